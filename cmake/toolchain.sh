@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# Installs the pinned toolchain into the per-user cache and builds with it.
+# Sourced by the launcher, tests/run and .ci/run.
+
+source_dir=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd -P)
+cache_dir=${ABLATE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ablate}
+micromamba_version=2.3.3-0
+
+say() { printf 'ablate: %s\n' "$*" >&2; }
+fail() { say "$@"; exit 1; }
+short_hash() { sha256sum | cut -c1-12; }
+
+# Prints the folder of the environment that a package list describes.
+environment_dir() { printf '%s/env-%s' "$cache_dir" "$(short_hash <"$1")"; }
+
+env_dir=$(environment_dir "$source_dir/cmake/environment.txt")
+build_dir=$cache_dir/build-$(short_hash <<<"$source_dir $env_dir")
+
+# Runs a command under a lock that its own children do not inherit.
+with_lock() {
+  local lock=$1
+  shift
+  mkdir -p "$cache_dir" || fail "cannot create $cache_dir; set ABLATE_CACHE to a folder that you can write to"
+  {
+    flock --nonblock 9 || { say "waiting for another set-up to finish"; flock 9; }
+    "$@" 9>&-
+  } 9>"$lock"
+}
+
+download() {
+  if command -v curl >/dev/null; then
+    curl --fail --silent --show-error --location --retry 3 --output "$2" "$1"
+  else
+    wget --quiet --output-document "$2" "$1"
+  fi || fail "cannot download $1; check the network, or put micromamba, mamba or conda on PATH"
+}
+
+fetch_micromamba() {
+  local releases=${ABLATE_MICROMAMBA_RELEASES:-https://github.com/mamba-org/micromamba-releases/releases/download}
+  local url=$releases/$micromamba_version/micromamba-linux-64
+  local partial=$1.$$ published actual
+  say "fetching micromamba $micromamba_version"
+  download "$url.sha256" "$partial.sha256"
+  download "$url" "$partial"
+  published=$(head -c 64 "$partial.sha256")
+  actual=$(sha256sum <"$partial" | head -c 64)
+  rm "$partial.sha256"
+  if [[ $actual != "$published" ]]; then
+    rm "$partial"
+    fail "$url does not match its published checksum; nothing was installed"
+  fi
+  chmod +x "$partial"
+  mv "$partial" "$1"
+}
+
+install_environment() {
+  local list=$1 prefix=$2 installer
+  [[ ! -e $prefix/.complete ]] || return 0
+  [[ $(uname -sm) == 'Linux x86_64' ]] || fail "Ablate needs Linux on x86-64, and this is $(uname -sm)"
+  if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
+    installer=$cache_dir/micromamba-$micromamba_version
+    [[ -x $installer ]] || fetch_micromamba "$installer"
+  fi
+  say "installing ${list#"$source_dir"/} from conda-forge into $prefix"
+  rm -rf "$prefix"
+  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} \
+    "$installer" create --yes --prefix "$prefix" --override-channels \
+    --channel conda-forge --file "$list" >"$prefix.log" 2>&1 </dev/null || {
+    tail -n 20 "$prefix.log" >&2
+    fail "the installation failed; its log is $prefix.log"
+  }
+  touch "$prefix/.complete"
+}
+
+ensure_environment() {
+  local prefix
+  prefix=$(environment_dir "$1")
+  [[ -e $prefix/.complete ]] || with_lock "$prefix.lock" install_environment "$1" "$prefix"
+}
+
+# Runs a command with the toolchain on PATH, and without the caller's compiler
+# settings. Only builds get it: a study's command keeps the user's own PATH.
+in_toolchain() {
+  env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u LD_LIBRARY_PATH \
+    PATH="$env_dir/bin:$PATH" CONDA_PREFIX="$env_dir" CC=gcc CXX=g++ \
+    CCACHE_DIR="$cache_dir/ccache" "$@"
+}
+
+# A compiler can take 2 GB, so memory bounds the parallelism as well as cores.
+build_jobs() {
+  local cores by_memory
+  cores=$(env -u OMP_NUM_THREADS nproc)
+  by_memory=$(awk '/^MemAvailable/ {print int($2 / 2000000) + 1}' /proc/meminfo)
+  echo $((cores < by_memory ? cores : by_memory))
+}
+
+build_unlocked() {
+  if [[ ! -e $build_dir/build.ninja ]]; then
+    in_toolchain cmake -S "$source_dir" -B "$build_dir" -G Ninja --log-level=WARNING \
+      -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+      -DCMAKE_LINKER_TYPE=MOLD || fail "the build could not be configured"
+  fi
+  in_toolchain cmake --build "$build_dir" --parallel "$(build_jobs)" --target "$@" || fail "the build failed"
+} >&2 </dev/null
+
+build() {
+  ensure_environment "$source_dir/cmake/environment.txt"
+  with_lock "$build_dir.lock" build_unlocked "$@"
+}

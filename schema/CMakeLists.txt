@@ -1,0 +1,4 @@
+ablate_library(schema . fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto)
+
+file(GLOB migrations CONFIGURE_DEPENDS sql/*.sql)
+ablate_embed(schema ablate migration_files ${migrations})

@@ -1,0 +1,71 @@
+#include "schema/files.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <iterator>
+#include <random>
+#include <system_error>
+
+#include "schema/errors.h"
+
+namespace ablate {
+namespace {
+
+[[noreturn]] void throw_write_error(const std::filesystem::path& path) {
+  throw std::system_error(errno, std::generic_category(),
+                          "cannot write " + path.string());
+}
+
+}  // namespace
+
+std::ifstream open_for_reading(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || std::filesystem::is_directory(path)) {
+    throw InputError(fmt::format("cannot read {}: {}", path.string(),
+                                 std::strerror(file ? EISDIR : errno)));
+  }
+  file.exceptions(std::ios::badbit);
+  return file;
+}
+
+std::string read_file(const std::filesystem::path& path) {
+  auto file = open_for_reading(path);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+void write_all(int descriptor, std::string_view bytes,
+               const std::filesystem::path& path) {
+  while (!bytes.empty()) {
+    const auto written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) throw_write_error(path);
+    if (written > 0) bytes.remove_prefix(written);
+  }
+}
+
+void write_file_atomically(const std::filesystem::path& path,
+                           std::string_view content, bool owner_only) {
+  const auto partial =
+      fmt::format("{}.{:08x}.partial", path.string(), std::random_device{}());
+  const int descriptor =
+      ::open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+             owner_only ? 0600 : 0666);
+  if (descriptor < 0) throw_write_error(path);
+  try {
+    write_all(descriptor, content, path);
+    if (::fsync(descriptor) != 0 ||
+        ::rename(partial.c_str(), path.c_str()) != 0) {
+      throw_write_error(path);
+    }
+  } catch (...) {
+    ::close(descriptor);
+    ::unlink(partial.c_str());
+    throw;
+  }
+  ::close(descriptor);
+}
+
+}  // namespace ablate

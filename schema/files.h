@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+namespace ablate {
+
+/// Throws InputError, naming the file and the cause. Later read errors throw.
+std::ifstream open_for_reading(const std::filesystem::path& path);
+
+std::string read_file(const std::filesystem::path& path);
+
+/// Readers, and a machine that loses power, see the old content or the new.
+/// An owner-only file is never readable by others, even for a moment.
+void write_file_atomically(const std::filesystem::path& path,
+                           std::string_view content, bool owner_only = false);
+
+/// Writes every byte, or throws an error that names `path`.
+void write_all(int descriptor, std::string_view bytes,
+               const std::filesystem::path& path);
+
+}  // namespace ablate

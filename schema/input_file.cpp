@@ -1,0 +1,61 @@
+#include "schema/input_file.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <ctime>
+
+#include "schema/digest.h"
+#include "schema/files.h"
+#include "schema/user_folders.h"
+
+namespace ablate {
+namespace {
+
+constexpr std::uintmax_t kRememberedFrom = 64 << 20;
+
+/// Empty for a missing file, and for one changed so recently that a second
+/// change could fall within the same tick of the file system's clock.
+std::string stamp_of(const std::filesystem::path& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 ||
+      status.st_ctim.tv_sec + 2 > std::time(nullptr)) {
+    return {};
+  }
+  return fmt::format("{}:{}:{}.{}:{}.{}", status.st_ino, status.st_size,
+                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+std::string remembered_digest(const std::string& path,
+                              const std::string& stamp) {
+  const auto folder = user_cache_folder() / "digests";
+  const auto entry = folder / sha256(path + '\n' + stamp);
+  if (std::filesystem::exists(entry)) return read_file(entry);
+  auto digest = sha256_of_file(path);
+  std::filesystem::create_directories(folder);
+  write_file_atomically(entry, digest);
+  return digest;
+}
+
+}  // namespace
+
+InputFile describe_input(const std::filesystem::path& path) {
+  InputFile input{.path = std::filesystem::absolute(path).string(),
+                  .stamp = stamp_of(path)};
+  const bool remember = !input.stamp.empty() &&
+                        std::filesystem::is_regular_file(path) &&
+                        std::filesystem::file_size(path) >= kRememberedFrom;
+  input.sha256 = remember ? remembered_digest(input.path, input.stamp)
+                          : sha256_of_file(path);
+  return input;
+}
+
+bool is_unchanged(const InputFile& input) {
+  if (!input.stamp.empty() && stamp_of(input.path) == input.stamp) return true;
+  return std::filesystem::is_regular_file(input.path) &&
+         describe_input(input.path).sha256 == input.sha256;
+}
+
+}  // namespace ablate
