@@ -1,0 +1,266 @@
+-- Every change of a job's state. Each is one statement under one lock, so they
+-- happen one at a time and a worker that freezes holds nothing.
+SET LOCAL search_path = ablate_private;
+
+CREATE FUNCTION lock_queue() RETURNS void LANGUAGE sql
+  RETURN pg_advisory_xact_lock(hashtext('ablate queue'));
+
+CREATE VIEW wanted_job AS
+SELECT r.study_id, rj.job_id
+FROM run r JOIN run_job rj ON rj.run_id = r.id
+WHERE r.current AND r.cancelled IS NULL;
+
+CREATE VIEW ready_job AS
+SELECT * FROM job j
+WHERE state = 'queued' AND (needs = '{}' OR NOT EXISTS (
+  SELECT FROM job needed
+  WHERE needed.key = ANY (j.needs) AND needed.state <> 'succeeded'));
+
+-- No lease expires until one lease period after the server came back.
+CREATE VIEW live_worker AS
+SELECT * FROM worker
+WHERE now() <= greatest(heartbeat_at, pg_postmaster_start_time()) + lease;
+
+-- Takes jobs that no run wants out of the queue. Workers stop running ones.
+CREATE FUNCTION park_unwanted_jobs() RETURNS void LANGUAGE sql
+BEGIN ATOMIC
+  UPDATE job SET state = 'cancelled' WHERE state = 'queued'
+    AND NOT EXISTS (SELECT FROM wanted_job WHERE job_id = job.id);
+END;
+
+-- Queues what these runs still lack, and returns the number of jobs. Those that
+-- went wrong before go last, so they cannot keep untried ones from starting.
+CREATE FUNCTION requeue(p_runs bigint[]) RETURNS bigint
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  queued bigint;
+BEGIN
+  PERFORM lock_queue();
+  UPDATE run SET cancelled = NULL
+  WHERE id IN (SELECT unnest(p_runs)) AND cancelled IS NOT NULL;
+  UPDATE study SET queued_at = clock_timestamp() WHERE id IN (
+    SELECT study_id FROM run WHERE id IN (SELECT unnest(p_runs)));
+  UPDATE job SET state = 'queued', error = NULL, retries_used = 0,
+    finished_at = NULL,
+    place = CASE state WHEN 'cancelled' THEN place
+                       ELSE nextval('queue_place') END
+  WHERE state IN ('failed', 'out_of_memory', 'timed_out', 'cancelled')
+    AND id IN (SELECT job_id FROM run_job
+               WHERE run_id IN (SELECT unnest(p_runs)));
+  GET DIAGNOSTICS queued = ROW_COUNT;
+  PERFORM settle(rj.run_id, rj.job_id)
+  FROM run_job rj JOIN job j ON j.id = rj.job_id
+  WHERE rj.run_id IN (SELECT unnest(p_runs))
+    AND j.state = 'succeeded' AND NOT rj.settled;
+  RETURN queued;
+END $$;
+
+-- Cancels those of the runs that have not ended, and returns their number.
+CREATE FUNCTION cancel_runs(p_runs bigint[], p_cause text) RETURNS bigint
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  cancelled_runs bigint;
+BEGIN
+  PERFORM lock_queue();
+  UPDATE run SET cancelled = p_cause WHERE id IN (
+    SELECT id FROM current_run
+    WHERE id IN (SELECT unnest(p_runs)) AND state IN ('queued', 'running'));
+  GET DIAGNOSTICS cancelled_runs = ROW_COUNT;
+  PERFORM park_unwanted_jobs();
+  -- A run that has already gone wrong keeps that state, but its other jobs stop.
+  UPDATE job SET state = 'cancelled' WHERE state = 'queued'
+    AND id IN (SELECT job_id FROM run_job WHERE run_id IN (SELECT unnest(p_runs)))
+    AND NOT EXISTS (
+      SELECT FROM run_job rj JOIN current_run r ON r.id = rj.run_id
+      WHERE rj.job_id = job.id AND r.state IN ('queued', 'running'));
+  RETURN cancelled_runs;
+END $$;
+
+CREATE FUNCTION usable_gpus(p_gpus jsonb, p_precision text) RETURNS text[]
+LANGUAGE sql IMMUTABLE
+RETURN ARRAY(SELECT gpu ->> 'id' FROM jsonb_array_elements(p_gpus) AS gpu
+             WHERE NOT gpu -> 'lacks' ? p_precision);
+
+-- A job that names no number of GPUs gets one where the worker has any.
+CREATE FUNCTION gpus_needed(p_asked integer, p_gpus jsonb) RETURNS integer
+LANGUAGE sql IMMUTABLE
+RETURN coalesce(p_asked, least(1, jsonb_array_length(p_gpus)));
+
+-- Why a worker could not take a job even if it were idle; null if it could.
+CREATE FUNCTION misfit(
+  p_cpus integer, p_memory bigint, p_gpus integer, p_precision text, w worker)
+RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE
+  WHEN p_cpus > w.cpus THEN
+    format('it needs %s CPUs, and %s has %s', p_cpus, w.host, w.cpus)
+  WHEN p_memory > w.memory THEN
+    format('it needs %s of memory, and %s has %s',
+      pg_size_pretty(p_memory), w.host, pg_size_pretty(w.memory))
+  WHEN p_gpus > jsonb_array_length(w.gpus) THEN
+    format('it needs %s GPUs, and %s has %s',
+      p_gpus, w.host, jsonb_array_length(w.gpus))
+  WHEN gpus_needed(p_gpus, w.gpus) > cardinality(usable_gpus(w.gpus, p_precision))
+    THEN format('it needs %s, which GPUs of %s lack', p_precision, w.host)
+END;
+
+-- Starts an attempt of the first job that fits what is free in the worker's
+-- pool. Returns no row if there is none.
+CREATE FUNCTION claim(p_worker text, p_facts jsonb) RETURNS SETOF attempt
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  w worker;
+  used record;
+  free_gpus jsonb;
+  default_cpus integer;
+  chosen record;
+BEGIN
+  PERFORM lock_queue();
+  UPDATE worker SET heartbeat_at = clock_timestamp() WHERE id = p_worker
+  RETURNING * INTO w;
+  IF NOT FOUND THEN RETURN; END IF;
+
+  SELECT coalesce(sum(a.cpus), 0) AS cpus, coalesce(sum(j.memory), 0) AS memory,
+    coalesce(jsonb_path_query_array(jsonb_agg(a.gpus), '$[*][*]'), '[]') AS gpus
+  INTO used
+  FROM attempt a JOIN worker other ON other.id = a.worker_id
+  JOIN job j ON j.id = a.job_id
+  WHERE a.state = 'running' AND other.pool = w.pool;
+  SELECT coalesce(jsonb_agg(gpu), '[]') INTO free_gpus
+  FROM jsonb_array_elements(w.gpus) AS gpu WHERE NOT used.gpus ? (gpu ->> 'id');
+  -- With --slots, the user says how many jobs of unstated size fit.
+  default_cpus := CASE WHEN w.slots IS NULL THEN 1 ELSE 0 END;
+  IF default_cpus > w.cpus - used.cpus THEN RETURN; END IF;
+
+  IF w.only_job IS NOT NULL THEN
+    -- Slurm has placed this one.
+    SELECT id, cpus, gpus, precision INTO chosen FROM ready_job
+    WHERE id = w.only_job AND misfit(NULL, NULL, gpus, precision, w) IS NULL;
+  ELSE
+    SELECT id, cpus, gpus, precision INTO chosen FROM ready_job j
+    WHERE slurm_id IS NULL
+      AND coalesce(cpus, default_cpus) <= w.cpus - used.cpus
+      AND memory <= w.memory - used.memory
+      AND (gpus_needed(gpus, w.gpus) = 0 OR gpus_needed(gpus, w.gpus)
+        <= cardinality(usable_gpus(free_gpus, precision)))
+      AND (w.only_study IS NULL OR (
+        SELECT true FROM wanted_job
+        WHERE job_id = j.id AND study_id = w.only_study LIMIT 1))
+    ORDER BY place LIMIT 1;
+  END IF;
+  IF NOT FOUND THEN RETURN; END IF;
+
+  RETURN QUERY
+  WITH started AS (
+    UPDATE job SET state = 'running', attempt = attempt + 1, error = NULL
+    WHERE id = chosen.id RETURNING id, attempt, launch)
+  INSERT INTO attempt (job_id, number, worker_id, host, cpus, gpus, facts)
+  SELECT id, attempt, w.id, w.host, coalesce(chosen.cpus, default_cpus),
+    (usable_gpus(free_gpus, chosen.precision))[:gpus_needed(chosen.gpus, w.gpus)],
+    p_facts || (launch -> 'facts')
+  FROM started RETURNING *;
+END $$;
+
+-- Errors that differ only in their numbers have one cause.
+CREATE FUNCTION cause_of(p_error text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN regexp_replace(p_error, '[0-9a-f]*[0-9][0-9a-f.]*(e-[0-9]+)?', '#', 'g');
+
+-- Stops a study whose first jobs of a kind have all failed in the same way.
+CREATE FUNCTION stop_if_hopeless(p_study bigint, p_kind text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  enough CONSTANT integer := 8;
+BEGIN
+  PERFORM FROM (
+    SELECT j.state, j.error FROM job j
+    WHERE j.kind = p_kind
+      AND j.finished_at >= (SELECT queued_at FROM study WHERE id = p_study)
+      AND j.id IN (SELECT job_id FROM wanted_job WHERE study_id = p_study)
+  ) AS ended
+  HAVING count(*) >= enough AND count(DISTINCT cause_of(error)) = 1
+    AND bool_and(state NOT IN ('succeeded', 'diverged'));
+  IF FOUND THEN
+    PERFORM cancel_runs(
+      ARRAY(SELECT id FROM run WHERE study_id = p_study AND current),
+      format('the study stopped early: its first %s jobs all failed in the '
+        'same way', enough));
+  END IF;
+END $$;
+
+-- Ends an attempt, and returns its final state; null if it had already ended,
+-- which shuts out a worker that lost its lease. A lost or interrupted attempt
+-- queues its job again, at the cost of a retry unless p_free.
+CREATE FUNCTION finish(
+  p_job bigint, p_attempt integer, p_state text, p_error text, p_free boolean,
+  p_warning text, p_log_tail text, p_peak_memory bigint, p_scores jsonb)
+RETURNS text LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  j job;
+  flawed record;
+BEGIN
+  PERFORM lock_queue();
+  PERFORM FROM attempt
+  WHERE job_id = p_job AND number = p_attempt AND state = 'running' FOR UPDATE;
+  IF NOT FOUND THEN RETURN NULL; END IF;
+  SELECT * INTO j FROM job WHERE id = p_job;
+
+  IF p_state = 'succeeded' THEN
+    PERFORM store_scores(p_job, p_attempt, p_scores);
+    PERFORM settle(run_id, job_id) FROM run_job WHERE job_id = p_job;
+    -- The flaw is the job's own if no run can use the result.
+    SELECT min(flaw) AS state, (array_agg(flaw_cause ORDER BY flaw))[1] AS cause
+    INTO flawed FROM run_job WHERE job_id = p_job
+    HAVING bool_and(flaw IS NOT NULL);
+    IF FOUND THEN
+      p_state := flawed.state;
+      p_error := flawed.cause;
+      UPDATE run_job SET settled = false, flaw = NULL, flaw_cause = NULL
+      WHERE job_id = p_job;
+    END IF;
+  END IF;
+
+  UPDATE attempt SET state = p_state, error = p_error, warning = p_warning,
+    log_tail = p_log_tail, peak_memory = p_peak_memory,
+    finished_at = clock_timestamp()
+  WHERE job_id = p_job AND number = p_attempt;
+
+  j.state := p_state;
+  j.error := p_error;
+  j.finished_at := clock_timestamp();
+  IF p_state IN ('lost', 'interrupted', 'cancelled') THEN
+    j.retries_used := j.retries_used + (NOT p_free)::integer;
+    IF j.retries_used > j.retries THEN
+      j.state := 'failed';
+      j.error := format('gave up after %s attempts; the last was %s: %s',
+        j.retries_used, p_state, p_error);
+    ELSE
+      j.state := CASE WHEN EXISTS (SELECT FROM wanted_job WHERE job_id = p_job)
+        THEN 'queued' ELSE 'cancelled' END;
+      j.error := NULL;
+      j.finished_at := NULL;
+    END IF;
+  END IF;
+  UPDATE job SET state = j.state, error = j.error, finished_at = j.finished_at,
+    retries_used = j.retries_used
+  WHERE id = p_job;
+
+  IF j.state IN ('failed', 'out_of_memory', 'timed_out') THEN
+    PERFORM stop_if_hopeless(study_id, j.kind) FROM (
+      SELECT DISTINCT study_id FROM wanted_job WHERE job_id = p_job) AS studies;
+  END IF;
+  RETURN p_state;
+END $$;
+
+-- Records that a job's Slurm job ended without starting it, as a lost attempt.
+CREATE FUNCTION lose_unstarted(p_job bigint, p_error text, p_log_tail text)
+RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  next_attempt integer;
+BEGIN
+  PERFORM lock_queue();
+  UPDATE job SET state = 'running', attempt = attempt + 1
+  WHERE id = p_job AND state = 'queued' RETURNING attempt INTO next_attempt;
+  IF NOT FOUND THEN RETURN; END IF;
+  INSERT INTO attempt (job_id, number) VALUES (p_job, next_attempt);
+  PERFORM finish(
+    p_job, next_attempt, 'lost', p_error, false, NULL, p_log_tail, NULL, '[]');
+END $$;
