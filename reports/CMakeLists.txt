@@ -1,0 +1,15 @@
+find_package(Boost CONFIG REQUIRED)
+find_package(inja REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+
+ablate_library(report_stats stats schema)
+target_link_libraries(report_stats PRIVATE Boost::headers)
+
+ablate_library(report_render render report_stats)
+target_link_libraries(report_render PRIVATE pantor::inja ${UTF8PROC_LIBRARY})
+file(GLOB templates CONFIGURE_DEPENDS templates/*)
+ablate_embed(report_render ablate::reports template_files ${templates})
+file(GLOB assets CONFIGURE_DEPENDS assets/*.css assets/*.js)
+ablate_embed(report_render ablate::reports asset_files ${assets})
+
+ablate_library(report_sections sections report_render)

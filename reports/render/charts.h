@@ -1,0 +1,29 @@
+#pragma once
+
+#include "reports/render/document.h"
+#include "reports/stats/curves.h"
+
+namespace ablate::reports {
+
+/// Each curve's mean as a line and its seeds as a band, with a stroke out to
+/// any point that stands far from both, and a cross where one was not finite.
+Chart curve_chart(const CurveChart& curves);
+
+struct Dot {
+  double x = 0;
+  double y = 0;
+  size_t series = 0;
+  std::string tooltip;
+};
+
+struct Scatter {
+  std::string title;
+  std::string x_title;
+  std::vector<std::string> series;
+  std::vector<Dot> dots;
+  bool diagonal = false;  // Draws the line y = x.
+};
+
+Chart scatter_chart(const Scatter& scatter);
+
+}  // namespace ablate::reports

@@ -1,0 +1,183 @@
+#pragma once
+
+// What a page says, apart from its format. All text here is plain: each writer
+// escapes it for its own format, and nothing else does.
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace ablate::reports {
+
+struct Link {
+  std::string text;
+  std::string href;
+  bool current = false;
+};
+
+/// A mark on a chart. `style` names classes of the style sheet, as everywhere.
+struct Shape {
+  std::string path;
+  std::string style;
+  std::string tooltip;
+};
+
+struct Label {
+  double x = 0;
+  double y = 0;
+  std::string text;
+  std::string style;
+};
+
+/// A confidence interval drawn in a table, in percent of the column's width.
+struct Whisker {
+  double low = 0;
+  double middle = 0;
+  double high = 0;
+  double zero = 0;
+  double margin = 0;  // Its reach on each side of zero.
+};
+
+/// A cell of a table.
+struct Entry {
+  std::string text;
+  std::optional<double> order;  // What it sorts by, if not by its text.
+  std::string style;
+  std::string detail;
+  std::string href;
+  std::optional<Whisker> whisker;
+};
+
+enum class Content { kText, kNumber, kDrawing, kCheckbox };
+
+struct Column {
+  std::string title;
+  Content content = Content::kText;
+  std::vector<Label> ticks;  // Of a drawing, with x in percent.
+  std::string href;          // Sorts by this column, where a server does that.
+  std::string sorted;        // "ascending", "descending" or empty.
+};
+
+struct Table {
+  std::string id;
+  std::vector<Column> columns;
+  std::vector<std::vector<Entry>> rows;
+  std::string style;
+  bool sortable = true;
+  std::string footer;
+  std::vector<Link> pages;
+  std::string sql;
+};
+
+struct Legend {
+  std::string text;
+  std::string style;
+};
+
+struct Chart {
+  std::string title;
+  std::vector<Shape> shapes;
+  std::vector<Label> labels;
+  std::vector<Legend> legend;
+};
+
+struct Charts {
+  std::vector<Chart> charts;
+};
+
+struct Paragraph {
+  std::string text;
+  std::string style;  // "quiet", "note", "warning", "empty" or none.
+};
+
+struct Finding {
+  std::string label;
+  std::string style;
+  std::vector<Paragraph> sentences;
+};
+
+struct Findings {
+  std::vector<Finding> findings;
+};
+
+struct Code {
+  std::string text;
+};
+
+struct Pane {
+  std::string label;
+  std::string text;
+  std::string style;
+};
+
+/// Texts side by side.
+struct Card {
+  std::string title;
+  std::string detail;
+  std::vector<Pane> panes;
+};
+
+struct Links {
+  std::vector<Link> links;
+};
+
+struct Option {
+  std::string value;
+  std::string text;
+};
+
+struct Field {
+  std::string kind;  // "select", "text", "editor", "hidden" or "button".
+  std::string name;
+  std::string label;
+  std::string value;
+  std::vector<Option> options;
+};
+
+struct Form {
+  std::string id;
+  std::string action;
+  std::vector<Field> fields;
+};
+
+struct Share {
+  std::string state;
+  std::string text;
+  double start = 0;  // In percent.
+  double width = 0;
+};
+
+struct ProgressBar {
+  std::vector<Share> shares;
+  std::string caption;
+};
+
+using Block = std::variant<Paragraph, Findings, Table, Charts, Code, Card,
+                           Links, Form, ProgressBar>;
+
+enum class Rank { kPart, kSubpart, kFolded };
+
+struct Section {
+  std::string id;
+  std::string heading;
+  std::vector<Block> blocks;
+  Rank rank = Rank::kPart;
+};
+
+using Sections = std::vector<Section>;
+
+inline void append(Sections& sections, Sections more) {
+  for (Section& section : more) sections.push_back(std::move(section));
+}
+
+struct Page {
+  std::string title;
+  std::string subtitle;
+  std::vector<Link> site;  // The bar at the top; none in a file.
+  std::vector<Link> tabs;
+  Sections sections;
+  bool live = false;  // The browser keeps it up to date.
+};
+
+}  // namespace ablate::reports

@@ -1,0 +1,180 @@
+#include "reports/render/html.h"
+
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <inja/inja.hpp>
+#include <map>
+#include <sstream>
+
+#include "schema/json.h"
+
+namespace ablate::reports {
+
+const std::map<std::string_view, std::string_view>& template_files();
+const std::map<std::string_view, std::string_view>& asset_files();
+
+#define TEMPLATE_DATA NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE
+TEMPLATE_DATA(Link, text, href, current)
+TEMPLATE_DATA(Shape, path, style, tooltip)
+TEMPLATE_DATA(Label, x, y, text, style)
+TEMPLATE_DATA(Whisker, low, middle, high, zero, margin)
+TEMPLATE_DATA(Legend, text, style)
+TEMPLATE_DATA(Chart, title, shapes, labels, legend)
+TEMPLATE_DATA(Charts, charts)
+TEMPLATE_DATA(Paragraph, text, style)
+TEMPLATE_DATA(Finding, label, style, sentences)
+TEMPLATE_DATA(Findings, findings)
+TEMPLATE_DATA(Code, text)
+TEMPLATE_DATA(Pane, label, text, style)
+TEMPLATE_DATA(Card, title, detail, panes)
+TEMPLATE_DATA(Links, links)
+TEMPLATE_DATA(Option, value, text)
+TEMPLATE_DATA(Field, kind, name, label, value, options)
+TEMPLATE_DATA(Form, id, action, fields)
+TEMPLATE_DATA(Share, state, text, start, width)
+TEMPLATE_DATA(ProgressBar, shares, caption)
+#undef TEMPLATE_DATA
+
+namespace {
+
+/// In the order of Block's alternatives.
+constexpr std::array<const char*, std::variant_size_v<Block>> kBlockTemplates{
+    "paragraph.html", "findings.html", "table.html",
+    "charts.html",    "code.html",     "card.html",
+    "links.html",     "form.html",     "progress.html"};
+
+/// Every value that a template prints is escaped, with no way to opt out.
+class Templates {
+ public:
+  Templates() {
+    environment_.set_html_autoescape(true);
+    environment_.set_trim_blocks(true);
+    environment_.set_lstrip_blocks(true);
+    for (const auto& [name, text] : template_files()) {
+      parsed_.emplace(name, environment_.parse(text));
+    }
+  }
+
+  void write(std::ostream& out, std::string_view name, const Json& data) {
+    environment_.render_to(out, parsed_.at(name), data);
+  }
+
+ private:
+  inja::Environment environment_;
+  std::map<std::string_view, inja::Template> parsed_;
+};
+
+void write_template(std::ostream& out, std::string_view name,
+                    const Json& data) {
+  static Templates templates;
+  templates.write(out, name, data);
+}
+
+std::string joined_assets(std::string_view extension) {
+  std::string text;
+  for (const auto& [name, content] : asset_files()) {
+    if (name.ends_with(extension)) text += content;
+  }
+  return text;
+}
+
+std::string policy_source(const std::string& text) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_sha256(),
+             nullptr);
+  std::array<unsigned char, size_t{2} * SHA256_DIGEST_LENGTH> base64{};
+  const int length =
+      EVP_EncodeBlock(base64.data(), digest.data(), digest.size());
+  return "'sha256-" + std::string(base64.begin(), base64.begin() + length) +
+         "'";
+}
+
+std::string content_name(Content content) {
+  constexpr const char* kNames[] = {"text", "number", "drawing", "checkbox"};
+  return kNames[static_cast<size_t>(content)];
+}
+
+Json row_data(const Table& table, const std::vector<Entry>& row,
+              bool sortable) {
+  Json entries = Json::array();
+  for (size_t i = 0; i < row.size(); ++i) {
+    const Entry& entry = row[i];
+    Json& data = entries.emplace_back();
+    data["content"] = content_name(table.columns[i].content);
+    data["text"] = entry.text;
+    data["style"] = entry.style;
+    data["detail"] = entry.detail;
+    data["href"] = entry.href;
+    data["order"] = entry.order && sortable ? to_text(*entry.order) : "";
+    data["whisker"] = entry.whisker ? Json(*entry.whisker) : Json();
+  }
+  return {{"entries", std::move(entries)}};
+}
+
+/// Row by row, so that a long table is never held as JSON.
+void write_block(std::ostream& out, const char* name, const Table& table) {
+  const bool sortable = table.sortable && table.rows.size() > 1;
+  Json data{{"id", table.id},          {"style", table.style},
+            {"sortable", sortable},    {"sql", table.sql},
+            {"footer", table.footer},  {"pages", table.pages},
+            {"columns", Json::array()}};
+  for (const Column& column : table.columns) {
+    data["columns"].push_back({{"title", column.title},
+                               {"content", content_name(column.content)},
+                               {"ticks", column.ticks},
+                               {"href", column.href},
+                               {"sorted", column.sorted}});
+  }
+  write_template(out, name, data);
+  for (const std::vector<Entry>& row : table.rows) {
+    write_template(out, "table_row.html", row_data(table, row, sortable));
+  }
+  write_template(out, "table_end.html", data);
+}
+
+void write_block(std::ostream& out, const char* name, const auto& block) {
+  write_template(out, name, Json(block));
+}
+
+void write_section(std::ostream& out, const Section& section) {
+  const Json data{{"id", section.id},
+                  {"heading", section.heading},
+                  {"part", section.rank == Rank::kPart},
+                  {"folded", section.rank == Rank::kFolded}};
+  write_template(out, "section.html", data);
+  for (const Block& block : section.blocks) {
+    const char* name = kBlockTemplates[block.index()];
+    std::visit([&](const auto& content) { write_block(out, name, content); },
+               block);
+  }
+  write_template(out, "section_end.html", data);
+}
+
+}  // namespace
+
+std::string to_html(const Page& page) {
+  const Json data{{"title", page.title}, {"subtitle", page.subtitle},
+                  {"site", page.site},   {"tabs", page.tabs},
+                  {"live", page.live},   {"policy", content_security_policy()}};
+  std::ostringstream out;
+  write_template(out, "head.html", data);
+  out << "<style>" << joined_assets(".css") << "</style>\n"
+      << "<script type=\"module\">" << joined_assets(".js") << "</script>\n";
+  write_template(out, "page.html", data);
+  for (const Section& section : page.sections) write_section(out, section);
+  write_template(out, "page_end.html", data);
+  return std::move(out).str();
+}
+
+const std::string& content_security_policy() {
+  static const std::string policy =
+      "default-src 'none'; style-src " + policy_source(joined_assets(".css")) +
+      "; script-src " + policy_source(joined_assets(".js")) +
+      "; img-src data:; connect-src 'self'; form-action 'self'; base-uri "
+      "'none'";
+  return policy;
+}
+
+}  // namespace ablate::reports

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/render/writers.h"
+
+namespace ablate::reports {
+namespace {
+
+/// Control characters could move the cursor or retitle the window.
+std::string printable(std::string text) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    if (byte < ' ' || byte == 0x7f) text[i] = ' ';
+    if (byte == 0xc2 && static_cast<unsigned char>(text[i + 1]) < 0xa0) {
+      text.replace(i, 2, " ");
+    }
+  }
+  return text;
+}
+
+/// The columns that the text takes on a terminal, as fmt pads it.
+size_t terminal_width(const std::string& text) {
+  const size_t ample = 2 * text.size();
+  return ample - (fmt::formatted_size("{:{}}", text, ample) - text.size());
+}
+
+struct PlainTextOf {
+  std::string operator()(const Paragraph& paragraph) const {
+    return (paragraph.style == "warning" ? "Warning: " : "") +
+           printable(paragraph.text) + "\n";
+  }
+
+  std::string operator()(const Findings& block) const {
+    std::string text;
+    for (const Finding& finding : block.findings) {
+      text += printable(finding.label) + "\n";
+      for (const Paragraph& sentence : finding.sentences) {
+        text += "  " + printable(sentence.text) + "\n";
+      }
+    }
+    return text;
+  }
+
+  std::string operator()(const Table& table) const {
+    std::vector<std::vector<std::string>> lines(table.rows.size() + 1);
+    std::vector<size_t> widths(table.columns.size());
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      for (size_t line = 0; line < lines.size(); ++line) {
+        lines[line].push_back(printable(
+            line == 0 ? table.columns[i].title : table.rows[line - 1][i].text));
+        widths[i] = std::max(widths[i], terminal_width(lines[line][i]));
+      }
+    }
+    std::string text;
+    for (const std::vector<std::string>& line : lines) {
+      for (size_t i = 0; i < line.size(); ++i) {
+        text += table.columns[i].content == Content::kNumber
+                    ? fmt::format("  {:>{}}", line[i], widths[i])
+                    : fmt::format("  {:<{}}", line[i], widths[i]);
+      }
+      text.erase(text.find_last_not_of(' ') + 1);
+      text += '\n';
+    }
+    return table.footer.empty() ? text : text + printable(table.footer) + "\n";
+  }
+
+  std::string operator()(const auto& /*drawing*/) const { return ""; }
+};
+
+}  // namespace
+
+std::string to_plain_text(const Sections& sections) {
+  std::string text;
+  for (const Section& section : sections) {
+    if (!text.empty()) text += '\n';
+    for (const Block& block : section.blocks) {
+      text += std::visit(PlainTextOf{}, block);
+    }
+  }
+  return text;
+}
+
+}  // namespace ablate::reports

@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/render/numbers.h"
+#include "reports/sections/sections.h"
+
+namespace ablate::reports {
+namespace {
+
+void add_progress_caveats(const Results& results,
+                          std::vector<Paragraph>& found) {
+  const auto pending =
+      std::ranges::count_if(results.runs, is_pending, &Run::state);
+  if (pending > 0) {
+    found.push_back(
+        {fmt::format("{} of {} runs have yet to finish, so this may change.",
+                     pending, results.runs.size()),
+         "note"});
+  }
+  const auto lost = std::ranges::count_if(results.runs, [](const Run& run) {
+    return run.state != "succeeded" && !is_pending(run.state);
+  });
+  if (lost > 0) {
+    found.push_back(
+        {fmt::format(
+             "{} of {} runs ended without a score. The grid gives the causes.",
+             lost, results.runs.size()),
+         "note"});
+  }
+}
+
+}  // namespace
+
+std::string study_summary(const Report& report) {
+  const Results& results = report.results();
+  const size_t cells = report.analysis.cells.size() - results.excluded.size();
+  return fmt::format("{} × {} · {} {} is better", counted(cells, "cell"),
+                     counted(results.seeds.size(), "seed"),
+                     results.maximise ? "higher" : "lower",
+                     Wording(report.analysis).metric());
+}
+
+std::vector<Paragraph> caveats(const Report& report) {
+  const Analysis& analysis = report.analysis;
+  const Results& results = report.results();
+  std::vector<Paragraph> found;
+  for (std::string& warning : provenance_warnings(report)) {
+    found.push_back({std::move(warning), "warning"});
+  }
+  if (results.split != "test") {
+    found.push_back(
+        {"No run has a test score, so these are validation scores. "
+         "Whatever was chosen on them looks better than it is.",
+         "warning"});
+  }
+  add_progress_caveats(results, found);
+  for (const auto& [choice, lowest, cells, tuned] : analysis.edges) {
+    const Axis& axis = results.axes[choice.axis];
+    found.push_back(
+        {fmt::format(
+             "Tuning chose {}={}, the {} edge of its range, in {} of {}. "
+             "A {} value may do better.",
+             axis.name, display(axis.levels[choice.level]),
+             lowest ? "lower" : "upper", cells, counted(tuned, "cell"),
+             lowest ? "lower" : "higher"),
+         "note"});
+  }
+  if (std::ranges::any_of(analysis.contrasts, [](const Contrast& contrast) {
+        return contrast.estimate.delta &&
+               !contrast.estimate.noise.example_variance;
+      })) {
+    found.push_back(
+        {"Without per-example counts, the intervals cover the choice of "
+         "seed but not the choice of examples.",
+         "note"});
+  }
+  return found;
+}
+
+Section answer_section(const Report& report) {
+  Section section{"answer", "The answer"};
+  const std::vector<Run>& runs = report.results().runs;
+  if (std::ranges::any_of(
+          runs, [](const Run& run) { return run.score.has_value(); })) {
+    section.blocks.emplace_back(findings(report.analysis));
+  } else {
+    section.blocks.emplace_back(
+        Paragraph{"No run has a score yet, so there is no answer.", "empty"});
+  }
+  for (Paragraph& caveat : caveats(report)) {
+    section.blocks.emplace_back(std::move(caveat));
+  }
+  return section;
+}
+
+}  // namespace ablate::reports

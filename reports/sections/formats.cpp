@@ -1,0 +1,182 @@
+#include "reports/sections/formats.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "reports/render/html.h"
+#include "reports/render/writers.h"
+#include "reports/sections/report_json.h"
+#include "reports/sections/sections.h"
+#include "schema/errors.h"
+
+namespace ablate::reports {
+namespace {
+
+constexpr size_t kMostTerminalRows = 24;
+
+Sections example_sections(const Report& report, const Details& details) {
+  Sections sections(1, {"examples", "Examples fixed and broken"});
+  const Wording words(report.analysis);
+  for (const Changes& changes : details.changes) {
+    sections.push_back(
+        {fmt::format("examples-{}", changes.contrast),
+         fmt::format(
+             "{} fixed {} and broke {}",
+             contrast_title(words, report.analysis.contrasts[changes.contrast]),
+             changes.total_fixed, changes.total_broken),
+         change_blocks(report.analysis, changes), Rank::kFolded});
+  }
+  sections[0].blocks =
+      details.changes.empty()
+          ? change_blocks(report.analysis, {})
+          : std::vector<Block>{Paragraph{
+                "A few for each comparison; ablate serve has them all.",
+                "quiet"}};
+  return sections;
+}
+
+Page whole_report(const Report& report, const Details& details) {
+  std::set<size_t> with_examples;
+  for (const Changes& changes : details.changes)
+    with_examples.insert(changes.contrast);
+  const Addresses addresses{.examples = [&](size_t contrast) {
+    return with_examples.contains(contrast)
+               ? fmt::format("#examples-{}", contrast)
+               : "";
+  }};
+  Page page{.title = report.results().study,
+            .subtitle = study_summary(report),
+            .tabs = {{"Answer", "#answer"},
+                     {"Effects", "#effects"},
+                     {"Grid", "#grid"},
+                     {"Curves", "#curves"},
+                     {"Costs", "#costs"},
+                     {"Examples", "#examples"},
+                     {"Next", "#next"},
+                     {"Methods", "#methods"}}};
+  Sections& sections = page.sections;
+  sections.push_back(answer_section(report));
+  append(sections, effect_sections(report, addresses));
+  append(sections,
+         grid_sections(report, addresses,
+                       Levels(report.results().axes.size(), kNoLevel)));
+  append(sections, curve_sections(details.curves));
+  sections.push_back(cost_section(report));
+  append(sections, example_sections(report, details));
+  append(sections, method_sections(report));
+  return page;
+}
+
+std::string html_report(const Report& report, const Details& details) {
+  return to_html(whole_report(report, details));
+}
+
+std::string json_report(const Report& report, const Details& details) {
+  return to_text(report_json(report, details)) + "\n";
+}
+
+std::string markdown_report(const Report& report, const Details& details) {
+  return to_markdown(whole_report(report, details));
+}
+
+/// The cells that tuning kept, or that stand in where it kept none.
+std::vector<const Cell*> tuned_cells(const Analysis& analysis) {
+  std::vector<const Cell*> cells;
+  for (const Group& group : analysis.groups) {
+    cells.insert(cells.end(), group.cells.begin(), group.cells.end());
+  }
+  return cells;
+}
+
+std::string latex_report(const Report& report, const Details& /*details*/) {
+  return to_latex(
+      brief_grid(report.analysis, tuned_cells(report.analysis)),
+      fmt::format(
+          "{} in the study {}: mean and standard deviation over n seeds. "
+          "Bold marks the choice that validation recommends.",
+          Wording(report.analysis).score_title(), report.results().study));
+}
+
+/// One row per cell, with the JSON report's names and unrounded values.
+std::string csv_report(const Report& report, const Details& /*details*/) {
+  const Results& results = report.results();
+  Table table;
+  for (const Axis& axis : results.axes) {
+    const bool numeric = std::ranges::all_of(axis.levels, &Json::is_number);
+    table.columns.push_back(
+        {axis.name, numeric ? Content::kNumber : Content::kText});
+  }
+  const std::vector<Column> fields{{"mean", Content::kNumber},
+                                   {"sd", Content::kNumber},
+                                   {"n", Content::kNumber},
+                                   {"validation_mean", Content::kNumber},
+                                   {"seconds", Content::kNumber},
+                                   {"peak_memory", Content::kNumber},
+                                   {"trainable_parameters", Content::kNumber},
+                                   {"selected"},
+                                   {"deterministic"},
+                                   {"state"},
+                                   {"cause"}};
+  table.columns.insert(table.columns.end(), fields.begin(), fields.end());
+  for (const std::string& task : report.analysis.tasks) {
+    table.columns.push_back({"mean_" + task, Content::kNumber});
+  }
+  for (const Cell& cell : report.analysis.cells) {
+    const Json values = cell_json(report.analysis, cell);
+    std::vector<Entry>& row = table.rows.emplace_back();
+    const auto add = [&](const Json& value) {
+      row.push_back({value.is_null() ? "" : display(value)});
+    };
+    for (const Axis& axis : results.axes)
+      add(values["levels"].value(axis.name, Json()));
+    for (const Column& field : fields) add(values[field.title]);
+    for (const std::string& task : report.analysis.tasks)
+      add(values["tasks"][task]["mean"]);
+  }
+  return to_csv(table);
+}
+
+constexpr Format kFormats[] = {
+    {"html", "html", "text/html; charset=utf-8", true, html_report},
+    {"json", "json", "application/json", true, json_report},
+    {"markdown", "md", "text/markdown; charset=utf-8", true, markdown_report},
+    {"latex", "tex", "text/x-tex; charset=utf-8", false, latex_report},
+    {"csv", "csv", "text/csv; charset=utf-8", false, csv_report},
+};
+
+}  // namespace
+
+std::span<const Format> formats() { return kFormats; }
+
+const Format& format_named(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Format& format : kFormats) {
+    if (format.name == name) return format;
+    names.emplace_back(format.name);
+  }
+  throw InputError(
+      fmt::format("unknown format '{}'; {}", name, suggest(name, names)));
+}
+
+std::string answer_text(const Report& report) {
+  std::vector<const Cell*> cells = tuned_cells(report.analysis);
+  std::string footer;
+  if (cells.size() > kMostTerminalRows) {
+    footer =
+        fmt::format("{} of {} cells, by validation score; the report has all.",
+                    kMostTerminalRows / 2, cells.size());
+    std::ranges::stable_sort(cells, std::greater(), [&](const Cell* cell) {
+      const Number mean = cell->validation.mean;
+      return mean && !report.results().maximise ? -*mean : mean;
+    });
+    cells.resize(kMostTerminalRows / 2);
+  }
+  Table table = brief_grid(report.analysis, cells);
+  table.footer = footer;
+  return to_plain_text(
+      {{.blocks = {std::move(table)}}, answer_section(report)});
+}
+
+}  // namespace ablate::reports

@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "reports/render/numbers.h"
+#include "reports/sections/heat_map.h"
+
+namespace ablate::reports {
+namespace {
+
+constexpr size_t kLongestCause = 400;
+
+/// Builds a table of cells one column at a time.
+class CellTable {
+ public:
+  CellTable(const Analysis& analysis, std::vector<const Cell*> cells)
+      : cells_(std::move(cells)) {
+    table_.id = "cells";
+    table_.rows.resize(cells_.size());
+    const std::vector<Axis>& axes = analysis.results->axes;
+    for (size_t axis = 0; axis < axes.size(); ++axis) {
+      add({axes[axis].name}, [&](const Cell& cell) {
+        return level_entry(axes[axis], cell.levels[axis]);
+      });
+    }
+  }
+
+  void add(Column column, const std::function<Entry(const Cell&)>& entry_of) {
+    table_.columns.push_back(std::move(column));
+    for (size_t i = 0; i < cells_.size(); ++i)
+      table_.rows[i].push_back(entry_of(*cells_[i]));
+  }
+
+  /// Leaves the column out if no cell has a value.
+  void add_numbers(std::string title,
+                   const std::function<Number(const Cell&)>& value_of,
+                   const std::function<std::string(Number)>& text_of) {
+    if (std::ranges::none_of(
+            cells_, [&](auto* cell) { return value_of(*cell).has_value(); })) {
+      return;
+    }
+    add({std::move(title), Content::kNumber}, [&](const Cell& cell) {
+      const Number value = value_of(cell);
+      return Entry{value ? text_of(value) : kNoValue, value};
+    });
+  }
+
+  void add_scores(const Wording& words) {
+    std::set<const Cell*> recommended;
+    for (const Group& group : words.analysis().groups)
+      recommended.insert(group.recommended);
+    add({words.score_title(), Content::kNumber}, [&](const Cell& cell) {
+      return Entry{words.score(cell.score.mean), cell.score.mean,
+                   recommended.contains(&cell) ? "best" : ""};
+    });
+    add({"SD", Content::kNumber}, [&](const Cell& cell) {
+      return Entry{words.score(cell.score.sd), cell.score.sd};
+    });
+    add({"n", Content::kNumber}, [](const Cell& cell) {
+      return Entry{cell.deterministic && cell.score.n > 0
+                       ? "deterministic"
+                       : std::to_string(cell.score.n),
+                   static_cast<double>(cell.score.n)};
+    });
+  }
+
+  Table take() { return std::move(table_); }
+
+ private:
+  std::vector<const Cell*> cells_;
+  Table table_;
+};
+
+Entry state_entry(const Cell& cell) {
+  std::string detail = shortened(cell.trouble, kLongestCause);
+  if (detail.empty() && !cell.selected) detail = "not chosen by tuning";
+  return {.text = state_words(cell.state),
+          .style = "state " + cell.state,
+          .detail = detail};
+}
+
+Table full_grid(const Wording& words, const Addresses& addresses,
+                std::vector<const Cell*> cells) {
+  CellTable table(words.analysis(), std::move(cells));
+  const auto score = [&](Number value) { return words.score(value); };
+  table.add_scores(words);
+  if (words.results().split == "test") {
+    table.add_numbers(
+        "Validation", [](const Cell& cell) { return cell.validation.mean; },
+        score);
+  }
+  for (const std::string& task : words.analysis().tasks) {
+    table.add_numbers(
+        task, [&](const Cell& cell) { return cell.task_score(task).mean; },
+        score);
+  }
+  table.add_numbers("Time", &Cell::seconds, duration_text);
+  table.add_numbers("Memory", &Cell::peak_memory, bytes_text);
+  table.add_numbers("Trainable", &Cell::trainable_parameters,
+                    [](Number count) { return abbreviated(*count); });
+  table.add({"State"}, [&](const Cell& cell) {
+    Entry entry = state_entry(cell);
+    if (!cell.runs.empty()) entry.href = addresses.runs(cell.levels);
+    return entry;
+  });
+  return table.take();
+}
+
+/// Causes that differ only in their numbers are one.
+void add_failures(const Report& report, const Levels& filter,
+                  Sections& sections) {
+  std::map<std::string, std::vector<const Run*>> by_cause;
+  for (const Run& run : report.results().runs) {
+    if (run.state == "succeeded" || is_pending(run.state) ||
+        !passes(run.levels, filter)) {
+      continue;
+    }
+    std::string cause = run.state + run.error;
+    std::erase_if(cause,
+                  [](char letter) { return letter >= '0' && letter <= '9'; });
+    by_cause[cause].push_back(&run);
+  }
+  if (by_cause.empty()) return;
+  Table table{.id = "failures",
+              .columns = {{"State"},
+                          {"Runs", Content::kNumber},
+                          {"All have"},
+                          {"Cause"}},
+              .sql = report.queries.failures};
+  for (const auto& [cause, runs] : by_cause) {
+    const Run& first = *runs.front();
+    Levels common = first.levels;
+    for (const Run* run : runs) keep_common(common, run->levels);
+    table.rows.push_back(
+        {{.text = state_words(first.state), .style = "state " + first.state},
+         {std::to_string(runs.size()), static_cast<double>(runs.size())},
+         {.text = describe(report.results(), common), .style = "prose"},
+         {.text = shortened(first.error, 2000), .style = "prose"}});
+  }
+  sections.push_back(
+      {"failures", "Runs without a score", {std::move(table)}, Rank::kSubpart});
+}
+
+}  // namespace
+
+bool passes(const Levels& levels, const Levels& filter) {
+  return std::ranges::equal(levels, filter, [](int level, int wanted) {
+    return wanted == kNoLevel || level == wanted;
+  });
+}
+
+Table brief_grid(const Analysis& analysis,
+                 const std::vector<const Cell*>& cells) {
+  CellTable table(analysis, cells);
+  table.add_scores(Wording(analysis));
+  const auto note = [](const Cell& cell) {
+    if (cell.trouble.empty())
+      return Entry{cell.selected ? "" : "not chosen by tuning"};
+    return Entry{shortened(cell.trouble, 48)};
+  };
+  if (std::ranges::any_of(
+          cells, [&](auto* cell) { return !note(*cell).text.empty(); })) {
+    table.add({"Note"}, note);
+  }
+  return table.take();
+}
+
+Sections grid_sections(const Report& report, const Addresses& addresses,
+                       const Levels& filter) {
+  const Wording words(report.analysis);
+  std::vector<const Cell*> cells;
+  for (const Cell& cell : report.analysis.cells) {
+    if (passes(cell.levels, filter)) cells.push_back(&cell);
+  }
+  Sections sections(1, {"grid", "The grid"});
+  std::vector<Block>& blocks = sections.front().blocks;
+  if (cells.empty()) {
+    blocks.emplace_back(Paragraph{"No cell has all of these levels.", "empty"});
+    return sections;
+  }
+  blocks.emplace_back(Paragraph{
+      words.score_title() +
+          " as the mean ± SD over n seeds. A stronger shade is "
+          "better, and the cell that validation recommends is marked.",
+      "quiet"});
+  blocks.emplace_back(heat_map(words, addresses, filter));
+  Table table = full_grid(words, addresses, std::move(cells));
+  table.sql = report.queries.cells;
+  sections.push_back({"cells", "Every cell", {}, Rank::kSubpart});
+  sections.back().blocks.emplace_back(std::move(table));
+  add_failures(report, filter, sections);
+  return sections;
+}
+
+}  // namespace ablate::reports

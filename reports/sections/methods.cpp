@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/render/numbers.h"
+#include "reports/sections/sections.h"
+
+namespace ablate::reports {
+namespace {
+
+std::vector<std::string> axis_names(const Results& results, Role role) {
+  std::vector<std::string> names;
+  for (const Axis& axis : results.axes) {
+    if (axis.role == role) names.push_back(axis.name);
+  }
+  return names;
+}
+
+std::string interval_method(const Analysis& analysis) {
+  bool seeds = false;
+  size_t examples = 0;
+  for (const Contrast& contrast : analysis.contrasts) {
+    seeds = seeds || contrast.estimate.noise.seed_variance;
+    examples = std::max(examples, contrast.estimate.noise.examples);
+  }
+  std::vector<std::string> sources;
+  if (seeds) sources.emplace_back("a delete-one-seed jackknife");
+  if (examples > 0) {
+    sources.push_back(
+        fmt::format("a bootstrap over the {} {} examples ({} resamples, shared "
+                    "by all runs and stratified by task)",
+                    examples, analysis.results->split, Bootstrap::kResamples));
+  }
+  if (sources.empty()) return " No interval could be computed.";
+  return " Intervals are 95% Student t intervals, with the variance from " +
+         listed(sources) +
+         (sources.size() > 1 ? ", and Satterthwaite's degrees of freedom."
+                             : ".") +
+         " P-values have Holm's correction within each axis, and over all "
+         "interactions.";
+}
+
+Table facts_table(const Report& report) {
+  Table table{.id = "facts",
+              .columns = {{"Recorded"}, {"Values, with the number of jobs"}},
+              .sortable = false,
+              .sql = report.queries.attempts};
+  for (const Fact& fact : report.provenance.facts) {
+    std::vector<std::string> values;
+    values.reserve(fact.values.size() + 1);
+    for (const auto& [value, jobs] : fact.values) {
+      values.push_back(fmt::format("{} ({})", value, jobs));
+    }
+    if (fact.distinct > values.size()) {
+      values.push_back(counted(fact.distinct - values.size(), "other"));
+    }
+    table.rows.push_back(
+        {{fact.name}, {.text = listed(values), .style = "prose"}});
+  }
+  return table;
+}
+
+Table files_table(const Provenance& provenance) {
+  Table table{.id = "files",
+              .columns = {{"File"}, {"SHA-256"}, {"Runs", Content::kNumber}}};
+  for (const HashedFile& file : provenance.files) {
+    table.rows.push_back(
+        {{.text = file.path, .style = "prose"},
+         {.text = file.sha256.substr(0, 16), .style = "code"},
+         {std::to_string(file.runs), static_cast<double>(file.runs)}});
+  }
+  if (provenance.file_count > provenance.files.size()) {
+    table.footer = fmt::format("The first {}.", provenance.files.size());
+  }
+  return table;
+}
+
+Section provenance_section(const Report& report) {
+  Section section{"provenance", "Provenance", {}, Rank::kSubpart};
+  for (std::string& warning : provenance_warnings(report)) {
+    section.blocks.emplace_back(Paragraph{std::move(warning), "warning"});
+  }
+  for (const std::string& note : report.results().notes) {
+    section.blocks.emplace_back(Paragraph{note, "note"});
+  }
+  if (report.provenance.facts.empty()) {
+    section.blocks.emplace_back(Paragraph{"No job has finished yet.", "quiet"});
+  } else {
+    section.blocks.emplace_back(facts_table(report));
+  }
+  return section;
+}
+
+}  // namespace
+
+std::string methods_paragraph(const Analysis& analysis) {
+  const Wording words(analysis);
+  const Results& results = words.results();
+  std::string text = fmt::format(
+      "We ran {} with {}, and report {} {}{}{}. Where runs were scored at "
+      "several steps, "
+      "the step with the best validation score was used.",
+      counted(analysis.cells.size() - results.excluded.size(), "configuration"),
+      counted(results.seeds.size(), "seed"), results.split, words.metric(),
+      words.in_points() ? " × 100" : "",
+      analysis.tasks.empty()
+          ? ""
+          : ", averaged over " + counted(analysis.tasks.size(), "task"));
+  if (const auto tuned = axis_names(results, Role::kTuned); !tuned.empty()) {
+    text += " For each configuration we chose " + listed(tuned) +
+            " by the mean validation score over seeds.";
+  }
+  if (analysis.contrasts.empty()) return text;
+  text +=
+      " The effects of " + listed(axis_names(results, Role::kCompared)) +
+      " are mean differences over pairs of configurations that differ in "
+      "nothing else, "
+      "on the seeds that both finished; pairs without a result were left out.";
+  if (const auto by = axis_names(results, Role::kBy); !by.empty()) {
+    text += " Each level of " + listed(by) + " was analysed separately.";
+  }
+  text += interval_method(analysis);
+  if (results.margin) {
+    text += " Levels are called equivalent if the 90% interval lies within ±" +
+            words.with_unit(significant(words.scaled(*results.margin))) + ".";
+  }
+  return text;
+}
+
+std::vector<std::string> provenance_warnings(const Report& report) {
+  std::vector<std::string> warnings;
+  for (const Fact& fact : report.provenance.facts) {
+    if (fact.distinct < 2) continue;
+    if (fact.name == "git_commit" || fact.name == "ablate") {
+      warnings.push_back(fmt::format(
+          "The runs may differ in code: they come from {} {}. Only the hashed "
+          "files are "
+          "known to be the same.",
+          fact.distinct,
+          fact.name == "ablate" ? "versions of Ablate" : "git commits"));
+    }
+  }
+  std::vector<std::string> uneven;
+  for (const HashedFile& file : report.provenance.files) {
+    if (file.uneven)
+      uneven.push_back(file.path.substr(file.path.rfind('/') + 1));
+  }
+  if (uneven.size() > 4) {
+    uneven.resize(3);
+    uneven.emplace_back("other files");
+  }
+  if (!uneven.empty()) {
+    warnings.push_back(
+        "Compared runs differ in code or data: only some read " +
+        listed(uneven) +
+        ". That is sound only if an axis is meant to choose it.");
+  }
+  if (std::ranges::any_of(report.analysis.contrasts, [](auto& contrast) {
+        return contrast.estimate.examples_differ;
+      })) {
+    warnings.emplace_back(
+        "Compared runs were scored on different examples, so they are not "
+        "paired by example. "
+        "If an axis chooses the corpus, list it under by.");
+  }
+  return warnings;
+}
+
+Sections method_sections(const Report& report) {
+  Section next{"next", "What to run next"};
+  for (std::string& step : next_steps(report.analysis)) {
+    next.blocks.emplace_back(Paragraph{std::move(step)});
+  }
+  if (next.blocks.empty()) {
+    next.blocks.emplace_back(Paragraph{
+        "No comparison is waiting on more seeds or examples.", "quiet"});
+  }
+  const Provenance& provenance = report.provenance;
+  Sections sections{
+      std::move(next),
+      {"methods", "Methods", {Paragraph{methods_paragraph(report.analysis)}}},
+      provenance_section(report)};
+  if (provenance.file_count > 0) {
+    sections.push_back({"files",
+                        counted(provenance.file_count, "hashed file"),
+                        {files_table(provenance)},
+                        Rank::kFolded});
+  }
+  sections.push_back({"study-file",
+                      "The study file, " + provenance.file,
+                      {Code{provenance.source}},
+                      Rank::kFolded});
+  return sections;
+}
+
+}  // namespace ablate::reports

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "reports/stats/changes.h"
+#include "reports/stats/curves.h"
+
+namespace ablate::reports {
+
+/// What the accepted attempts recorded under one name, such as `git_commit`.
+struct Fact {
+  std::string name;
+  size_t distinct = 0;
+  /// The commonest values with their numbers of jobs; for numbers, the range.
+  std::vector<std::pair<std::string, size_t>> values;
+};
+
+struct HashedFile {
+  std::string path;
+  std::string sha256;
+  size_t runs = 0;
+  bool uneven =
+      false;  // Some runs read it, and runs compared with them did not.
+};
+
+struct Provenance {
+  std::string file;
+  std::string source;
+  std::vector<Fact> facts;
+  std::vector<HashedFile> files;  // The uneven ones first; perhaps not all.
+  size_t file_count = 0;
+};
+
+/// For each table, a query on the public views that gives what it rests on.
+struct Queries {
+  std::string contrasts;
+  std::string cells;
+  std::string failures;
+  std::string tasks;
+  std::string attempts;
+};
+
+struct Report {
+  Analysis analysis;
+  Provenance provenance;
+  Queries queries;
+
+  const Results& results() const { return *analysis.results; }
+};
+
+/// The parts of a report that are costly to fetch.
+struct Details {
+  std::vector<CurveChart> curves;
+  std::vector<Changes> changes;
+};
+
+/// Where a page's links lead. An empty address means no link.
+struct Addresses {
+  std::function<std::string(const Levels&)> runs = [](const Levels&) {
+    return "";
+  };
+  std::function<std::string(size_t contrast)> examples = [](size_t) {
+    return "";
+  };
+};
+
+}  // namespace ablate::reports

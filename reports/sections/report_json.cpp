@@ -1,0 +1,246 @@
+#include "reports/sections/report_json.h"
+
+#include "reports/sections/sections.h"
+
+namespace ablate::reports {
+namespace {
+
+Json nullable(Number value) { return value ? Json(*value) : Json(); }
+
+template <typename Items, typename Convert>
+Json array_of(const Items& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json estimate_json(const Estimate& estimate) {
+  Json object;
+  object["delta"] = nullable(estimate.delta);
+  object["low"] = nullable(estimate.low);
+  object["high"] = nullable(estimate.high);
+  object["pairs"] = estimate.pairs;
+  return object;
+}
+
+Json summary_json(const Summary& summary) {
+  Json object;
+  object["mean"] = nullable(summary.mean);
+  object["sd"] = nullable(summary.sd);
+  object["n"] = summary.n;
+  return object;
+}
+
+Json interaction_json(const Analysis& analysis,
+                      const Interaction& interaction) {
+  const Axis& axis = analysis.results->axes[interaction.effect.axis];
+  const Axis& other = analysis.results->axes[interaction.condition.axis];
+  Json object = estimate_json(interaction.estimate);
+  object["axis"] = axis.name;
+  object["level"] = axis.levels[interaction.effect.level];
+  object["baseline"] = axis.levels[0];
+  object["other_axis"] = other.name;
+  object["other_level"] = other.levels[interaction.condition.level];
+  object["other_baseline"] = other.levels[0];
+  object["within"] =
+      levels_json(*analysis.results, analysis.groups[interaction.group].within);
+  object["p_adjusted"] = nullable(interaction.p_adjusted);
+  object["holds"] = interaction.holds();
+  object["by_level"] = array_of(interaction.by_level, [&](const auto& effect) {
+    Json at = estimate_json(effect.second);
+    at["other_level"] = other.levels[effect.first];
+    return at;
+  });
+  return object;
+}
+
+Json provenance_json(const Provenance& provenance) {
+  Json object;
+  object["file"] = provenance.file;
+  object["source"] = provenance.source;
+  object["facts"] = Json::object();
+  for (const Fact& fact : provenance.facts) {
+    for (const auto& [value, jobs] : fact.values)
+      object["facts"][fact.name][value] = jobs;
+  }
+  object["files"] = array_of(provenance.files, [](const HashedFile& file) {
+    return Json{
+        {"path", file.path}, {"sha256", file.sha256}, {"runs", file.runs}};
+  });
+  return object;
+}
+
+Json changed_example_json(const ChangedExample& example) {
+  const auto answer = [](const Answer& given) {
+    return Json{{"run_id", given.run->id}, {"output", given.text.output}};
+  };
+  Json object;
+  object["task"] = example.task;
+  object["example"] = example.example;
+  object["improved"] = example.improved;
+  object["worsened"] = example.worsened;
+  object["matches"] = example.matches;
+  object["input"] = example.level.text.input;
+  object["gold"] = example.level.text.gold;
+  object["level"] = answer(example.level);
+  object["baseline"] = answer(example.baseline);
+  return object;
+}
+
+Json curve_json(const Curve& curve) {
+  Json object{{"label", curve.label},
+              {"non_finite_steps", curve.non_finite_steps}};
+  object["step"] =
+      array_of(curve.points, [](auto& point) { return point.step; });
+  for (const auto& [name, member] :
+       {std::pair("mean", &CurvePoint::mean),
+        std::pair("seed_low", &CurvePoint::seed_low),
+        std::pair("seed_high", &CurvePoint::seed_high),
+        std::pair("lowest", &CurvePoint::lowest),
+        std::pair("highest", &CurvePoint::highest)}) {
+    object[name] = array_of(curve.points, std::mem_fn(member));
+  }
+  return object;
+}
+
+}  // namespace
+
+Json levels_json(const Results& results, const Levels& levels) {
+  Json object = Json::object();
+  for (size_t i = 0; i < levels.size(); ++i) {
+    if (levels[i] != kNoLevel)
+      object[results.axes[i].name] = results.axes[i].levels[levels[i]];
+  }
+  return object;
+}
+
+Json contrast_json(const Analysis& analysis, const Contrast& contrast) {
+  const Results& results = *analysis.results;
+  const Axis& axis = results.axes[contrast.axis];
+  const Noise& noise = contrast.estimate.noise;
+  const auto pair_json = [&](const LeftOut& pair) {
+    return Json{{"levels", levels_json(results, pair.levels)},
+                {"reason", pair.reason}};
+  };
+  const auto failure_rate = [](const Failures& failures) {
+    if (failures.ended == 0) return Json();
+    return Json(static_cast<double>(failures.failed) /
+                static_cast<double>(failures.ended));
+  };
+  Json object = estimate_json(contrast.estimate);
+  object["axis"] = axis.name;
+  object["level"] = axis.levels[contrast.level];
+  object["baseline"] = axis.levels[contrast.baseline];
+  object["within"] =
+      levels_json(results, analysis.groups[contrast.group].within);
+  object["split"] = results.split;
+  object["p_adjusted"] = nullable(contrast.p_adjusted);
+  object["verdict"] = verdict_name(contrast.verdict);
+  object["provisional"] = contrast.provisional;
+  object["pairs_missing"] = contrast.omissions.missing.size();
+  object["missing"] = array_of(contrast.omissions.missing, pair_json);
+  object["incomplete"] = array_of(contrast.omissions.partial, pair_json);
+  object["identical"] = array_of(contrast.omissions.identical, pair_json);
+  object["level_failure_rate"] = failure_rate(contrast.level_failures);
+  object["baseline_failure_rate"] = failure_rate(contrast.baseline_failures);
+  object["seeds"] = noise.seeds;
+  object["examples"] = noise.example_variance ? Json(noise.examples) : Json();
+  object["seed_variance"] = nullable(noise.seed_variance);
+  object["example_variance"] = nullable(noise.example_variance);
+  object["undoing_seed_sd"] = nullable(contrast.undoing_seed_sd);
+  object["tasks"] = Json::object();
+  for (size_t i = 0; i < contrast.tasks.size(); ++i) {
+    object["tasks"][analysis.tasks[i]] = estimate_json(contrast.tasks[i]);
+  }
+  return object;
+}
+
+Json cell_json(const Analysis& analysis, const Cell& cell) {
+  Json object = summary_json(cell.score);
+  object["levels"] = levels_json(*analysis.results, cell.levels);
+  object["validation_mean"] = nullable(cell.validation.mean);
+  object["seconds"] = nullable(cell.seconds);
+  object["peak_memory"] = nullable(cell.peak_memory);
+  object["trainable_parameters"] = nullable(cell.trainable_parameters);
+  object["selected"] = cell.selected;
+  object["deterministic"] = cell.deterministic;
+  object["state"] = cell.state;
+  object["cause"] = cell.trouble.empty() ? Json() : Json(cell.trouble);
+  object["runs"] = array_of(cell.runs, std::mem_fn(&Run::id));
+  object["tasks"] = Json::object();
+  for (const std::string& task : analysis.tasks) {
+    object["tasks"][task] = summary_json(cell.task_score(task));
+  }
+  return object;
+}
+
+Json curves_json(const std::vector<CurveChart>& charts) {
+  return array_of(charts, [](const CurveChart& chart) {
+    Json object{{"metric", chart.metric},
+                {"axis", chart.axis},
+                {"curves", Json::array()}};
+    for (const Curve& curve : chart.curves) {
+      if (curve.points.empty() && curve.non_finite_steps.empty()) continue;
+      object["curves"].push_back(curve_json(curve));
+    }
+    return object;
+  });
+}
+
+Json changes_json(const Changes& changes) {
+  Json object;
+  object["contrast"] = changes.contrast;
+  object["compared"] = changes.compared;
+  object["total_fixed"] = changes.total_fixed;
+  object["total_broken"] = changes.total_broken;
+  object["fixed"] = array_of(changes.fixed, changed_example_json);
+  object["broken"] = array_of(changes.broken, changed_example_json);
+  return object;
+}
+
+Json report_json(const Report& report, const Details& details) {
+  const Analysis& analysis = report.analysis;
+  const Results& results = report.results();
+  Json object;
+  object["study"] = results.study;
+  object["metric"] = results.metric;
+  object["split"] = results.split;
+  object["goal"] = results.maximise ? "max" : "min";
+  object["margin"] = nullable(results.margin);
+  object["seeds"] = results.seeds;
+  object["answer"] =
+      array_of(findings(analysis).findings, [](const Finding& finding) {
+        return Json{{"about", finding.label},
+                    {"sentences", array_of(finding.sentences,
+                                           std::mem_fn(&Paragraph::text))}};
+      });
+  object["caveats"] = array_of(caveats(report), std::mem_fn(&Paragraph::text));
+  object["recommended"] = Json::array();
+  for (const Group& group : analysis.groups) {
+    if (group.recommended == nullptr) continue;
+    object["recommended"].push_back(cell_json(analysis, *group.recommended));
+  }
+  object["contrasts"] = array_of(analysis.contrasts, [&](auto& one) {
+    return contrast_json(analysis, one);
+  });
+  object["interactions"] = array_of(analysis.interactions, [&](auto& one) {
+    return interaction_json(analysis, one);
+  });
+  object["cells"] = array_of(
+      analysis.cells, [&](auto& one) { return cell_json(analysis, one); });
+  object["curves"] = curves_json(details.curves);
+  object["examples"] = array_of(details.changes, changes_json);
+  object["next"] = next_steps(analysis);
+  object["methods"] = methods_paragraph(analysis);
+  object["notes"] = results.notes;
+  object["provenance"] = provenance_json(report.provenance);
+  const Queries& queries = report.queries;
+  object["sql"] = {{"contrasts", queries.contrasts},
+                   {"cells", queries.cells},
+                   {"failures", queries.failures},
+                   {"tasks", queries.tasks},
+                   {"attempts", queries.attempts}};
+  return object;
+}
+
+}  // namespace ablate::reports

@@ -1,0 +1,60 @@
+#pragma once
+
+// The parts of a report, in order. The file and the dashboard both use them.
+
+#include "reports/render/document.h"
+#include "reports/sections/report.h"
+#include "reports/sections/wording.h"
+
+namespace ablate::reports {
+
+/// Such as "12 cells × 3 seeds · higher F1 is better".
+std::string study_summary(const Report& report);
+
+/// One finding for each compared axis, then the recommended cell.
+Findings findings(const Analysis& analysis);
+
+/// What the reader must know before relying on the findings.
+std::vector<Paragraph> caveats(const Report& report);
+
+Section answer_section(const Report& report);
+
+/// The forest plot, pairs left out, interactions and tasks.
+Sections effect_sections(const Report& report, const Addresses& addresses);
+
+/// The heat map, the table of cells and the causes of failure, for the cells
+/// that have every level in `filter`.
+Sections grid_sections(const Report& report, const Addresses& addresses,
+                       const Levels& filter);
+
+/// Mean, SD and n for each of these cells, and no more.
+Table brief_grid(const Analysis& analysis,
+                 const std::vector<const Cell*>& cells);
+
+/// A subsection for each axis that the charts are grouped by.
+Sections curve_sections(const std::vector<CurveChart>& charts);
+
+Section cost_section(const Report& report);
+
+/// A summary, then cards for the examples fixed and broken.
+std::vector<Block> change_blocks(const Analysis& analysis,
+                                 const Changes& changes);
+
+/// Such as "adapter: dora − lora".
+std::string contrast_title(const Wording& words, const Contrast& contrast);
+
+/// A sentence for each thing worth running next.
+std::vector<std::string> next_steps(const Analysis& analysis);
+
+std::string methods_paragraph(const Analysis& analysis);
+
+/// Where compared runs differ in code or data.
+std::vector<std::string> provenance_warnings(const Report& report);
+
+/// What to run next, the methods and the provenance.
+Sections method_sections(const Report& report);
+
+/// Whether `levels` has every level that `filter` does not leave open.
+bool passes(const Levels& levels, const Levels& filter);
+
+}  // namespace ablate::reports

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "reports/render/document.h"
+#include "reports/stats/analysis.h"
+
+namespace ablate::reports {
+
+/// How one study's scores and levels are written. Shares such as F1 become
+/// points out of 100, and all scores get the same number of decimals.
+class Wording {
+ public:
+  explicit Wording(const Analysis& analysis);
+
+  const Analysis& analysis() const { return analysis_; }
+  const Results& results() const { return *analysis_.results; }
+
+  bool in_points() const { return factor_ != 1; }
+  double scaled(double value) const { return value * factor_; }
+
+  /// Such as "F1".
+  std::string metric() const;
+  /// Such as "Test F1".
+  std::string score_title() const;
+
+  std::string score(Number value) const;
+
+  /// A difference, with enough decimals to show the estimate's interval.
+  std::string difference(double value, const Estimate& estimate) const;
+  /// The estimate's delta with its sign.
+  std::string delta(const Estimate& estimate) const;
+  /// Such as "0.6 to 1.6". A `sign` of -1 swaps the sides.
+  std::string interval(const Estimate& estimate, double sign = 1) const;
+  /// Adds the unit: "1.1 F1" or "0.02 in loss".
+  std::string with_unit(const std::string& number) const;
+
+  /// A level's name; with its axis if it would mean little alone.
+  std::string level(size_t axis, int level) const;
+  /// Such as "dora − lora".
+  std::string comparison(const Contrast& contrast) const;
+  /// `text`, followed by the group's levels if the study has `by` axes.
+  std::string within(std::string text, size_t group) const;
+
+ private:
+  const Analysis& analysis_;
+  double factor_ = 1;
+  int decimals_ = 1;
+};
+
+/// "a", "a and b" or "a, b and c".
+std::string listed(const std::vector<std::string>& words);
+
+/// A table entry for a level, which sorts as a number if the level is one.
+Entry level_entry(const Axis& axis, int level);
+
+}  // namespace ablate::reports

@@ -1,0 +1,231 @@
+#include "reports/stats/analysis.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+namespace ablate::reports {
+namespace {
+
+constexpr int kMostLevelsComparedPairwise = 4;
+constexpr int kMostLevelsListed = 8;
+constexpr size_t kSeedsForFirmVerdict = 3;
+
+int level_count(const Results& results, size_t axis) {
+  const Axis& found = results.axes[axis];
+  return found.role == Role::kCompared ? static_cast<int>(found.levels.size())
+                                       : 0;
+}
+
+template <typename Test>
+void adjust(std::span<Test> tests) {
+  std::vector<Number> p_values;
+  p_values.reserve(tests.size());
+  for (const Test& test : tests) p_values.push_back(test.estimate.p);
+  const std::vector<Number> adjusted = holm(p_values);
+  for (size_t i = 0; i < tests.size(); ++i) tests[i].p_adjusted = adjusted[i];
+}
+
+Verdict verdict_of(const Contrast& contrast, const Results& results) {
+  if (!contrast.p_adjusted) return Verdict::kInconclusive;
+  const double delta = *contrast.estimate.delta;
+  if (*contrast.p_adjusted < kSignificance) {
+    return (delta > 0) == results.maximise ? Verdict::kBetter : Verdict::kWorse;
+  }
+  const double reach =
+      contrast.estimate.noise.half_width(1 - (2 * kSignificance));
+  return results.margin && std::abs(delta) + reach < *results.margin
+             ? Verdict::kEquivalent
+             : Verdict::kInconclusive;
+}
+
+/// By `within`, axis and level.
+using FailureTable = std::map<std::tuple<Levels, size_t, int>, Failures>;
+
+FailureTable count_failures(const Analysis& analysis) {
+  FailureTable table;
+  for (const Cell& cell : analysis.cells) {
+    const Levels within = keep_role(*analysis.results, cell.levels, Role::kBy);
+    for (size_t axis = 0; axis < cell.levels.size(); ++axis) {
+      Failures& failures = table[{within, axis, cell.levels[axis]}];
+      for (const Run* run : cell.runs) {
+        if (is_failure(run->state)) ++failures.failed;
+        if (is_failure(run->state) || run->state == "succeeded")
+          ++failures.ended;
+        if (cell.deterministic) break;
+      }
+    }
+  }
+  return table;
+}
+
+/// The tests within one group.
+class Comparer {
+ public:
+  Comparer(const Analysis& analysis, size_t group, const Bootstrap& bootstrap)
+      : results_(*analysis.results),
+        tasks_(analysis.tasks),
+        group_(group),
+        matcher_(results_, analysis.groups[group]),
+        bootstrap_(bootstrap) {}
+
+  std::vector<Contrast> contrasts(size_t axis) const {
+    const int levels = level_count(results_, axis);
+    const int baselines = levels <= kMostLevelsComparedPairwise ? levels : 1;
+    std::vector<Contrast> found;
+    for (int baseline = 0; baseline < baselines; ++baseline) {
+      for (int level = baseline + 1; level < levels; ++level) {
+        Matching matching = matcher_.contrast(axis, level, baseline);
+        const Omissions& omitted = matching.omissions;
+        // A `when` axis may not exist in this group at all.
+        if (matching.pairs.empty() && omitted.missing.empty() &&
+            omitted.identical.empty()) {
+          continue;
+        }
+        found.push_back({group_, axis, level, baseline});
+        measure(std::move(matching), found.back());
+      }
+    }
+    adjust<Contrast>(found);
+    for (Contrast& one : found) one.verdict = verdict_of(one, results_);
+    return found;
+  }
+
+  void add_interactions(size_t axis, size_t other,
+                        std::vector<Interaction>& found) const {
+    for (int level = 1; level < level_count(results_, axis); ++level) {
+      for (int at = 1; at < level_count(results_, other); ++at) {
+        const Matching matching =
+            matcher_.match({{{{axis, level}, {other, at}}, 1},
+                            {{{axis, 0}, {other, at}}, -1},
+                            {{{axis, level}, {other, 0}}, -1},
+                            {{{axis, 0}, {other, 0}}, 1}});
+        if (matching.pairs.empty()) continue;
+        found.push_back({group_,
+                         {axis, level},
+                         {other, at},
+                         estimate(matching, bootstrap_)});
+      }
+    }
+  }
+
+  void add_effects_by_level(Interaction& interaction) const {
+    const auto [other, changed] = interaction.condition;
+    const auto add = [&](int level) {
+      const Matching matching =
+          matcher_.contrast(interaction.effect.axis, interaction.effect.level,
+                            0, {{other, level}});
+      interaction.by_level.emplace_back(level, estimate(matching, bootstrap_));
+    };
+    if (level_count(results_, other) > kMostLevelsListed) {
+      add(0);
+      add(changed);
+      return;
+    }
+    for (int level = 0; level < level_count(results_, other); ++level)
+      add(level);
+  }
+
+ private:
+  void measure(Matching matching, Contrast& contrast) const {
+    const Estimate& found = contrast.estimate = estimate(matching, bootstrap_);
+    contrast.provisional = found.noise.seeds < kSeedsForFirmVerdict;
+    if (found.noise.seeds == 1) {
+      contrast.undoing_seed_sd =
+          undoing_seed_sd(*found.delta, found.noise, found.squared_weights);
+    }
+    for (const std::string& task : tasks_) {
+      contrast.tasks.push_back(estimate(matching, bootstrap_, task));
+    }
+    contrast.omissions = std::move(matching.omissions);
+  }
+
+  const Results& results_;
+  const std::vector<std::string>& tasks_;
+  size_t group_;
+  Matcher matcher_;
+  const Bootstrap& bootstrap_;
+};
+
+std::vector<std::string> several_tasks(const Results& results) {
+  std::set<std::string> tasks;
+  for (const Run& run : results.runs) {
+    for (const TaskScore& task : run.tasks) tasks.insert(task.task);
+  }
+  if (tasks.size() < 2) return {};
+  return {tasks.begin(), tasks.end()};
+}
+
+void add_tuned_edges(Analysis& analysis, size_t axis) {
+  const auto& [name, levels, role] = analysis.results->axes[axis];
+  if (role != Role::kTuned || levels.size() < 2 ||
+      !std::ranges::all_of(levels, &Json::is_number)) {
+    return;
+  }
+  std::vector<size_t> wins(levels.size());
+  size_t tuned = 0;
+  for (const Cell& cell : analysis.cells) {
+    if (cell.selected && cell.validation.mean &&
+        cell.levels[axis] != kNoLevel) {
+      ++wins[cell.levels[axis]];
+      ++tuned;
+    }
+  }
+  const auto [lowest, highest] = std::ranges::minmax_element(levels);
+  for (const auto edge : {lowest, highest}) {
+    const auto level = static_cast<int>(edge - levels.begin());
+    if (wins[level] > 0) {
+      analysis.edges.push_back(
+          {{axis, level}, edge == lowest, wins[level], tuned});
+    }
+  }
+}
+
+}  // namespace
+
+std::string verdict_name(Verdict verdict) {
+  constexpr const char* kNames[] = {"better", "worse", "equivalent",
+                                    "inconclusive"};
+  return kNames[static_cast<size_t>(verdict)];
+}
+
+Analysis analyse(Results input) {
+  Analysis analysis{.results = std::make_unique<Results>(std::move(input))};
+  const Results& results = *analysis.results;
+  analysis.cells = cells_of(results);
+  analysis.groups = groups_of(results, analysis.cells);
+  analysis.tasks = several_tasks(results);
+
+  const Bootstrap bootstrap(results);
+  FailureTable failures = count_failures(analysis);
+  std::vector<Comparer> comparers;
+  for (size_t group = 0; group < analysis.groups.size(); ++group) {
+    const Comparer& comparer =
+        comparers.emplace_back(analysis, group, bootstrap);
+    const Levels& within = analysis.groups[group].within;
+    for (size_t axis = 0; axis < results.axes.size(); ++axis) {
+      for (Contrast& contrast : comparer.contrasts(axis)) {
+        contrast.level_failures = failures[{within, axis, contrast.level}];
+        contrast.baseline_failures =
+            failures[{within, axis, contrast.baseline}];
+        analysis.contrasts.push_back(std::move(contrast));
+      }
+      for (size_t other = axis + 1; other < results.axes.size(); ++other) {
+        comparer.add_interactions(axis, other, analysis.interactions);
+      }
+    }
+  }
+  adjust<Interaction>(analysis.interactions);
+  for (Interaction& interaction : analysis.interactions) {
+    if (interaction.holds()) {
+      comparers[interaction.group].add_effects_by_level(interaction);
+    }
+  }
+  for (size_t axis = 0; axis < results.axes.size(); ++axis) {
+    add_tuned_edges(analysis, axis);
+  }
+  return analysis;
+}
+
+}  // namespace ablate::reports

@@ -1,0 +1,88 @@
+#include "reports/stats/bootstrap.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <random>
+
+#include "reports/stats/ratio_metric.h"
+#include "schema/digest.h"
+
+namespace ablate::reports {
+namespace {
+
+/// Resamples are summed this many at a time, which fits the vector registers
+/// and keeps memory in proportion to the examples.
+constexpr size_t kLanes = 16;
+using Lanes = std::array<float, kLanes>;
+
+std::mt19937_64 generator_for(const ExampleSet& set) {
+  const std::string digest = sha256(to_text(Json::array({set.task, set.ids})));
+  std::seed_seq seed(digest.begin(), digest.end());
+  return std::mt19937_64(seed);
+}
+
+/// How often each example occurs in each of kLanes new resamples.
+void draw(std::mt19937_64& random, std::vector<Lanes>& times) {
+  std::ranges::fill(times, Lanes{});
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    // The standard distributions differ between libraries; the engine does not.
+    for (size_t i = 0; i < times.size(); ++i) {
+      times[random() % times.size()][lane] += 1;
+    }
+  }
+}
+
+void append_scores(const RatioMetric& metric, const ScoredExamples& examples,
+                   const std::vector<Lanes>& times,
+                   std::vector<float>& scores) {
+  Lanes above{};
+  Lanes below{};
+  for (size_t i = 0; i < times.size(); ++i) {
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      above[lane] += times[i][lane] * examples.numerators[i];
+      below[lane] += times[i][lane] * examples.denominators[i];
+    }
+  }
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    scores.push_back(
+        static_cast<float>(metric.score(above[lane], below[lane])));
+  }
+}
+
+}  // namespace
+
+Bootstrap::Bootstrap(const Results& results) {
+  const RatioMetric* metric = ratio_metric(results.metric);
+  if (metric == nullptr) return;
+  std::map<const ExampleSet*, std::vector<const ScoredExamples*>> by_set;
+  for (const Run& run : results.runs) {
+    for (const TaskScore& task : run.tasks) {
+      const ScoredExamples* examples = task.examples.get();
+      if (!run.selected || examples == nullptr) continue;
+      const auto [entry, is_new] = scores_.try_emplace(examples);
+      if (!is_new) continue;
+      entry->second.reserve(kResamples);
+      by_set[examples->set.get()].push_back(examples);
+    }
+  }
+  for (const auto& [set, members] : by_set) {
+    std::mt19937_64 random = generator_for(*set);
+    std::vector<Lanes> times(set->ids.size());
+    for (size_t done = 0; done < kResamples; done += kLanes) {
+      draw(random, times);
+      for (const ScoredExamples* examples : members) {
+        append_scores(*metric, *examples, times, scores_[examples]);
+      }
+    }
+  }
+}
+
+std::span<const float> Bootstrap::scores(const TaskScore& task) const {
+  const auto found = scores_.find(task.examples.get());
+  if (found == scores_.end()) return {};
+  return found->second;
+}
+
+}  // namespace ablate::reports

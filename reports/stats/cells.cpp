@@ -1,0 +1,178 @@
+#include "reports/stats/cells.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace ablate::reports {
+namespace {
+
+constexpr const char* kStatesByGravity[] = {
+    "diverged", "failed", "out_of_memory", "timed_out",
+    "running",  "queued", "cancelled"};
+
+template <typename Value>
+Summary summarise_runs(const Cell& cell, const Value& value_of) {
+  std::vector<double> values;
+  for (const Run* run : cell.runs) {
+    if (run->state != "succeeded") continue;
+    if (const Number value = std::invoke(value_of, *run)) {
+      values.push_back(*value);
+      if (cell.deterministic) break;
+    }
+  }
+  return summarise(values);
+}
+
+void find_trouble(Cell& cell, const std::string& split) {
+  std::vector<std::string> parts;
+  cell.state = "succeeded";
+  for (const char* state : kStatesByGravity) {
+    const auto first = std::ranges::find(cell.runs, state, &Run::state);
+    if (first == cell.runs.end()) continue;
+    if (parts.empty()) cell.state = state;
+    const std::string& error = (*first)->error;
+    parts.push_back(fmt::format(
+        "{} {}{}", std::ranges::count(cell.runs, state, &Run::state),
+        state_words(state), error.empty() ? "" : ": " + error));
+  }
+  const auto unscored = std::ranges::count_if(cell.runs, [](const Run* run) {
+    return run->state == "succeeded" && !run->score;
+  });
+  if (unscored > 0) {
+    parts.push_back(fmt::format("{} without a {} score", unscored, split));
+  }
+  cell.trouble = fmt::format("{}", fmt::join(parts, "; "));
+}
+
+void summarise_cell(Cell& cell, const std::string& split) {
+  std::ranges::sort(cell.runs, {}, &Run::seed);
+  const Run& first = *cell.runs.front();
+  cell.selected = first.selected;
+  cell.deterministic = cell.runs.size() > 1 &&
+                       std::ranges::all_of(cell.runs, [&](const Run* run) {
+                         return run->jobs == first.jobs;
+                       });
+  find_trouble(cell, split);
+  cell.score = summarise_runs(cell, &Run::score);
+  cell.validation = summarise_runs(cell, &Run::validation);
+  cell.seconds = summarise_runs(cell, &Run::seconds).mean;
+  cell.peak_memory = summarise_runs(cell, &Run::peak_memory).mean;
+  cell.trainable_parameters =
+      summarise_runs(cell, &Run::trainable_parameters).mean;
+}
+
+/// As in tuning, a cell cannot win by losing its weak seeds.
+const Cell* best_on_validation(const Group& group, bool maximise) {
+  const auto merit = [&](const Cell* cell) {
+    const size_t seeds =
+        cell->deterministic ? cell->runs.size() : cell->validation.n;
+    return std::pair(seeds, *cell->validation.mean * (maximise ? 1 : -1));
+  };
+  const Cell* best = nullptr;
+  for (const Cell* cell : group.cells) {
+    if (!cell->selected || !cell->validation.mean) continue;
+    if (best == nullptr || merit(cell) > merit(best)) best = cell;
+  }
+  return best;
+}
+
+}  // namespace
+
+Summary summarise(std::span<const double> values) {
+  Summary summary{.n = values.size()};
+  if (values.empty()) return summary;
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  summary.mean = mean;
+  if (values.size() > 1) {
+    double squares = 0;
+    for (const double value : values)
+      squares += (value - mean) * (value - mean);
+    summary.sd = std::sqrt(squares / (count - 1));
+  }
+  return summary;
+}
+
+Summary Cell::task_score(const std::string& task) const {
+  return summarise_runs(*this, [&](const Run& run) -> Number {
+    const auto found = std::ranges::find(run.tasks, task, &TaskScore::task);
+    return found == run.tasks.end() ? Number() : found->score;
+  });
+}
+
+std::vector<Cell> cells_of(const Results& results) {
+  std::map<Levels, Cell> by_levels;
+  for (const Run& run : results.runs)
+    by_levels[run.levels].runs.push_back(&run);
+  for (const Exclusion& exclusion : results.excluded) {
+    Cell& cell = by_levels[exclusion.levels];
+    cell.state = "excluded";
+    cell.trouble =
+        exclusion.reason.empty() ? "excluded" : "excluded: " + exclusion.reason;
+  }
+  std::vector<Cell> cells;
+  cells.reserve(by_levels.size());
+  for (auto& [levels, cell] : by_levels) {
+    cell.levels = levels;
+    if (!cell.runs.empty()) summarise_cell(cell, results.split);
+    cells.push_back(std::move(cell));
+  }
+  return cells;
+}
+
+std::vector<Group> groups_of(const Results& results,
+                             const std::vector<Cell>& cells) {
+  const auto rank = [](const Cell* cell) {
+    return std::pair(cell->selected, !cell->runs.empty());
+  };
+  std::map<Levels, std::map<Levels, const Cell*>> winners;
+  for (const Cell& cell : cells) {
+    const Cell*& winner =
+        winners[keep_role(results, cell.levels, Role::kBy)]
+               [keep_role(results, cell.levels, Role::kCompared)];
+    if (winner == nullptr || rank(&cell) > rank(winner)) winner = &cell;
+  }
+  std::vector<Group> groups;
+  for (const auto& [within, members] : winners) {
+    Group& group = groups.emplace_back(Group{.within = within});
+    for (const auto& [levels, cell] : members) group.cells.push_back(cell);
+    group.recommended = best_on_validation(group, results.maximise);
+  }
+  return groups;
+}
+
+Levels keep_role(const Results& results, Levels levels, Role role) {
+  for (size_t axis = 0; axis < levels.size(); ++axis) {
+    if (results.axes[axis].role != role) levels[axis] = kNoLevel;
+  }
+  return levels;
+}
+
+void keep_common(Levels& levels, const Levels& other) {
+  for (size_t axis = 0; axis < levels.size(); ++axis) {
+    if (levels[axis] != other[axis]) levels[axis] = kNoLevel;
+  }
+}
+
+std::string describe(const Results& results, const Levels& levels) {
+  std::string text;
+  for (size_t place = 0; place < levels.size(); ++place) {
+    if (levels[place] == kNoLevel) continue;
+    const Axis& axis = results.axes[place];
+    if (!text.empty()) text += ", ";
+    text += axis.name + "=" + display(axis.levels[levels[place]]);
+  }
+  return text;
+}
+
+std::string state_words(std::string state) {
+  std::ranges::replace(state, '_', ' ');
+  return state;
+}
+
+}  // namespace ablate::reports

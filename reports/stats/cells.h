@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+
+#include "reports/stats/results.h"
+
+namespace ablate::reports {
+
+struct Summary {
+  Number mean;
+  Number sd;  // Needs two values.
+  size_t n = 0;
+};
+
+Summary summarise(std::span<const double> values);
+
+struct Cell {
+  Levels levels;
+  std::vector<const Run*> runs;  // By seed; none if the cell is excluded.
+  bool selected = false;
+  bool deterministic = false;  // All seeds share its jobs, so it counts once.
+
+  /// "succeeded", "excluded", or the gravest state among its runs.
+  std::string state;
+  /// Why it lacks some results, such as "2 diverged: overflow"; or empty.
+  std::string trouble;
+
+  Summary score;
+  Summary validation;
+  Number seconds;  // These three are means over the runs that succeeded.
+  Number peak_memory;
+  Number trainable_parameters;
+
+  Summary task_score(const std::string& task) const;
+};
+
+/// Every cell in grid order, excluded ones too. They point into `results`.
+std::vector<Cell> cells_of(const Results& results);
+
+/// The cells that share a level of each `by` axis, after tuning.
+struct Group {
+  Levels within;
+  /// One for each setting of the compared axes: the cell whose `tune` values
+  /// won or, where none did, one that shows why.
+  std::vector<const Cell*> cells;
+  const Cell* recommended = nullptr;  // Null without validation scores.
+};
+
+std::vector<Group> groups_of(const Results& results,
+                             const std::vector<Cell>& cells);
+
+/// Leaves open every axis that has another role.
+Levels keep_role(const Results& results, Levels levels, Role role);
+
+/// Leaves open every axis on which `other` differs.
+void keep_common(Levels& levels, const Levels& other);
+
+/// Such as "model=gemma, precision=fp16".
+std::string describe(const Results& results, const Levels& levels);
+
+/// A state as words: "out of memory".
+std::string state_words(std::string state);
+
+}  // namespace ablate::reports

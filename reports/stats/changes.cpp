@@ -1,0 +1,120 @@
+#include "reports/stats/changes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "reports/stats/ratio_metric.h"
+
+namespace ablate::reports {
+namespace {
+
+/// Gains and losses that cancel leave rounding error behind.
+constexpr double kSmallestGain = 1e-9;
+
+struct Witness {
+  double gain = 0;
+  const Match* match = nullptr;
+  size_t task = 0;
+};
+
+struct Tally {
+  const ExampleSet* set = nullptr;
+  size_t place = 0;
+  double weighted_gain = 0;
+  double weight = 0;
+  size_t improved = 0;
+  size_t worsened = 0;
+  size_t matches = 0;
+  Witness best;
+  Witness worst;
+
+  double gain() const { return weighted_gain / weight; }
+};
+
+using Tallies = std::map<const ExampleSet*, std::vector<Tally>>;
+
+void tally_task(const RatioMetric& metric, const Match& match, size_t task,
+                double weight, Tallies& tallies) {
+  const ScoredExamples* level = match[0]->tasks[task].examples.get();
+  const ScoredExamples* baseline = match[1]->tasks[task].examples.get();
+  if (level == nullptr || baseline == nullptr || level->set != baseline->set) {
+    return;
+  }
+  std::vector<Tally>& of_set = tallies[level->set.get()];
+  of_set.resize(level->numerators.size());
+  for (size_t i = 0; i < of_set.size(); ++i) {
+    const double gain =
+        metric.loss(baseline->numerators[i], baseline->denominators[i]) -
+        metric.loss(level->numerators[i], level->denominators[i]);
+    Tally& tally = of_set[i];
+    tally.set = level->set.get();
+    tally.place = i;
+    tally.weighted_gain += weight * gain;
+    tally.weight += weight;
+    ++tally.matches;
+    if (gain > 0) ++tally.improved;
+    if (gain < 0) ++tally.worsened;
+    if (gain > tally.best.gain) tally.best = {gain, &match, task};
+    if (gain < tally.worst.gain) tally.worst = {gain, &match, task};
+  }
+}
+
+std::vector<ChangedExample> largest_changes(std::vector<const Tally*> tallies,
+                                            size_t skip, size_t count) {
+  std::ranges::sort(tallies, {}, [](const Tally* tally) {
+    return std::tuple(-std::abs(tally->gain()),
+                      std::string_view(tally->set->task),
+                      std::string_view(tally->set->ids[tally->place]));
+  });
+  std::vector<ChangedExample> changed;
+  for (size_t i = skip; i < tallies.size() && changed.size() < count; ++i) {
+    const Tally& tally = *tallies[i];
+    const Witness& witness = tally.gain() > 0 ? tally.best : tally.worst;
+    const auto answer = [&](size_t side) {
+      const Run* run = (*witness.match)[side];
+      return Answer{run, run->tasks[witness.task].examples->job};
+    };
+    changed.push_back({tally.set->task, tally.set->ids[tally.place],
+                       tally.gain(), tally.improved, tally.worsened,
+                       tally.matches, answer(0), answer(1)});
+  }
+  return changed;
+}
+
+}  // namespace
+
+Changes changed_examples(const Analysis& analysis, size_t contrast, size_t skip,
+                         size_t count) {
+  Changes changes{.contrast = contrast};
+  const RatioMetric* metric = ratio_metric(analysis.results->metric);
+  if (metric == nullptr) return changes;
+  const Contrast& chosen = analysis.contrasts.at(contrast);
+  const Matching matching =
+      Matcher(*analysis.results, analysis.groups[chosen.group])
+          .contrast(chosen.axis, chosen.level, chosen.baseline);
+  Tallies tallies;
+  for_each_match(matching, [&](const Match& match, double weight) {
+    const size_t tasks =
+        std::min(match[0]->tasks.size(), match[1]->tasks.size());
+    for (size_t task = 0; task < tasks; ++task) {
+      tally_task(*metric, match, task, weight, tallies);
+    }
+  });
+  std::vector<const Tally*> fixed;
+  std::vector<const Tally*> broken;
+  for (const auto& [set, of_set] : tallies) {
+    changes.compared += of_set.size();
+    for (const Tally& tally : of_set) {
+      if (tally.gain() > kSmallestGain) fixed.push_back(&tally);
+      if (tally.gain() < -kSmallestGain) broken.push_back(&tally);
+    }
+  }
+  changes.total_fixed = fixed.size();
+  changes.total_broken = broken.size();
+  changes.fixed = largest_changes(std::move(fixed), skip, count);
+  changes.broken = largest_changes(std::move(broken), skip, count);
+  return changes;
+}
+
+}  // namespace ablate::reports

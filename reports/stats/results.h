@@ -1,0 +1,100 @@
+#pragma once
+
+// What a study's runs came to: the input of every statistic.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schema/json.h"
+
+namespace ablate::reports {
+
+using Number = std::optional<double>;
+
+/// For each axis of the study, the place of a level in Axis::levels.
+using Levels = std::vector<int>;
+
+/// The level of an axis that does not apply, or that is left open.
+constexpr int kNoLevel = -1;
+
+enum class Role { kCompared, kTuned, kBy };
+
+struct Axis {
+  std::string name;
+  std::vector<Json> levels;  // The first is the baseline.
+  Role role = Role::kCompared;
+};
+
+/// Runs that were scored on the same examples share one of these.
+struct ExampleSet {
+  std::string task;
+  std::vector<std::string> ids;
+};
+
+/// Each example's part in a RatioMetric, in the order of ExampleSet::ids.
+struct ScoredExamples {
+  std::int64_t job = 0;
+  std::shared_ptr<const ExampleSet> set;
+  std::vector<float> numerators;
+  std::vector<float> denominators;
+};
+
+struct TaskScore {
+  std::string task;
+  double score = 0;
+  std::shared_ptr<const ScoredExamples> examples;  // Null without counts.
+};
+
+struct Run {
+  std::int64_t id = 0;
+  std::int64_t seed = 0;
+  Levels levels;
+  std::string state = "succeeded";
+  std::string error;
+  bool selected = true;            // Its `tune` values won on validation.
+  std::vector<std::int64_t> jobs;  // Sorted.
+
+  // The primary metric: finite, and present only if the run succeeded.
+  Number score;  // On Results::split.
+  Number validation;
+  std::vector<TaskScore> tasks;  // What `score` is the mean of.
+
+  Number seconds;
+  Number peak_memory;
+  Number trainable_parameters;
+};
+
+struct Exclusion {
+  Levels levels;
+  std::string reason;
+};
+
+struct Results {
+  std::string study;
+  std::string metric;
+  std::string split = "test";  // "validation" if the study has no test scores.
+  bool maximise = true;
+  Number margin;
+  std::vector<std::int64_t> seeds;
+  std::vector<Axis> axes;
+  std::vector<Exclusion> excluded;
+  std::vector<std::string> notes;
+  std::vector<Run> runs;
+
+  // Time taken so far, with each shared job counted once.
+  double seconds = 0;
+  double scoring_seconds = 0;
+};
+
+inline bool is_pending(const std::string& state) {
+  return state == "queued" || state == "running";
+}
+
+inline bool is_failure(const std::string& state) {
+  return state != "succeeded" && state != "cancelled" && !is_pending(state);
+}
+
+}  // namespace ablate::reports
