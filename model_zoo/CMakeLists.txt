@@ -1,0 +1,26 @@
+include("${PROJECT_SOURCE_DIR}/cmake/Torch.cmake")
+find_package(CURL REQUIRED)
+find_program(CARGO cargo REQUIRED)
+
+set(shim "${CMAKE_CURRENT_SOURCE_DIR}/tokenizer/shim")
+set(shim_library "${PROJECT_BINARY_DIR}/cargo/release/libablate_tokenizer_shim.a")
+add_custom_command(OUTPUT "${shim_library}"
+  COMMAND "${CARGO}" build --release --locked --quiet
+    --manifest-path "${shim}/Cargo.toml"
+    --target-dir "${PROJECT_BINARY_DIR}/cargo"
+  COMMAND "${CMAKE_COMMAND}" -E touch "${shim_library}"
+  DEPENDS "${shim}/Cargo.toml" "${shim}/Cargo.lock" "${shim}/src/lib.rs"
+  COMMENT "Building the tokenizer library"
+  VERBATIM)
+add_custom_target(tokenizer_shim DEPENDS "${shim_library}")
+
+# What needs no libtorch.
+ablate_library(model_files hub
+  schema CURL::libcurl "${shim_library}" Threads::Threads ${CMAKE_DL_LIBS})
+ablate_target(model_files tokenizer)
+add_dependencies(model_files tokenizer_shim)
+
+ablate_library(model_zoo weights model_files torch)
+foreach(folder layers adapters decoding families)
+  ablate_target(model_zoo ${folder})
+endforeach()

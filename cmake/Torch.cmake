@@ -1,0 +1,6 @@
+find_package(Torch 2.10 REQUIRED)
+
+# MKL's imported target would put the current folder on the RPATH.
+if(TARGET caffe2::mkl)
+  set_target_properties(caffe2::mkl PROPERTIES INTERFACE_LINK_DIRECTORIES "")
+endif()

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+
+#include "model_zoo/hub/http.h"
+
+namespace ablate {
+
+struct HubOptions {
+  std::string endpoint;
+  std::filesystem::path cache;
+  std::string token;
+  bool offline = false;
+  std::chrono::milliseconds first_retry{1000};
+
+  /// From the HF_* variables, as Hugging Face's own clients read them.
+  static HubOptions from_environment();
+};
+
+/// Whether the text has the form of a Hub id, such as "org/name".
+bool is_repository_id(const std::string& text);
+
+/// Whether a relative path is sure to stay inside the folder it starts from.
+bool stays_inside(const std::string& relative);
+
+/// One commit of a Hub repository, seen through the standard cache. A revision
+/// that the cache knows keeps its commit, so a study's results are not
+/// outdated by an upload, and planning again needs no network.
+class HubRepository {
+ public:
+  HubRepository(std::string id, std::string revision, HubOptions options);
+
+  /// Brings a file into snapshot(). False if the repository has no such file,
+  /// or if the Hub cannot be asked: then unreachable() says why.
+  bool fetch(const std::string& name);
+
+  const std::string& unreachable() const { return unreachable_; }
+  const std::string& commit() const { return commit_; }
+  std::filesystem::path snapshot() const;
+
+ private:
+  struct RemoteFile {
+    std::string url;
+    std::string etag;
+    std::string size;
+  };
+
+  HttpResponse look_up(std::string& url) const;
+  void refuse_unless_entry_missing(const HttpResponse& response) const;
+  void adopt_commit(const std::string& commit);
+  void download(const std::string& name, const RemoteFile& file) const;
+  std::string try_download(const RemoteFile& file,
+                           const std::filesystem::path& partial) const;
+
+  std::string id_;
+  std::string revision_;
+  HubOptions options_;
+  std::filesystem::path folder_;
+  std::string commit_;
+  std::string unreachable_;
+};
+
+}  // namespace ablate

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "model_zoo/tokenizer/tokenizer.h"
+
+namespace ablate {
+
+/// One question and its answer, as a checkpoint's chat template frames them.
+/// A model without a template gets a plain one.
+class Chat {
+ public:
+  explicit Chat(const std::filesystem::path& model_folder);
+
+  /// All that comes before the answer, in training and in inference alike.
+  Tokens prompt(std::string_view user_turn) const;
+
+  /// The answer and the token that ends it.
+  Tokens answer(std::string_view text) const;
+
+  const std::set<Token>& stop_tokens() const { return stop_tokens_; }
+  const Tokenizer& tokenizer() const { return tokenizer_; }
+
+ private:
+  Tokenizer tokenizer_;
+  std::string before_user_;
+  std::string after_user_;
+  Token end_token_ = 0;
+  std::set<Token> stop_tokens_;
+};
+
+}  // namespace ablate

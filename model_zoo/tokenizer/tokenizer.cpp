@@ -1,0 +1,93 @@
+#include "model_zoo/tokenizer/tokenizer.h"
+
+#include <cstring>
+
+#include "schema/errors.h"
+#include "schema/files.h"
+
+// The interface of shim/src/lib.rs.
+extern "C" {
+
+struct ShimBytes {
+  const char* data;
+  size_t size;
+};
+
+struct ShimReply {
+  void* receiver;
+  void (*receive)(void*, ShimBytes);
+};
+
+bool ablate_tokenizer_load(ShimBytes json, void** loaded, ShimReply reply);
+void ablate_tokenizer_free(void* tokenizer);
+bool ablate_tokenizer_encode(void* tokenizer, ShimBytes text,
+                             bool parse_special, bool add_special,
+                             ShimReply reply);
+bool ablate_tokenizer_decode(void* tokenizer, ShimBytes ids, ShimReply reply);
+bool ablate_template_render(ShimBytes source, ShimBytes variables,
+                            ShimReply reply);
+}
+
+namespace ablate {
+namespace {
+
+ShimBytes bytes_of(std::string_view text) { return {text.data(), text.size()}; }
+
+/// Returns the function's reply, or throws it after `context`.
+template <typename Function, typename... Arguments>
+std::string call_shim(std::string_view context, Function function,
+                      Arguments... arguments) {
+  std::string reply;
+  const auto receive = [](void* target, ShimBytes bytes) noexcept {
+    static_cast<std::string*>(target)->assign(bytes.data, bytes.size);
+  };
+  if (!function(arguments..., ShimReply{&reply, receive})) {
+    throw InputError(std::string(context) + ": " + reply);
+  }
+  return reply;
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer(const std::filesystem::path& file)
+    : handle_(nullptr, ablate_tokenizer_free) {
+  void* loaded = nullptr;
+  call_shim(file.string() + " is not a tokenizer", ablate_tokenizer_load,
+            bytes_of(read_file(file)), &loaded);
+  handle_.reset(loaded);
+}
+
+Tokens Tokenizer::encode_text(std::string_view text) const {
+  return encode(text, /*parse_special=*/false, /*add_special=*/false);
+}
+
+Tokens Tokenizer::encode_markup(std::string_view markup) const {
+  return encode(markup, /*parse_special=*/true, /*add_special=*/false);
+}
+
+Tokens Tokenizer::added_tokens() const {
+  return encode("", /*parse_special=*/false, /*add_special=*/true);
+}
+
+Tokens Tokenizer::encode(std::string_view text, bool parse_special,
+                         bool add_special) const {
+  const auto bytes =
+      call_shim("cannot tokenize", ablate_tokenizer_encode, handle_.get(),
+                bytes_of(text), parse_special, add_special);
+  Tokens tokens(bytes.size() / sizeof(Token));
+  if (!tokens.empty()) std::memcpy(tokens.data(), bytes.data(), bytes.size());
+  return tokens;
+}
+
+std::string Tokenizer::decode(std::span<const Token> tokens) const {
+  return call_shim("cannot decode", ablate_tokenizer_decode, handle_.get(),
+                   ShimBytes{reinterpret_cast<const char*>(tokens.data()),
+                             tokens.size_bytes()});
+}
+
+std::string render_template(std::string_view source, const Json& variables) {
+  return call_shim("the model's chat template fails", ablate_template_render,
+                   bytes_of(source), bytes_of(to_text(variables)));
+}
+
+}  // namespace ablate

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/json.h"
+
+namespace ablate {
+
+using Token = std::int64_t;
+using Tokens = std::vector<Token>;
+
+/// A checkpoint's tokenizer.json, run by Hugging Face's own library.
+/// Not for use by several threads at once.
+class Tokenizer {
+ public:
+  explicit Tokenizer(const std::filesystem::path& file);
+
+  /// For a user's text: "</s>" in it is four characters, not a special token.
+  Tokens encode_text(std::string_view text) const;
+
+  /// For a template's output, which spells out its special tokens.
+  Tokens encode_markup(std::string_view markup) const;
+
+  /// The special tokens that the tokenizer would put around a text.
+  Tokens added_tokens() const;
+
+  /// Leaves special tokens out.
+  std::string decode(std::span<const Token> tokens) const;
+
+ private:
+  Tokens encode(std::string_view text, bool parse_special,
+                bool add_special) const;
+
+  std::unique_ptr<void, void (*)(void*)> handle_;
+};
+
+/// Renders Jinja as transformers does. Throws InputError with the cause.
+std::string render_template(std::string_view source, const Json& variables);
+
+}  // namespace ablate

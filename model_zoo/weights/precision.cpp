@@ -1,0 +1,34 @@
+#include "model_zoo/weights/precision.h"
+
+#include <ATen/Context.h>
+
+#include "model_zoo/table.h"
+
+namespace ablate {
+namespace {
+
+struct Precision {
+  std::string_view name;
+  c10::ScalarType type;
+};
+
+constexpr Precision kPrecisions[] = {
+    {"fp32", c10::kFloat},
+    {"bf16", c10::kBFloat16},
+    {"fp16", c10::kHalf},
+};
+
+}  // namespace
+
+std::vector<std::string> precision_names() { return names_in(kPrecisions); }
+
+c10::ScalarType precision_type(const std::string& precision) {
+  return entry_named(kPrecisions, precision, "precision").type;
+}
+
+Placement placement_for(const std::string& precision) {
+  return {.type = precision_type(precision),
+          .device = at::hasCUDA() ? c10::Device(c10::kCUDA, 0) : c10::kCPU};
+}
+
+}  // namespace ablate

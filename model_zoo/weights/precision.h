@@ -1,0 +1,30 @@
+#pragma once
+
+#include <c10/core/Device.h>
+#include <c10/core/ScalarType.h>
+
+#include <string>
+#include <vector>
+
+namespace ablate {
+
+/// Where frozen weights and activations live, and in what type. Trainable
+/// parameters are fp32 whatever the type.
+struct Placement {
+  c10::ScalarType type = c10::kFloat;
+  c10::Device device = c10::kCPU;
+};
+
+std::vector<std::string> precision_names();
+
+/// The named precision, on the first visible GPU or else on the CPU.
+Placement placement_for(const std::string& precision);
+c10::ScalarType precision_type(const std::string& precision);
+
+/// Most CPUs multiply 16-bit numbers tens of times slower than fp32, so there
+/// products are widened, computed in fp32 and rounded back.
+inline bool is_emulated(const Placement& placement) {
+  return placement.device.is_cpu() && placement.type != c10::kFloat;
+}
+
+}  // namespace ablate
