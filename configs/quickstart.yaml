@@ -1,0 +1,30 @@
+# Do three adapters differ, and do they beat the untuned model?
+# The corpus is synthetic: invented drugs in sentences made from templates.
+name: quickstart
+runner: extraction
+metric: f1
+seeds: [1, 2, 3]
+
+axes:
+  adapter: [none, lora, lora_plus, dora]
+
+settings:
+  model: HuggingFaceTB/SmolLM2-135M-Instruct
+  rank: 8
+  lr: 1e-3
+  lr_ratio: 4
+  epochs: 1
+  batch: 4
+  micro_batch: 4
+  max_new_tokens: 40
+  generation_batch: 64
+  tasks:
+    side_effects:
+      train: synthetic/train.jsonl
+      validation: synthetic/validation.jsonl
+      test: synthetic/test.jsonl
+      fields: [drug, symptom]
+      question: List each (drug, symptom it causes).
+      entity_types:
+        drug: List each (drug).
+        symptom: List each (symptom).

@@ -1,0 +1,61 @@
+// ablate-runner plans and runs the jobs of Ablate's own runners. `ablate`
+// starts it; schema/plan.h describes what they exchange.
+
+#include <malloc.h>
+
+#include <iostream>
+#include <limits>
+
+#include "runners/dispatch/dispatch.h"
+#include "runners/training/interrupts.h"
+#include "schema/errors.h"
+#include "schema/files.h"
+#include "schema/user_folders.h"
+
+namespace ablate {
+namespace {
+
+std::string required_variable(const std::string& name) {
+  const auto value = environment_value(name);
+  if (!value) throw InputError(name + " is not set; start jobs with `ablate`");
+  return *value;
+}
+
+/// Each step frees and allocates the same large tensors. Handing their pages
+/// back in between would have the kernel fault them in again every time.
+void keep_freed_memory() {
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+}
+
+int run_verb(std::string_view verb) {
+  if (verb == "plan") {
+    std::ios::sync_with_stdio(false);
+    const PlanRequest request = Json::parse(std::cin);
+    std::cout << to_text(answer_plan_request(request)) << '\n';
+    return std::cout.flush() ? 0 : 1;
+  }
+  if (verb == "run") {
+    exit_when_interrupted();
+    keep_freed_memory();
+    const auto job = Json::parse(read_file(required_variable("ABLATE_JOB")));
+    run_job(job, required_variable("ABLATE_DIR"),
+            required_variable("ABLATE_EVENTS"));
+    return 0;
+  }
+  std::cerr << "usage: ablate-runner plan|run\n"
+               "This program works for `ablate`; try `ablate run FILE`.\n";
+  return 2;
+}
+
+}  // namespace
+}  // namespace ablate
+
+int main(int argc, char** argv) {
+  try {
+    return ablate::run_verb(argc == 2 ? argv[1] : "");
+  } catch (const std::exception&) {
+    std::cerr << "error: " << ablate::describe_current_error() << '\n';
+    return 1;
+  }
+}

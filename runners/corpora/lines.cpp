@@ -1,0 +1,50 @@
+#include "runners/corpora/lines.h"
+
+#include <fmt/format.h>
+
+#include "runners/corpora/text.h"
+#include "schema/errors.h"
+#include "schema/files.h"
+
+namespace ablate {
+
+LineReader::LineReader(std::filesystem::path path)
+    : path_(std::move(path)), file_(open_for_reading(path_)) {}
+
+std::optional<std::string_view> LineReader::next() {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  while (read_line()) {
+    if (!is_utf8(line_) || line_.find('\0') != std::string::npos) {
+      refuse("it is not UTF-8 text; save the file uncompressed, as UTF-8");
+    }
+    // Files that were joined have one at each joint.
+    if (line_.starts_with(kByteOrderMark)) {
+      line_.erase(0, kByteOrderMark.size());
+    }
+    if (!trimmed(line_).empty()) return line_;
+  }
+  return std::nullopt;
+}
+
+bool LineReader::read_line() {
+  auto& bytes = *file_.rdbuf();
+  if (bytes.sgetc() == EOF) return false;
+  ++number_;
+  line_.clear();
+  int byte = bytes.sbumpc();
+  for (; byte != EOF && byte != '\n' && byte != '\r'; byte = bytes.sbumpc()) {
+    if (line_.size() == kMaxLineBytes) {
+      refuse(fmt::format("the line is longer than the limit of {} MiB",
+                         kMaxLineBytes >> 20));
+    }
+    line_ += static_cast<char>(byte);
+  }
+  if (byte == '\r' && bytes.sgetc() == '\n') bytes.sbumpc();
+  return true;
+}
+
+void LineReader::refuse(const std::string& cause) const {
+  throw InputError(fmt::format("{}:{}: {}", path_.string(), number_, cause));
+}
+
+}  // namespace ablate

@@ -1,0 +1,56 @@
+#include "runners/corpora/text.h"
+
+#include <utf8proc.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace ablate {
+namespace {
+
+const utf8proc_uint8_t* as_bytes(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+/// Spaces become a soft hyphen, which UTF8PROC_IGNORE then drops.
+utf8proc_int32_t hide_space(utf8proc_int32_t point, void* /*unused*/) {
+  const auto category = utf8proc_category(point);
+  const bool space =
+      category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL ||
+      category == UTF8PROC_CATEGORY_ZP || category == UTF8PROC_CATEGORY_CC;
+  return space ? 0xAD : point;
+}
+
+}  // namespace
+
+bool is_utf8(std::string_view text) {
+  return utf8proc_decompose(as_bytes(text), std::ssize(text), nullptr, 0, {}) >=
+         0;
+}
+
+std::string comparable(std::string_view text) {
+  utf8proc_uint8_t* result = nullptr;
+  const auto size = utf8proc_map_custom(
+      as_bytes(text), std::ssize(text), &result,
+      static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_COMPAT |
+                                     UTF8PROC_CASEFOLD | UTF8PROC_IGNORE),
+      hide_space, nullptr);
+  const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);
+  return size < 0 ? std::string(text) : std::string(result, result + size);
+}
+
+std::string_view whole_characters(std::string_view text, size_t bytes) {
+  while (bytes > 0 && bytes < text.size() && (text[bytes] & 0xC0) == 0x80) {
+    --bytes;
+  }
+  return text.substr(0, bytes);
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const auto first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) + 1 - first);
+}
+
+}  // namespace ablate

@@ -1,0 +1,89 @@
+#include "runners/dispatch/dispatch.h"
+
+#include <c10/util/Exception.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model_zoo/diverged.h"
+#include "model_zoo/table.h"
+#include "runners/extraction/extraction.h"
+
+namespace ablate {
+namespace {
+
+struct JobKind {
+  std::string_view name;
+  int recipe;
+  void (*run)(const Attempt&);
+};
+
+struct Runner {
+  std::string_view name;
+  std::variant<Plan, PlanRefusal> (*plan)(const PlanRequest&);
+  std::vector<JobKind> kinds;
+};
+
+const Runner kRunners[] = {
+    {"extraction",
+     plan_extraction,
+     {{"train", kExtractionTrainingRecipe, train_extraction},
+      {"evaluate", kExtractionEvaluationRecipe, evaluate_extraction}}},
+};
+
+}  // namespace
+
+Json answer_plan_request(const PlanRequest& request) {
+  try {
+    const auto answer =
+        entry_named(kRunners, request.runner, "runner").plan(request);
+    if (const auto* refusal = std::get_if<PlanRefusal>(&answer)) {
+      return {{"refusal", *refusal}};
+    }
+    return {{"plan", std::get<Plan>(answer)}};
+  } catch (const InputError& error) {
+    return {{"refusal", PlanRefusal{.message = error.what()}}};
+  }
+}
+
+void run_job(const Json& job, const std::filesystem::path& folder,
+             const std::filesystem::path& events_file) {
+  const auto& runner = entry_named(kRunners, job.value("runner", ""), "runner");
+  const auto& kind = entry_named(runner.kinds, job.value("kind", ""), "job");
+  if (job.value("recipe", 0) != kind.recipe) {
+    throw InputError(fmt::format(
+        "the job was planned for recipe {}, and this ablate-runner has recipe "
+        "{}; use one version of Ablate on every machine, and submit the study "
+        "again",
+        job.value("recipe", 0), kind.recipe));
+  }
+  const EventWriter events(events_file);
+  try {
+    kind.run({job, folder, events});
+  } catch (const Diverged& error) {
+    events.write(DivergedEvent{
+        fmt::format("{}, in {}", error.what(),
+                    display(job.at("settings").at("precision")))});
+  }
+}
+
+std::string describe_current_error() {
+  std::string message;
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    message = "out of memory";
+  } catch (const c10::Error& error) {
+    message = error.what_without_backtrace();
+  } catch (const std::exception& error) {
+    message = error.what();
+  }
+  // CUDA's allocator says "out of memory" itself; the CPU's does not.
+  if (message.find("can't allocate memory") != std::string::npos) {
+    message.insert(0, "out of memory: ");
+  }
+  std::ranges::replace(message, '\n', ' ');
+  return message;
+}
+
+}  // namespace ablate

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "schema/json.h"
+#include "schema/plan.h"
+
+namespace ablate {
+
+/// {"plan": Plan} or {"refusal": PlanRefusal}.
+Json answer_plan_request(const PlanRequest& request);
+
+/// Runs one attempt of a planned job. Divergence is an event, not an error.
+void run_job(const Json& job, const std::filesystem::path& folder,
+             const std::filesystem::path& events_file);
+
+/// The exception being handled, on one line and without a stack trace.
+std::string describe_current_error();
+
+}  // namespace ablate

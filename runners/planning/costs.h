@@ -1,0 +1,28 @@
+#pragma once
+
+// Estimates for placing jobs and telling the time left.
+
+#include "model_zoo/adapters/adapters.h"
+#include "runners/planning/model_catalogue.h"
+
+namespace ablate {
+
+struct Cost {
+  std::int64_t memory = 0;  // Bytes at the peak.
+  double work = 0;          // Tera-operations, or their worth in time.
+};
+
+struct TokenCounts {
+  double read = 0;     // Every token, with shared prefixes counted once.
+  double written = 0;  // Those that are labelled or generated.
+};
+
+Cost training_cost(const PlannedModel& model, c10::ScalarType type,
+                   const AdapterOptions& adapter, const TokenCounts& at_once,
+                   const TokenCounts& in_all);
+
+Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
+                     bool adapted, const TokenCounts& at_once,
+                     const TokenCounts& in_all);
+
+}  // namespace ablate
