@@ -48,7 +48,7 @@ CREATE TABLE job (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   key text NOT NULL UNIQUE,
   kind text NOT NULL,
-  -- How to start it: see Launch in harness/study/submission.h.
+  -- How to start it: see Launch in harness/planning/submission.h.
   launch jsonb NOT NULL,
   needs text[] NOT NULL,
   input_sets text[] NOT NULL,
@@ -71,6 +71,8 @@ CREATE TABLE job (
   retries_used integer NOT NULL DEFAULT 0,
   -- The Slurm job that was submitted to run it, until that ends.
   slurm_id text,
+  -- The value of `attempt` at that submission.
+  slurm_after integer,
   finished_at timestamptz
 );
 CREATE INDEX job_queue ON job (place) WHERE state = 'queued';
@@ -121,6 +123,8 @@ CREATE TABLE attempt (
   cpus integer NOT NULL DEFAULT 0,
   gpus text[] NOT NULL DEFAULT '{}',
   started_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+  -- The last time that its worker vouched for it.
+  alive_at timestamptz NOT NULL DEFAULT clock_timestamp(),
   finished_at timestamptz,
   peak_memory bigint,
   error text,
@@ -136,6 +140,7 @@ CREATE TABLE attempt (
 );
 CREATE UNIQUE INDEX one_running_attempt ON attempt (job_id)
   WHERE state = 'running';
+CREATE INDEX attempt_by_end ON attempt (finished_at);
 
 -- No foreign key: checking one for each row would halve the rate of logging.
 CREATE TABLE point (

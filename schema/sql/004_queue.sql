@@ -17,9 +17,42 @@ WHERE state = 'queued' AND (needs = '{}' OR NOT EXISTS (
   WHERE needed.key = ANY (j.needs) AND needed.state <> 'succeeded'));
 
 -- No lease expires until one lease period after the server came back.
-CREATE VIEW live_worker AS
-SELECT * FROM worker
-WHERE now() <= greatest(heartbeat_at, pg_postmaster_start_time()) + lease;
+CREATE FUNCTION lease_expired(w worker) RETURNS boolean LANGUAGE sql STABLE
+RETURN now() > greatest(w.heartbeat_at, pg_postmaster_start_time()) + w.lease;
+
+CREATE VIEW live_worker AS SELECT * FROM worker WHERE NOT lease_expired(worker);
+
+-- Whether a worker takes this job at all.
+CREATE FUNCTION in_scope(p_job bigint, w worker) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN coalesce(w.only_job = p_job, w.only_study IS NULL OR EXISTS (
+  SELECT FROM wanted_job WHERE job_id = p_job AND study_id = w.only_study));
+
+-- What locates the folder of each attempt that a worker started.
+CREATE VIEW attempt_place AS
+SELECT a.job_id, a.number, j.key, a.worker_id, a.state, a.events_offset, a.sealed
+FROM attempt a JOIN job j ON j.id = a.job_id WHERE a.worker_id IS NOT NULL;
+
+CREATE FUNCTION run_label(p_run bigint) RETURNS text LANGUAGE sql STABLE
+BEGIN ATOMIC
+  SELECT concat_ws(' ', (
+      SELECT string_agg(name || '=' || coalesce(r.levels ->> name, 'null'), ' '
+                        ORDER BY turn)
+      FROM ROWS FROM (jsonb_to_recordset(s.axes) AS (name text))
+        WITH ORDINALITY AS axis (name, turn)
+      WHERE r.levels ? name), 'seed=' || r.seed)
+  FROM run r JOIN study s ON s.id = r.study_id WHERE r.id = p_run;
+END;
+
+-- Names a job for people, by the first run that has it.
+CREATE FUNCTION job_label(p_job bigint, p_study bigint) RETURNS text
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+  SELECT concat_ws(' ', nullif(j.kind, 'command'), run_label(r.id))
+  FROM job j JOIN run_job rj ON rj.job_id = j.id JOIN run r ON r.id = rj.run_id
+  WHERE j.id = p_job
+  ORDER BY r.study_id = p_study DESC, r.current DESC, r.id LIMIT 1;
+END;
 
 -- Takes jobs that no run wants out of the queue. Workers stop running ones.
 CREATE FUNCTION park_unwanted_jobs() RETURNS void LANGUAGE sql
@@ -115,8 +148,7 @@ DECLARE
   chosen record;
 BEGIN
   PERFORM lock_queue();
-  UPDATE worker SET heartbeat_at = clock_timestamp() WHERE id = p_worker
-  RETURNING * INTO w;
+  SELECT * INTO w FROM live_worker WHERE id = p_worker;
   IF NOT FOUND THEN RETURN; END IF;
 
   SELECT coalesce(sum(a.cpus), 0) AS cpus, coalesce(sum(j.memory), 0) AS memory,
@@ -142,9 +174,7 @@ BEGIN
       AND memory <= w.memory - used.memory
       AND (gpus_needed(gpus, w.gpus) = 0 OR gpus_needed(gpus, w.gpus)
         <= cardinality(usable_gpus(free_gpus, precision)))
-      AND (w.only_study IS NULL OR (
-        SELECT true FROM wanted_job
-        WHERE job_id = j.id AND study_id = w.only_study LIMIT 1))
+      AND in_scope(j.id, w)
     ORDER BY place LIMIT 1;
   END IF;
   IF NOT FOUND THEN RETURN; END IF;
@@ -250,17 +280,25 @@ BEGIN
   RETURN p_state;
 END $$;
 
--- Records that a job's Slurm job ended without starting it, as a lost attempt.
-CREATE FUNCTION lose_unstarted(p_job bigint, p_error text, p_log_tail text)
+-- Records that a job's Slurm job has ended. An attempt that it left running, or
+-- the one that it never started, ends in p_state.
+CREATE FUNCTION release_from_slurm(
+  p_job bigint, p_slurm_id text, p_state text, p_cause text, p_log_tail text)
 RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-  next_attempt integer;
+  j job;
 BEGIN
   PERFORM lock_queue();
-  UPDATE job SET state = 'running', attempt = attempt + 1
-  WHERE id = p_job AND state = 'queued' RETURNING attempt INTO next_attempt;
+  UPDATE job SET slurm_id = NULL WHERE id = p_job AND slurm_id = p_slurm_id
+  RETURNING * INTO j;
   IF NOT FOUND THEN RETURN; END IF;
-  INSERT INTO attempt (job_id, number) VALUES (p_job, next_attempt);
+  IF j.state = 'queued' AND j.attempt = j.slurm_after THEN
+    UPDATE job SET state = 'running', attempt = attempt + 1 WHERE id = p_job
+    RETURNING * INTO j;
+    INSERT INTO attempt (job_id, number) VALUES (p_job, j.attempt);
+    p_cause := 'it never started: ' || p_cause;
+  END IF;
+  DELETE FROM worker WHERE only_job = p_job;
   PERFORM finish(
-    p_job, next_attempt, 'lost', p_error, false, NULL, p_log_tail, NULL, '[]');
+    p_job, j.attempt, p_state, p_cause, false, NULL, p_log_tail, NULL, '[]');
 END $$;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <vector>
+
+namespace ablate {
+
+/// Whether a name's extension is that of code or of a configuration file.
+bool is_code(const std::filesystem::path& file);
+bool is_configuration(const std::filesystem::path& file);
+
+/// Whether a path lies in a virtual environment, a conda prefix or the system.
+bool is_installed(const std::filesystem::path& path);
+
+/// Whether `path` is `folder` or lies below it.
+bool is_within(const std::filesystem::path& path,
+               const std::filesystem::path& folder);
+
+/// The files below a folder, in order, without hidden or installed ones and
+/// those in `skipped`. Follows links. Throws InputError if there are too many.
+std::vector<std::filesystem::path> files_below(
+    const std::filesystem::path& folder,
+    const std::set<std::filesystem::path>& skipped);
+
+}  // namespace ablate

@@ -1,0 +1,120 @@
+#include "harness/planning/submission.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <numeric>
+#include <unordered_map>
+
+#include "harness/planning/command_plan.h"
+#include "harness/planning/git.h"
+#include "harness/study/axes.h"
+#include "harness/system/host.h"
+#include "harness/system/process.h"
+#include "schema/digest.h"
+#include "schema/errors.h"
+
+namespace ablate {
+namespace {
+
+Plan ask_runner(const Submission& submission) {
+  const auto& study = submission.study;
+  PlanRequest request{.runner = study.runner,
+                      .directory = study.folder().string()};
+  for (const auto& run : submission.runs) {
+    request.runs.push_back(
+        {canonical(submission.grid.cells[run.cell].settings), run.seed});
+  }
+  const auto finished =
+      run_to_end({.arguments = {sibling_program("ablate-runner"), "plan"},
+                  .environment = environment_without_database(),
+                  .errors = STDERR_FILENO,
+                  .signal_when_orphaned = SIGTERM},
+                 to_text(request));
+  if (!finished.exit.succeeded()) {
+    throw std::runtime_error("the runner could not plan the study: " +
+                             finished.exit.describe());
+  }
+  const auto answer = Json::parse(finished.output);
+  if (answer.contains("refusal")) {
+    const auto refusal = answer["refusal"].get<PlanRefusal>();
+    const auto& cell =
+        submission.grid.cells[submission.runs.at(refusal.run).cell];
+    place_of_setting(study, cell, refusal.setting).fail(refusal.message);
+  }
+  return answer.at("plan").get<Plan>();
+}
+
+void check_metric(const Study& study,
+                  const std::vector<std::string>& reported) {
+  if (reported.empty() ||
+      std::ranges::find(reported, study.metric) != reported.end())
+    return;
+  study.document.find("metric")->place.fail(
+      fmt::format("the {} runner does not report '{}'; {}", study.runner,
+                  study.metric, suggest(study.metric, reported)));
+}
+
+/// A study stops early if its first jobs all fail alike, so those should not
+/// all share one bad level. Stepping by the golden ratio spreads them out.
+std::vector<size_t> spread_order(size_t cells) {
+  constexpr size_t kKeptInOrder = 8;
+  size_t stride = cells <= kKeptInOrder ? 1 : cells * 618 / 1000;
+  while (std::gcd(stride, cells) != 1) ++stride;
+  std::vector<size_t> order(cells);
+  for (size_t i = 0; i < cells; ++i) order[i] = i * stride % cells;
+  return order;
+}
+
+}  // namespace
+
+Launch Submission::launch_of(const Job& job) const {
+  return {study.runner,  study.folder().string(), job.payload,
+          study.timeout, study.resources.memory,  facts};
+}
+
+std::vector<size_t> Submission::start_order() const {
+  std::unordered_map<std::string_view, size_t> waiting;
+  for (size_t i = 0; i < plan.jobs.size(); ++i) waiting[plan.jobs[i].key] = i;
+  const auto cells = spread_order(grid.cells.size());
+  std::vector<size_t> order;
+  for (size_t seed = 0; seed < study.seeds.size(); ++seed) {
+    for (const size_t cell : cells) {
+      for (const auto& key :
+           plan.runs[(cell * study.seeds.size()) + seed].jobs) {
+        if (const auto job = waiting.extract(key))
+          order.push_back(job.mapped());
+      }
+    }
+  }
+  return order;
+}
+
+Submission plan_study(Study study, const HistorySource& history,
+                      const std::filesystem::path& workspace) {
+  Submission submission{.grid = expand_grid(study),
+                        .facts = git_state(study.folder())};
+  submission.study = std::move(study);
+  for (size_t cell = 0; cell < submission.grid.cells.size(); ++cell) {
+    const auto levels = to_text(submission.grid.cells[cell].levels);
+    for (const auto seed : submission.study.seeds) {
+      submission.runs.push_back(
+          {cell, seed, sha256(fmt::format("{} {}", levels, seed))});
+    }
+  }
+  submission.plan = submission.study.runner == kCommandRunner
+                        ? plan_commands(submission, history, workspace)
+                        : ask_runner(submission);
+  check_metric(submission.study, submission.plan.metrics);
+  return submission;
+}
+
+std::string digest_of(const InputSet& files) {
+  std::string listing;
+  for (const auto& file : files) listing += file.sha256 + file.path + '\0';
+  return sha256(listing);
+}
+
+}  // namespace ablate

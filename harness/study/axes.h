@@ -1,0 +1,14 @@
+#pragma once
+
+#include "harness/study/study.h"
+
+namespace ablate {
+
+/// Reads `axes` and the keys that refer to them: `when`, `exclude`, `tune` and
+/// `by`. The study's document and metric must be set.
+void read_axes(Study& study);
+
+/// The same value with whole numbers as integers, so that 1 and 1.0 hash alike.
+Json canonical(Json value);
+
+}  // namespace ablate

@@ -1,0 +1,88 @@
+#include "harness/study/overrides.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/study/study.h"
+#include "schema/errors.h"
+
+namespace ablate {
+namespace {
+
+void move_to(const Place& place, Yaml& value) {
+  value.place = value.key_place = place;
+  for (auto& child : value.children) move_to(place, child);
+}
+
+/// The entry at a dotted path, created as null if it is missing. An existing
+/// key that has dots of its own is taken whole.
+Yaml& entry_at(Yaml& map, const std::string& path, const Place& place) {
+  if (!map.is_map() && !map.is_null()) {
+    place.fail(
+        fmt::format("{} is not a map, so it has no '{}'", map.subject(), path));
+  }
+  map.kind = Yaml::Kind::kMap;
+  if (auto* whole = map.find(path)) return *whole;
+  const auto dot = path.find('.');
+  if (dot != std::string::npos) {
+    return entry_at(entry_at(map, path.substr(0, dot), place),
+                    path.substr(dot + 1), place);
+  }
+  return map.children.emplace_back(
+      Yaml{.place = place, .key = path, .key_place = place});
+}
+
+/// What an axis becomes: the given values, or those of its named levels.
+Yaml narrowed_axis(const Yaml& axis, const Yaml& value) {
+  if (value.is_map()) return value;
+  Yaml narrowed{.kind = Yaml::Kind::kList,
+                .place = value.place,
+                .children = value.one_or_many()};
+  if (!axis.is_map()) return narrowed;
+  narrowed.kind = Yaml::Kind::kMap;
+  for (auto& chosen : narrowed.children) {
+    const auto* level = axis.find(chosen.word());
+    if (level == nullptr) {
+      std::vector<std::string> names(axis.children.size());
+      std::ranges::transform(axis.children, names.begin(), &Yaml::key);
+      value.place.fail(fmt::format("'{}' is not a level of '{}'; {}",
+                                   chosen.text, axis.key,
+                                   suggest(chosen.text, names)));
+    }
+    chosen = *level;
+  }
+  return narrowed;
+}
+
+}  // namespace
+
+void apply_override(const std::string& assignment, Yaml& document,
+                    std::vector<std::string>& notes) {
+  constexpr size_t kLongestKey = 500;
+  const Place place{"--set " + assignment};
+  const auto equals = assignment.find('=');
+  if (equals == 0 || equals > kLongestKey) place.fail("write it as key=value");
+  auto path = assignment.substr(0, equals);
+  auto value = parse_yaml(assignment.substr(equals + 1), place.source);
+  move_to(place, value);
+
+  const auto* axes = document.find("axes");
+  if (std::ranges::find(study_keys(), path.substr(0, path.find('.'))) ==
+      study_keys().end()) {
+    path.insert(0, axes && axes->find(path) ? "axes." : "settings.");
+  }
+  auto& entry = entry_at(document, path, place);
+  if (path == "axes." + entry.key) value = narrowed_axis(entry, value);
+  // A built-in runner refuses a misspelt setting; a command cannot.
+  if (entry.is_null() && path.starts_with("settings.") &&
+      document.find("command")) {
+    notes.push_back(
+        place.describe("the study file has no such setting, so this adds one"));
+  }
+  value.key = entry.key;
+  value.key_place = place;
+  entry = std::move(value);
+}
+
+}  // namespace ablate

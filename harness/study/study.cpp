@@ -1,0 +1,233 @@
+#include "harness/study/study.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "harness/study/axes.h"
+#include "harness/study/overrides.h"
+#include "harness/study/units.h"
+#include "harness/study/variables.h"
+#include "schema/counts.h"
+#include "schema/errors.h"
+#include "schema/files.h"
+
+namespace ablate {
+namespace {
+
+constexpr int kMostDevices = 4096;
+
+std::string read_study_text(const std::filesystem::path& file) {
+  auto stream = open_for_reading(file);
+  std::string text(kMaxYamlBytes + 1, '\0');
+  text.resize(stream.read(text.data(), std::ssize(text)).gcount());
+  if (text.size() > kMaxYamlBytes) {
+    Place{file.string()}.fail(fmt::format(
+        "a study file may have at most {} MiB", kMaxYamlBytes >> 20));
+  }
+  text.shrink_to_fit();
+  return text;
+}
+
+void check_top_keys(const Yaml& document) {
+  for (const auto& entry : document.children) {
+    if (std::ranges::find(study_keys(), entry.key) != study_keys().end())
+      continue;
+    const auto advice = suggest(entry.key, study_keys());
+    entry.key_place.fail(
+        fmt::format("unknown key '{}'; {}", entry.key,
+                    advice.ends_with('?')
+                        ? advice
+                        : "a setting belongs under 'settings', or " + advice));
+  }
+}
+
+void read_name(Study& study) {
+  const auto* name = study.document.find("name");
+  study.name = name ? name->word() : study.file.stem().string();
+  // It names a view and a file, and is typed as an argument.
+  const bool unfit = std::ranges::any_of(study.name, [](unsigned char letter) {
+    return letter < ' ' || letter == '/';
+  });
+  if (unfit || study.name.size() > kMaxNameLength ||
+      study.name.find_first_of(".-") == 0) {
+    (name ? name->place : study.document.place)
+        .fail(fmt::format("a study's name has at most {} bytes and no '/', and "
+                          "does not start "
+                          "with '.' or '-'; choose another 'name'",
+                          kMaxNameLength));
+  }
+}
+
+void read_command(const Yaml& command, Study& study) {
+  study.runner = kCommandRunner;
+  study.command = command.items(R"([python3, train.py, "--lr={lr}"])");
+  if (study.command.empty())
+    command.place.fail("'command' is empty; name a program");
+  for (const auto& argument : study.command) {
+    if (!argument.is_scalar()) {
+      argument.place.fail(
+          R"(an argument must be text; quote it, as in "{lr}")");
+    }
+  }
+}
+
+void read_runner(Study& study) {
+  const auto* runner = study.document.find("runner");
+  const auto* command = study.document.find("command");
+  const auto* inputs = study.document.find("inputs");
+  if (runner && command) {
+    command->key_place.fail(
+        "a study has either 'runner' or 'command'; remove one");
+  }
+  if (command) {
+    read_command(*command, study);
+  } else if (runner && runner->word() != kCommandRunner) {
+    study.runner = runner->word();
+  } else {
+    study.document.place.fail(
+        "nothing says what to run; add 'runner: extraction' or 'command: "
+        "[python3, train.py]'");
+  }
+  if (!inputs) return;
+  if (!command) {
+    inputs->key_place.fail(
+        "a built-in runner knows its own inputs; remove 'inputs'");
+  }
+  study.inputs =
+      inputs->is_null() ? std::vector<Yaml>{} : inputs->one_or_many();
+}
+
+void read_metric(Study& study) {
+  const auto* metric = study.document.find("metric");
+  if (!metric) {
+    study.document.place.fail(
+        "the primary metric is missing; add a line such as 'metric: f1'");
+  }
+  study.metric = metric->word();
+  constexpr size_t kLongest =
+      kMaxNameLength - std::string_view("validation_").size();
+  if (study.metric.size() > kLongest) {
+    metric->place.fail(fmt::format(
+        "a metric's name has at most {} bytes; shorten it", kLongest));
+  }
+  study.minimise = lower_is_better(study.metric);
+  if (const auto* goal = study.document.find("goal")) {
+    if (goal->word() != "min" && goal->word() != "max") {
+      goal->place.fail("'goal' must be min or max");
+    }
+    study.minimise = goal->word() == "min";
+  }
+  if (const auto* margin = study.document.find("margin")) {
+    if (!margin->scalar.is_number() || margin->scalar < 0) {
+      margin->place.fail(
+          "'margin' must be a number that is not negative, such as 0.005");
+    }
+    study.margin = margin->scalar.get<double>();
+  }
+}
+
+void read_seeds(const Yaml& seeds, Study& study) {
+  study.seeds.clear();
+  std::set<std::int64_t> seen;
+  for (const auto& item : seeds.items("[1, 2, 3]")) {
+    const auto seed =
+        item.whole_number(0, std::numeric_limits<std::int64_t>::max());
+    if (seen.insert(seed).second) {
+      study.seeds.push_back(seed);
+    } else {
+      study.notes.push_back(item.place.describe(
+          fmt::format("seed {} is a duplicate, and runs once", seed)));
+    }
+  }
+  if (study.seeds.empty())
+    seeds.place.fail("'seeds' is empty; write [1, 2, 3], for example");
+}
+
+Resources read_resources(const Yaml& map) {
+  map.allow_keys({"cpus", "gpus", "memory"});
+  Resources resources;
+  if (const auto* cpus = map.find("cpus"))
+    resources.cpus = cpus->whole_number(1, kMostDevices);
+  if (const auto* gpus = map.find("gpus"))
+    resources.gpus = gpus->whole_number(0, kMostDevices);
+  if (const auto* memory = map.find("memory"))
+    resources.memory = read_bytes(*memory);
+  return resources;
+}
+
+SlurmOptions read_slurm(const Yaml& map) {
+  map.allow_keys({"partition", "account", "time", "gpus", "options"});
+  SlurmOptions slurm;
+  if (const auto* partition = map.find("partition"))
+    slurm.partition = partition->word();
+  if (const auto* account = map.find("account"))
+    slurm.account = account->word();
+  if (const auto* time = map.find("time"))
+    slurm.minutes = read_slurm_minutes(*time);
+  if (const auto* gpus = map.find("gpus")) slurm.gpus = gpus->word();
+  if (const auto* options = map.find("options")) {
+    for (const auto& option : options->items("[--qos=long]")) {
+      if (!option.word().starts_with("--")) {
+        option.place.fail("write each option as one word, such as --qos=long");
+      }
+      slurm.options.push_back(option.word());
+    }
+  }
+  return slurm;
+}
+
+}  // namespace
+
+std::string Study::display_path(const std::filesystem::path& path) const {
+  const auto relative =
+      path.lexically_normal().lexically_relative(folder()).string();
+  return relative.starts_with("../") ? path.string() : relative;
+}
+
+const std::vector<std::string>& study_keys() {
+  static const std::vector<std::string> keys = {
+      "name",   "runner", "command",   "inputs",  "metric",  "goal",
+      "margin", "seeds",  "settings",  "axes",    "when",    "exclude",
+      "tune",   "by",     "resources", "timeout", "retries", "slurm"};
+  return keys;
+}
+
+Study load_study(const std::filesystem::path& file,
+                 const std::vector<std::string>& overrides) {
+  Study study{.source = read_study_text(file)};
+  study.file = std::filesystem::canonical(
+                   std::filesystem::absolute(file).parent_path()) /
+               file.filename();
+  auto& document = study.document = parse_yaml(study.source, file.string());
+  if (!document.is_map()) {
+    document.place.fail(
+        "a study file is a map with keys such as name, runner, metric and "
+        "axes");
+  }
+  for (const auto& assignment : overrides)
+    apply_override(assignment, document, study.notes);
+  check_top_keys(document);
+
+  read_name(study);
+  read_runner(study);
+  read_metric(study);
+  if (const auto* seeds = document.find("seeds")) read_seeds(*seeds, study);
+  study.settings = read_settings(document.find("settings"));
+  read_axes(study);
+  if (const auto* resources = document.find("resources")) {
+    study.resources = read_resources(*resources);
+  }
+  if (const auto* timeout = document.find("timeout"))
+    study.timeout = read_seconds(*timeout);
+  if (const auto* retries = document.find("retries")) {
+    study.retries = static_cast<int>(retries->whole_number(0, 1000));
+  }
+  if (const auto* slurm = document.find("slurm"))
+    study.slurm = read_slurm(*slurm);
+  return study;
+}
+
+}  // namespace ablate

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/study/yaml.h"
+#include "schema/json.h"
+
+namespace ablate {
+
+/// The value of Study::runner for a study with a `command`.
+constexpr std::string_view kCommandRunner = "command";
+
+/// PostgreSQL's limit on the name of a view or a column.
+constexpr size_t kMaxNameLength = 63;
+
+struct Level {
+  Json value;     // What tables show: the setting's value, or the level's name.
+  Yaml settings;  // A map of what it sets.
+};
+
+/// Holds where each axis named, by position, has one of the levels named.
+using Condition = std::map<size_t, std::vector<int>>;
+
+struct Axis {
+  std::string name;
+  Place place;
+  std::vector<Level> levels;
+  Condition when;  // The axis exists only where this holds.
+};
+
+struct Exclusion {
+  Condition where;
+  std::string reason;
+  Place place;
+};
+
+struct Resources {
+  std::optional<int> cpus;
+  std::optional<int> gpus;
+  std::int64_t memory = 0;  // Bytes; 0 means no limit.
+};
+
+struct SlurmOptions {
+  std::string partition;
+  std::string account;
+  std::int64_t minutes = 0;  // 0 leaves the partition's default.
+  std::string gpus;          // As in --gres=gpu:<this>.
+  std::vector<std::string> options;
+};
+
+struct Study {
+  std::string name;
+  std::filesystem::path file;  // Absolute.
+  std::string source;
+  Yaml document;  // After overrides, for the places of later errors.
+
+  std::string runner;
+  std::vector<Yaml> command;
+  std::optional<std::vector<Yaml>> inputs;
+
+  std::string metric;
+  bool minimise = false;
+  std::optional<double> margin;
+
+  std::vector<std::int64_t> seeds = {1};
+  Yaml settings;
+  std::vector<Axis> axes;
+  std::vector<Exclusion> exclusions;
+  std::vector<std::string> tune;
+  std::vector<std::string> by;
+
+  Resources resources;
+  double timeout = 0;  // Seconds for one attempt; 0 means no limit.
+  int retries = 5;
+  SlurmOptions slurm;
+
+  std::vector<std::string> notes;
+
+  std::filesystem::path folder() const { return file.parent_path(); }
+
+  /// Relative to the study's folder, if it lies there.
+  std::string display_path(const std::filesystem::path& path) const;
+};
+
+/// Reads and checks a study file. `overrides` are the `--set` arguments. Throws
+/// InputError with the file, line, cause and likely fix.
+Study load_study(const std::filesystem::path& file,
+                 const std::vector<std::string>& overrides = {});
+
+/// The keys that a study file may have at its top.
+const std::vector<std::string>& study_keys();
+
+}  // namespace ablate

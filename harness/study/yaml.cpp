@@ -1,0 +1,243 @@
+#include "harness/study/yaml.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <ranges>
+
+#include "schema/errors.h"
+
+namespace ablate {
+namespace {
+
+constexpr int kMaxYamlDepth = 32;
+constexpr size_t kMaxYamlValues = 500'000;
+constexpr size_t kMaxExpandedBytes = 4 * kMaxYamlBytes;
+
+template <typename Number>
+std::optional<Number> parse_whole_text(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number value{};
+  const auto* end = text.data() + text.size();
+  const auto result =
+      std::from_chars(std::to_address(text.begin()), end, value);
+  if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+Json typed_scalar(const std::string& text) {
+  if (text == "true" || text == "True" || text == "TRUE") return true;
+  if (text == "false" || text == "False" || text == "FALSE") return false;
+  if (const auto whole = parse_whole_text<std::int64_t>(text)) return *whole;
+  // Digits too many for an integer are an identifier, and must not be rounded.
+  if (text.find_first_of(".eE") == std::string::npos) return text;
+  const auto real = parse_whole_text<double>(text);
+  return real && std::isfinite(*real) ? Json(*real) : Json(text);
+}
+
+class YamlReader {
+ public:
+  explicit YamlReader(std::string source) : source_(std::move(source)) {}
+
+  Place place_of(const YAML::Mark& mark) const {
+    return {source_, mark.line + 1, mark.column + 1};
+  }
+
+  Yaml read(const YAML::Node& node, int depth) {
+    Yaml value{.place = place_of(node.Mark())};
+    if (depth > kMaxYamlDepth) refuse_depth(value.place);
+    bytes_ += node.Scalar().size();
+    if (++values_ > kMaxYamlValues || bytes_ > kMaxExpandedBytes) {
+      value.place.fail(
+          fmt::format("with its aliases expanded, the file passes the limit of "
+                      "{} values or {} MiB",
+                      kMaxYamlValues, kMaxExpandedBytes >> 20));
+    }
+    if (node.IsMap()) {
+      read_map(node, depth, value);
+    } else if (node.IsSequence()) {
+      value.kind = Yaml::Kind::kList;
+      for (const auto& item : node)
+        value.children.push_back(read(item, depth + 1));
+    } else if (node.IsScalar()) {
+      read_scalar(node, value);
+    } else {
+      value.text = "null";
+    }
+    return value;
+  }
+
+  [[noreturn]] static void refuse_depth(const Place& place) {
+    place.fail(
+        fmt::format("values may nest at most {} levels deep", kMaxYamlDepth));
+  }
+
+ private:
+  static void read_scalar(const YAML::Node& node, Yaml& value) {
+    value.text = node.Scalar();
+    if (as_valid_text(value.text) != value.text) {
+      value.place.fail("this is not UTF-8 text; save the file as UTF-8");
+    }
+    const bool quoted =
+        node.Tag() == "!" || node.Tag() == "tag:yaml.org,2002:str";
+    value.scalar = quoted ? Json(value.text) : typed_scalar(value.text);
+  }
+
+  void read_map(const YAML::Node& node, int depth, Yaml& map) {
+    map.kind = Yaml::Kind::kMap;
+    std::map<std::string, int> lines;
+    std::vector<Yaml> merged;
+    for (const auto& entry : node) {
+      const auto key = read(entry.first, depth + 1);
+      if (!key.is_scalar())
+        key.place.fail("a key must be a word; quote text that has { or [");
+      auto value = read(entry.second, depth + 1);
+      if (const auto [first, fresh] = lines.emplace(key.text, key.place.line);
+          !fresh) {
+        key.place.fail(
+            fmt::format("'{}' is already given on line {}; remove one of them",
+                        key.text, first->second));
+      }
+      value.key = key.text;
+      value.key_place = key.place;
+      if (value.is_null()) value.place = key.place;
+      if (key.text == "<<") {
+        merged = value.one_or_many();
+      } else {
+        map.children.push_back(std::move(value));
+      }
+    }
+    for (const auto& base : merged) {
+      for (const auto& entry : base.entries("*defaults")) {
+        if (lines.emplace(entry.key, 0).second) map.children.push_back(entry);
+      }
+    }
+  }
+
+  std::string source_;
+  size_t values_ = 0;
+  size_t bytes_ = 0;
+};
+
+std::string syntax_advice(const std::string& text, int line) {
+  auto lines =
+      std::views::split(text, '\n') | std::views::drop(std::max(line, 0));
+  if (lines.empty()) return "close every bracket and quote";
+  const std::string_view written(lines.front().begin(), lines.front().end());
+  if (written.find('\t') < written.find_first_not_of(" \t")) {
+    return "indent with spaces, not tabs";
+  }
+  if (written.find('{') != std::string_view::npos) {
+    return R"(check the brackets, and quote text that has braces, as in "--lr={lr}")";
+  }
+  return "check the indentation, brackets and quotes here and on the line "
+         "before";
+}
+
+}  // namespace
+
+std::string Place::describe(std::string_view message) const {
+  if (line <= 0) return fmt::format("{}: {}", source, message);
+  return fmt::format("{}:{}:{}: {}", source, line, column, message);
+}
+
+void Place::fail(std::string_view message) const {
+  throw InputError(describe(message));
+}
+
+const Yaml* Yaml::find(std::string_view name) const {
+  const auto found = std::ranges::find(children, name, &Yaml::key);
+  return is_map() && found != children.end() ? &*found : nullptr;
+}
+
+Yaml* Yaml::find(std::string_view name) {
+  return const_cast<Yaml*>(std::as_const(*this).find(name));
+}
+
+Json Yaml::to_json() const {
+  if (is_scalar()) return scalar;
+  auto json = is_map() ? Json::object() : Json::array();
+  for (const auto& child : children) {
+    if (is_map()) {
+      json[child.key] = child.to_json();
+    } else {
+      json.push_back(child.to_json());
+    }
+  }
+  return json;
+}
+
+const std::vector<Yaml>& Yaml::entries(std::string_view example) const {
+  if (!is_map() && !is_null()) {
+    place.fail(fmt::format("{} must be a map, such as {}", subject(), example));
+  }
+  return children;
+}
+
+const std::vector<Yaml>& Yaml::items(std::string_view example) const {
+  if (!is_list() && !is_null()) {
+    place.fail(
+        fmt::format("{} must be a list, such as {}", subject(), example));
+  }
+  return children;
+}
+
+std::string Yaml::word() const {
+  if (!is_scalar() || is_null() || text.empty()) {
+    place.fail(fmt::format("{} needs a single value", subject()));
+  }
+  return text;
+}
+
+std::int64_t Yaml::whole_number(std::int64_t least, std::int64_t most) const {
+  if (!scalar.is_number_integer() || scalar < least || scalar > most) {
+    place.fail(fmt::format("{} must be a whole number from {} to {}", subject(),
+                           least, most));
+  }
+  return scalar.get<std::int64_t>();
+}
+
+void Yaml::allow_keys(const std::vector<std::string>& known) const {
+  for (const auto& entry : entries(fmt::format("{{{}: ...}}", known.front()))) {
+    if (std::ranges::find(known, entry.key) == known.end()) {
+      entry.key_place.fail(fmt::format("unknown key '{}'; {}", entry.key,
+                                       suggest(entry.key, known)));
+    }
+  }
+}
+
+std::vector<Yaml> Yaml::one_or_many() const {
+  return is_list() ? children : std::vector<Yaml>{*this};
+}
+
+std::string Yaml::subject() const {
+  return key.empty() ? "this" : "'" + key + "'";
+}
+
+Yaml parse_yaml(const std::string& text, const std::string& source) {
+  YamlReader reader(source);
+  try {
+    auto documents = YAML::LoadAll(text);
+    if (documents.empty()) return {.place = {source}};
+    for (const auto& extra : documents | std::views::drop(1)) {
+      if (extra.IsNull()) continue;
+      reader.place_of(extra.Mark())
+          .fail("a second YAML document starts here; a file holds one study");
+    }
+    return reader.read(documents.front(), 0);
+  } catch (const YAML::DeepRecursion& error) {
+    YamlReader::refuse_depth(reader.place_of(error.mark));
+  } catch (const YAML::Exception& error) {
+    reader.place_of(error.mark)
+        .fail(fmt::format("this is not valid YAML ({}); {}", error.msg,
+                          syntax_advice(text, error.mark.line)));
+  }
+}
+
+}  // namespace ablate

@@ -1,0 +1,42 @@
+#include "harness/system/host.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/rand.h>
+#include <sys/utsname.h>
+
+#include <vector>
+
+#include "schema/user_folders.h"
+
+namespace ablate {
+
+std::string host_name() {
+  utsname system{};
+  ::uname(&system);
+  return system.nodename;
+}
+
+std::filesystem::path sibling_program(const std::string& name) {
+  static const auto folder =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  return folder / name;
+}
+
+std::string invocation() {
+  const auto launcher = environment_value("ABLATE_LAUNCHER").value_or("ablate");
+  return launcher.find(' ') == std::string::npos ? launcher
+                                                 : "'" + launcher + "'";
+}
+
+std::string ablate_version() { return ABLATE_VERSION; }
+
+std::string random_hex(size_t bytes) {
+  std::vector<unsigned char> random(bytes);
+  if (RAND_bytes(random.data(), static_cast<int>(bytes)) != 1) {
+    throw std::runtime_error("the system gives no random numbers");
+  }
+  return fmt::format("{:02x}", fmt::join(random, ""));
+}
+
+}  // namespace ablate

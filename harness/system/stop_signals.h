@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+
+namespace ablate {
+
+/// From now on SIGINT, SIGTERM and SIGHUP are counted and do not end the
+/// process. SIGHUP stays ignored under nohup.
+void catch_stop_signals();
+
+/// How many have arrived.
+int stop_requests();
+
+/// Sleeps, and returns false as soon as a stop is requested.
+bool sleep_unless_stopped(std::chrono::milliseconds time);
+
+}  // namespace ablate
