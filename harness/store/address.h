@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/system/process.h"
+
+namespace ablate {
+
+/// The libpq keywords that a URL or connection string sets. Throws InputError,
+/// without repeating the text, which may hold a password.
+std::map<std::string, std::string> connection_keywords(const std::string& url);
+
+/// Escapes text for use as a part of a URL.
+std::string url_escaped(const std::string& text);
+
+/// One of PostgreSQL's own programs, such as "initdb".
+std::filesystem::path postgres_program(const std::string& name);
+
+/// A command for psql, pg_dump or pg_restore. The password travels in the
+/// environment, since anyone can read a process's arguments.
+Command client_command(const std::string& program, const std::string& url,
+                       const std::vector<std::string>& arguments);
+
+}  // namespace ablate

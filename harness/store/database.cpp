@@ -1,0 +1,116 @@
+#include "harness/store/database.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <utility>
+
+#include "harness/store/address.h"
+#include "harness/store/migrations.h"
+
+namespace ablate {
+namespace {
+
+std::string first_line(std::string_view text) {
+  return std::string(text.substr(0, text.find('\n')));
+}
+
+/// Whether the same statement may well work later: the server is going down,
+/// or is short of disk or memory.
+bool is_passing(const pqxx::failure& failure) {
+  const std::string_view state = failure.sqlstate();
+  return state.starts_with("08") || state.starts_with("53") ||
+         state.starts_with("57P") || state.starts_with("58");
+}
+
+}  // namespace
+
+pqxx::connection connect(const std::string& url,
+                         const std::map<std::string, std::string>& overrides) {
+  auto keywords = overrides;
+  keywords.merge(connection_keywords(url));
+  // Without these, a cut cable would block a call for a quarter of an hour.
+  keywords.insert({{"connect_timeout", "5"},
+                   {"keepalives_idle", "5"},
+                   {"keepalives_interval", "2"},
+                   {"tcp_user_timeout", "15000"},
+                   {"application_name", "ablate"}});
+  keywords["client_encoding"] = "UTF8";
+  try {
+    return pqxx::connection(keywords);
+  } catch (const pqxx::failure& failure) {
+    throw DatabaseUnavailable("cannot reach the database: " +
+                              first_line(failure.what()));
+  }
+}
+
+Database::Database(std::function<std::string()> locate)
+    : locate_(std::move(locate)) {
+  use(migrate);
+}
+
+std::unique_ptr<pqxx::connection> Database::take() {
+  const std::scoped_lock lock(mutex_);
+  while (!idle_.empty()) {
+    auto connection = std::move(idle_.back());
+    idle_.pop_back();
+    // An idle connection has nothing to read, unless the server has closed it.
+    pollfd socket{.fd = connection->sock(), .events = POLLIN};
+    if (::poll(&socket, 1, 0) == 0) return connection;
+  }
+  return nullptr;
+}
+
+void Database::use(const std::function<void(pqxx::connection&)>& action) {
+  constexpr size_t kMostIdle = 4;
+  auto connection = take();
+  try {
+    if (!connection) {
+      connection = std::make_unique<pqxx::connection>(connect(locate_()));
+      // A client that freezes inside a transaction must not hold up the others.
+      pqxx::nontransaction(*connection)
+          .exec(
+              "SET search_path = ablate_private; SET client_min_messages = "
+              "error; SET jit = off;"
+              "SET idle_in_transaction_session_timeout = '60s'");
+    }
+    action(*connection);
+  } catch (const pqxx::failure& failure) {
+    if (connection && connection->is_open() && !is_passing(failure)) throw;
+    const std::scoped_lock lock(mutex_);
+    idle_.clear();
+    throw DatabaseUnavailable("the database is not available: " +
+                              first_line(failure.what()));
+  }
+  const std::scoped_lock lock(mutex_);
+  if (idle_.size() < kMostIdle) idle_.push_back(std::move(connection));
+}
+
+pqxx::result Database::exec(const std::string& sql,
+                            const pqxx::params& params) {
+  pqxx::result result;
+  use([&](pqxx::connection& connection) {
+    result = pqxx::nontransaction(connection).exec(sql, params);
+  });
+  return result;
+}
+
+void Database::transact(const std::function<void(pqxx::work&)>& action) {
+  use([&](pqxx::connection& connection) {
+    pqxx::work transaction(connection);
+    action(transaction);
+    transaction.commit();
+  });
+}
+
+Json Database::rows(const std::string& sql, const pqxx::params& params) {
+  auto rows = Json::array();
+  for (const auto row :
+       exec(fmt::format("SELECT to_json(found) FROM ({}) AS found", sql),
+            params)) {
+    rows.push_back(Json::parse(row[0].view()));
+  }
+  return rows;
+}
+
+}  // namespace ablate

@@ -1,0 +1,203 @@
+#include "harness/store/embedded_server.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <libpq-fe.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <csignal>
+#include <thread>
+
+#include "harness/store/address.h"
+#include "harness/store/unavailable.h"
+#include "harness/system/host.h"
+#include "harness/system/stop_signals.h"
+#include "schema/errors.h"
+#include "schema/files.h"
+
+namespace ablate {
+namespace {
+
+constexpr auto kExclusive = FileLock::Mode::kExclusive;
+
+int free_port() {
+  const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (::bind(socket.number(), generic, size) != 0 ||
+      ::getsockname(socket.number(), generic, &size) != 0) {
+    throw std::runtime_error("no port is free for the database");
+  }
+  return ntohs(address.sin_port);
+}
+
+/// The first complaint is the cause; what follows it is the server giving up.
+std::string first_complaint(const std::string& log) {
+  auto start = std::string::npos;
+  for (const char* mark :
+       {"could not", "FATAL:", "PANIC:", "error:", "ablate:"}) {
+    start = std::min(start, log.find(mark));
+  }
+  if (start == std::string::npos) return last_line(log);
+  return last_line(log.substr(start, log.find('\n', start) - start));
+}
+
+}  // namespace
+
+EmbeddedServer::EmbeddedServer(const Workspace& workspace)
+    : workspace_(workspace),
+      files_(workspace),
+      use_(std::in_place, files_.users_lock(), FileLock::Mode::kShared) {}
+
+EmbeddedServer::~EmbeddedServer() {
+  try {
+    if (use_) leave();
+  } catch (const std::exception&) {
+    // The supervisor stops a server that nothing uses.
+    return;
+  }
+}
+
+ServerRecord EmbeddedServer::own_record() const {
+  auto record = files_.record().value_or(ServerRecord{.host = host_name()});
+  if (record.host == host_name()) return record;
+  throw InputError(
+      fmt::format("the database of {0} is up on {1}. To share it, give `ablate "
+                  "db start --listen {1}` there. "
+                  "If {1} is gone for good, give `{2} db stop --force` here",
+                  workspace_.root().string(), record.host, invocation()));
+}
+
+std::optional<std::string> EmbeddedServer::network_url() const {
+  const auto record = files_.record();
+  if (!record || record->listen.empty()) return std::nullopt;
+  const bool everywhere = record->listen == "*" ||
+                          record->listen == "0.0.0.0" || record->listen == "::";
+  const auto& host = everywhere ? record->host : record->listen;
+  return fmt::format(
+      "postgresql://ablate:{}@{}:{}/postgres", files_.password(),
+      host.find(':') == std::string::npos ? host : "[" + host + "]",
+      record->port);
+}
+
+std::string EmbeddedServer::url() {
+  const FileLock starting(files_.start_lock(), kExclusive);
+  const auto found = files_.record();
+  if (found && found->host != host_name() && !found->listen.empty())
+    return *network_url();
+  const auto record = own_record();
+  if (!found) files_.write_record(record);
+  auto url = fmt::format("postgresql://ablate@/postgres?host={}&port={}",
+                         files_.socket_folder().string(), record.port);
+  start(url);
+  return url;
+}
+
+void EmbeddedServer::start(const std::string& url) {
+  using Clock = std::chrono::steady_clock;
+  const auto began = Clock::now();
+  const auto probe = url + "&connect_timeout=2";
+  std::optional<Process> supervisor;
+  Descriptor log;
+  size_t log_start = 0;
+  while (PQping(probe.c_str()) != PQPING_OK) {
+    if (supervisor && supervisor->wait_for({})) {
+      const auto said = log.read_at(log_start, 65536);
+      // The processes of a server that crashed take a moment to go.
+      const bool leftovers =
+          said.find("pre-existing shared memory") != std::string::npos ||
+          said.find("already exists") != std::string::npos;
+      if (!leftovers || Clock::now() - began > std::chrono::seconds(10)) {
+        throw DatabaseUnavailable(
+            fmt::format("the database did not start: {} (see {})",
+                        first_complaint(said), files_.log().string()));
+      }
+      supervisor.reset();
+    } else if (!supervisor && !FileLock::is_held(files_.server_lock())) {
+      log = Descriptor(files_.log(), O_RDWR | O_CREAT | O_APPEND);
+      log_start = log.size();
+      supervisor.emplace(Command{.arguments = {sibling_program("ablate"), "db",
+                                               "supervise", workspace_.root()},
+                                 .directory = "/",
+                                 .environment = environment_without_database(),
+                                 .output = log.number(),
+                                 .errors = log.number(),
+                                 .own_session = true});
+      supervisor->detach();
+    }
+    // Recovery after a crash can take minutes.
+    if (Clock::now() - began >
+        std::chrono::seconds(stop_requests() > 0 ? 3 : 300)) {
+      throw DatabaseUnavailable(fmt::format(
+          "the database does not answer (see {})", files_.log().string()));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(15));
+  }
+}
+
+void EmbeddedServer::stop() const {
+  if (!FileLock::is_held(files_.server_lock())) return;
+  const int supervisor = std::stoi(read_file(files_.supervisor_pid()));
+  if (supervisor > 1) ::kill(supervisor, SIGTERM);
+  const FileLock stopped(files_.server_lock(), FileLock::Mode::kShared);
+}
+
+void EmbeddedServer::keep() {
+  url();
+  const FileLock starting(files_.start_lock(), kExclusive);
+  if (auto record = files_.record(); record && record->host == host_name()) {
+    record->keep = true;
+    files_.write_record(*record);
+  }
+}
+
+void EmbeddedServer::listen(const std::string& address, int port) {
+  const auto restart_as = [&](const ServerRecord& record) {
+    const FileLock starting(files_.start_lock(), kExclusive);
+    files_.write_record(record);
+    stop();
+  };
+  const auto before = own_record();
+  if (port == 0) port = before.listen.empty() ? free_port() : before.port;
+  if (before.listen == address && before.port == port) return keep();
+  restart_as({before.host, true, address, port});
+  try {
+    url();
+  } catch (const DatabaseUnavailable& error) {
+    restart_as(before);
+    throw InputError(fmt::format("cannot listen on {}, port {}: {}", address,
+                                 port, error.what()));
+  }
+}
+
+void EmbeddedServer::release(bool force) {
+  const FileLock starting(files_.start_lock(), kExclusive);
+  const auto found = files_.record();
+  if (!found) return;
+  if (force && found->host != host_name()) {
+    // Its process ids mean nothing here.
+    std::filesystem::remove(files_.data() / "postmaster.pid");
+    return files_.remove_record();
+  }
+  auto record = own_record();
+  record.keep = false;
+  files_.write_record(record);
+}
+
+bool EmbeddedServer::leave() {
+  use_.reset();
+  const auto last = FileLock::try_exclusive(files_.users_lock());
+  // If the supervisor noticed first, this waits for it to finish.
+  if (!last) use_.emplace(files_.users_lock(), FileLock::Mode::kShared);
+  const auto record = files_.record();
+  use_.reset();
+  if (!record) return true;
+  if (!last || record->keep || record->host != host_name()) return false;
+  stop();
+  files_.remove_record();
+  return true;
+}
+
+}  // namespace ablate

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "harness/store/server_files.h"
+#include "harness/system/file_lock.h"
+
+namespace ablate {
+
+/// One use of the workspace's own PostgreSQL server. The server starts on
+/// demand, and stops with its last user unless it is being kept up.
+class EmbeddedServer {
+ public:
+  explicit EmbeddedServer(const Workspace& workspace);
+  EmbeddedServer(const EmbeddedServer&) = delete;
+  EmbeddedServer& operator=(const EmbeddedServer&) = delete;
+  ~EmbeddedServer();
+
+  /// Starts the server if it is down. If another host has it, gives the way to
+  /// that one or refuses.
+  std::string url();
+
+  /// Keeps the server up until release().
+  void keep();
+
+  /// Keeps it up, and restarts it if needed to accept passwords on `address`.
+  /// Port 0 means any free one.
+  void listen(const std::string& address, int port);
+
+  /// The URL for other machines, password included, if it listens.
+  std::optional<std::string> network_url() const;
+
+  /// Lets it stop with its last user. `force` disowns another host's server.
+  void release(bool force);
+
+  /// Ends this use. Returns whether the server is now stopped.
+  bool leave();
+
+ private:
+  ServerRecord own_record() const;
+  void start(const std::string& url);
+  void stop() const;
+
+  Workspace workspace_;
+  ServerFiles files_;
+  std::optional<FileLock> use_;
+};
+
+}  // namespace ablate

@@ -1,0 +1,138 @@
+#include "harness/store/queue.h"
+
+#include <unistd.h>
+
+#include "harness/system/host.h"
+
+namespace ablate {
+
+StoredAttempt Queue::stored_attempt(const Json& row) const {
+  return {{row["job_id"], row["number"]},
+          workspace_.attempt(row["key"], row["number"], row["worker_id"]),
+          row["events_offset"],
+          row["sealed"]};
+}
+
+std::map<AttemptId, bool> Queue::heartbeat(const std::string& worker,
+                                           const Capacity& capacity,
+                                           const WorkerOptions& options) {
+  const auto rows = database_.exec(
+      R"sql(
+      WITH renewed AS (
+        INSERT INTO worker (id, host, pid, pool, cpus, memory, gpus, slots,
+                            only_study, only_job, lease)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, make_interval(secs => $11))
+        ON CONFLICT (id) DO UPDATE SET heartbeat_at = now()
+      ), vouched AS (
+        UPDATE attempt SET alive_at = now() WHERE (job_id, number) IN (
+          SELECT job_id, number FROM attempt
+          WHERE state = 'running' AND worker_id = $1 FOR NO KEY UPDATE SKIP LOCKED))
+      SELECT job_id, number, EXISTS (SELECT FROM wanted_job w WHERE w.job_id = a.job_id)
+      FROM attempt a WHERE state = 'running' AND worker_id = $1)sql",
+      pqxx::params{worker, host_name(), ::getpid(), capacity.pool,
+                   capacity.cpus, capacity.memory, to_text(capacity.gpus),
+                   options.slots, options.only_study, options.only_job,
+                   options.lease_seconds});
+  std::map<AttemptId, bool> owned;
+  for (const auto& [job, number, wanted] :
+       rows.iter<std::int64_t, int, bool>()) {
+    owned[{job, number}] = wanted;
+  }
+  return owned;
+}
+
+void Queue::remove_worker(const std::string& worker) {
+  database_.exec("DELETE FROM worker WHERE id = $1", pqxx::params{worker});
+}
+
+void Queue::remove_expired_workers() {
+  database_.exec("DELETE FROM worker WHERE lease_expired(worker)");
+}
+
+std::vector<std::string> Queue::workers_on(const std::string& host) {
+  std::vector<std::string> workers;
+  for (const auto row : database_.exec("SELECT id FROM worker WHERE host = $1",
+                                       pqxx::params{host})) {
+    workers.emplace_back(row[0].view());
+  }
+  return workers;
+}
+
+std::vector<StoredAttempt> Queue::orphans() {
+  std::vector<StoredAttempt> attempts;
+  for (const auto& row : database_.rows(R"sql(
+           SELECT * FROM attempt_place WHERE state = 'running'
+             AND worker_id NOT IN (SELECT id FROM worker))sql")) {
+    attempts.push_back(stored_attempt(row));
+  }
+  return attempts;
+}
+
+std::optional<Assignment> Queue::claim(const std::string& worker) {
+  const auto claimed = database_.exec(
+      R"sql(
+      SELECT json_build_object(
+        'job_id', a.job_id, 'number', a.number, 'key', j.key, 'worker_id', a.worker_id,
+        'events_offset', 0, 'sealed', false, 'launch', j.launch::json,
+        'threads', greatest(a.cpus, 1), 'gpus', a.gpus,
+        'inputs', ARRAY(SELECT jsonb_array_elements(files) FROM input_set
+                        WHERE digest = ANY (j.input_sets)),
+        'needs', ARRAY(
+          SELECT p FROM unnest(j.needs) WITH ORDINALITY AS needed (key, turn)
+          JOIN job d USING (key)
+          JOIN attempt_place p ON (p.job_id, p.number) = (d.id, d.attempt) ORDER BY turn),
+        'predecessors', ARRAY(
+          SELECT p FROM attempt_place p WHERE p.job_id = a.job_id ORDER BY number))
+      FROM claim($1, $2) a JOIN job j ON j.id = a.job_id)sql",
+      pqxx::params{worker, to_text({{"ablate", ablate_version()}})});
+  if (claimed.empty()) return std::nullopt;
+  const auto row = Json::parse(claimed[0][0].view());
+  Assignment assignment{stored_attempt(row), row["launch"], row["threads"],
+                        row["gpus"], row["inputs"]};
+  for (const auto& needed : row["needs"])
+    assignment.needs.push_back(stored_attempt(needed).folder);
+  for (const auto& earlier : row["predecessors"]) {
+    assignment.predecessors.push_back(stored_attempt(earlier));
+  }
+  return assignment;
+}
+
+bool Queue::has_work(const std::string& worker, bool on_any_worker) {
+  const auto found = database_.exec(R"sql(
+      SELECT EXISTS (
+        SELECT FROM attempt a WHERE a.state = 'running' AND in_scope(a.job_id, me)
+      ) OR EXISTS (
+        SELECT FROM ready_job j WHERE in_scope(j.id, me) AND j.slurm_id IS NULL
+          AND EXISTS (
+            SELECT FROM worker w
+            WHERE (w.id = me.id OR $2) AND in_scope(j.id, w)
+              AND misfit(j.cpus, j.memory, j.gpus, j.precision, w) IS NULL))
+      FROM worker me WHERE me.id = $1)sql",
+                                    pqxx::params{worker, on_any_worker});
+  // A worker that was given up for dead registers again before it decides.
+  return found.empty() || found[0][0].as<bool>();
+}
+
+void Queue::seal_predecessors(AttemptId owner) {
+  database_.exec(
+      "UPDATE attempt SET sealed = true WHERE job_id = $1 AND number < $2",
+      pqxx::params{owner.job, owner.number});
+}
+
+std::optional<std::string> Queue::finish(AttemptId attempt,
+                                         const Outcome& outcome) {
+  const auto scores = outcome.state == "succeeded"
+                          ? scores_from_examples(attempt.job)
+                          : Json::array();
+  return database_
+      .exec("SELECT finish($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            pqxx::params{attempt.job, attempt.number, outcome.state,
+                         outcome.error
+                             ? std::optional(as_valid_text(*outcome.error))
+                             : std::nullopt,
+                         outcome.free_retry, outcome.warning, outcome.log_tail,
+                         outcome.peak_memory, to_text(scores)})[0][0]
+      .as<std::optional<std::string>>();
+}
+
+}  // namespace ablate

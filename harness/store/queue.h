@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/planning/submission.h"
+#include "harness/store/database.h"
+#include "harness/system/workspace.h"
+#include "schema/events.h"
+
+namespace ablate {
+
+struct Gpu {
+  std::string id;                  // As CUDA_VISIBLE_DEVICES takes it.
+  std::vector<std::string> lacks;  // Precisions that it cannot compute in.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, id, lacks)
+
+/// What a worker may use. Workers in one pool share it.
+struct Capacity {
+  std::string pool;
+  int cpus = 1;
+  std::int64_t memory = 0;
+  std::vector<Gpu> gpus;
+};
+
+struct WorkerOptions {
+  std::optional<int> slots;
+  std::optional<std::int64_t> only_study;
+  std::optional<std::int64_t> only_job;
+  double lease_seconds = 60;
+};
+
+struct AttemptId {
+  std::int64_t job = 0;
+  int number = 0;
+
+  auto operator<=>(const AttemptId&) const = default;
+};
+
+struct StoredAttempt {
+  AttemptId id;
+  AttemptFolder folder;
+  size_t events_offset = 0;
+  bool sealed = false;
+};
+
+/// An attempt that a worker has claimed, with all that it needs to run it.
+struct Assignment {
+  StoredAttempt attempt;
+  Launch launch;
+  int threads = 1;
+  std::vector<std::string> gpus;
+  InputSet inputs;
+  std::vector<AttemptFolder> needs;
+  std::vector<StoredAttempt> predecessors;  // Oldest first.
+};
+
+/// How an attempt ended.
+struct Outcome {
+  std::string state;
+  std::optional<std::string> error;
+  bool free_retry = false;
+  std::optional<std::string> warning;
+  std::string log_tail;
+  std::optional<std::int64_t> peak_memory;
+};
+
+/// A worker's dealings with the database. Every call may throw
+/// DatabaseUnavailable, and is safe to repeat.
+class Queue {
+ public:
+  Queue(Database& database, Workspace workspace)
+      : database_(database), workspace_(std::move(workspace)) {}
+
+  /// Registers the worker or renews its lease. Returns the attempts that it
+  /// still owns, each with whether any run still wants it.
+  std::map<AttemptId, bool> heartbeat(const std::string& worker,
+                                      const Capacity& capacity,
+                                      const WorkerOptions& options);
+  void remove_worker(const std::string& worker);
+  void remove_expired_workers();
+  std::vector<std::string> workers_on(const std::string& host);
+
+  /// Running attempts whose worker has been removed.
+  std::vector<StoredAttempt> orphans();
+
+  std::optional<Assignment> claim(const std::string& worker);
+
+  /// Whether a job in the worker's scope is running, or could start on it or,
+  /// with `on_any_worker`, on another one.
+  bool has_work(const std::string& worker, bool on_any_worker);
+
+  /// Stores events of `source`, which end at `offset` in its file. Returns
+  /// false, having stored nothing, if `owner` no longer runs the job.
+  bool ingest(AttemptId owner, int source, size_t offset,
+              const std::vector<Event>& events);
+
+  /// Takes no more events from the attempts before this one.
+  void seal_predecessors(AttemptId owner);
+
+  /// Returns the state that the attempt ended in, or nothing if it had been
+  /// ended already.
+  std::optional<std::string> finish(AttemptId attempt, const Outcome& outcome);
+
+ private:
+  StoredAttempt stored_attempt(const Json& row) const;
+  Json scores_from_examples(std::int64_t job);
+
+  Database& database_;
+  Workspace workspace_;
+};
+
+}  // namespace ablate

@@ -1,0 +1,53 @@
+#include "harness/store/slurm_jobs.h"
+
+namespace ablate {
+
+std::vector<JobForSlurm> jobs_for_slurm(Database& database, std::int64_t study,
+                                        size_t most) {
+  const auto rows = database.exec(R"sql(
+      SELECT id, attempt, coalesce(cpus, 1), coalesce(gpus, 0), memory FROM ready_job
+      WHERE slurm_id IS NULL AND id IN (SELECT job_id FROM wanted_job WHERE study_id = $1)
+      ORDER BY place LIMIT $2)sql",
+                                  pqxx::params{study, most});
+  std::vector<JobForSlurm> jobs;
+  for (const auto& [id, attempt, cpus, gpus, memory] :
+       rows.iter<std::int64_t, int, int, int, std::int64_t>()) {
+    jobs.push_back({id, attempt, cpus, gpus, memory});
+  }
+  return jobs;
+}
+
+bool record_slurm_id(Database& database, const JobForSlurm& job,
+                     const std::string& slurm_id) {
+  return database
+             .exec(R"sql(
+      UPDATE job SET slurm_id = $2, slurm_after = $3
+      WHERE id = $1 AND coalesce(slurm_id, $2) = $2)sql",
+                   pqxx::params{job.id, slurm_id, job.attempt})
+             .affected_rows() == 1;
+}
+
+std::vector<JobInSlurm> jobs_in_slurm(Database& database,
+                                      std::optional<std::int64_t> study) {
+  const auto rows = database.exec(R"sql(
+      SELECT id, slurm_id, w.studies IS NOT NULL FROM job j, LATERAL (
+        SELECT array_agg(study_id) AS studies FROM wanted_job
+        WHERE job_id = j.id AND j.state <> 'cancelled') AS w
+      WHERE slurm_id IS NOT NULL AND (w.studies IS NULL OR $1 = ANY (w.studies)))sql",
+                                  pqxx::params{study});
+  std::vector<JobInSlurm> jobs;
+  for (const auto& [id, slurm_id, wanted] :
+       rows.iter<std::int64_t, std::string, bool>()) {
+    jobs.push_back({id, slurm_id, wanted});
+  }
+  return jobs;
+}
+
+void release_from_slurm(Database& database, const JobInSlurm& job,
+                        const std::string& state, const std::string& cause,
+                        const std::string& log_tail) {
+  database.exec("SELECT release_from_slurm($1, $2, $3, $4, $5)",
+                pqxx::params{job.id, job.slurm_id, state, cause, log_tail});
+}
+
+}  // namespace ablate

@@ -1,0 +1,46 @@
+#pragma once
+
+// Which jobs have been handed to Slurm.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/store/database.h"
+
+namespace ablate {
+
+struct JobForSlurm {
+  std::int64_t id = 0;
+  int attempt = 0;  // The number of its latest attempt.
+  int cpus = 1;
+  int gpus = 0;
+  std::int64_t memory = 0;
+};
+
+/// The study's next jobs that could start and are not in Slurm yet.
+std::vector<JobForSlurm> jobs_for_slurm(Database& database, std::int64_t study,
+                                        size_t most);
+
+/// Returns false if someone else has submitted the job meanwhile.
+bool record_slurm_id(Database& database, const JobForSlurm& job,
+                     const std::string& slurm_id);
+
+struct JobInSlurm {
+  std::int64_t id = 0;
+  std::string slurm_id;
+  bool wanted = false;  // False once it is cancelled.
+};
+
+/// Those of a study, and any that are no longer wanted.
+std::vector<JobInSlurm> jobs_in_slurm(Database& database,
+                                      std::optional<std::int64_t> study);
+
+/// Records that a Slurm job has ended. If it never started its attempt, or did
+/// not finish it, that is an attempt which ends in `state` with this cause.
+void release_from_slurm(Database& database, const JobInSlurm& job,
+                        const std::string& state, const std::string& cause,
+                        const std::string& log_tail);
+
+}  // namespace ablate

@@ -1,0 +1,69 @@
+#pragma once
+
+// Finding, cancelling, retrying and deleting studies and runs.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/store/database.h"
+#include "harness/system/workspace.h"
+
+namespace ablate {
+
+struct StudyName {
+  std::int64_t id = 0;
+  std::string name;
+};
+
+std::vector<StudyName> all_studies(Database& database);
+
+/// By its name or its file. Throws InputError with the likely one.
+StudyName find_study(Database& database, const std::string& name);
+
+struct Selection {
+  StudyName study;
+  std::vector<std::int64_t> runs;
+};
+
+/// `words` are a study, run ids, or a study and then some of its run ids.
+Selection select_runs(Database& database,
+                      const std::vector<std::string>& words);
+
+/// Returns how many runs had not ended yet.
+std::int64_t cancel_runs(Database& database,
+                         const std::vector<std::int64_t>& runs);
+
+/// Returns how many jobs were queued again.
+std::int64_t retry_runs(Database& database,
+                        const std::vector<std::int64_t>& runs);
+
+/// Its jobs stay, for other studies and until the next collection.
+void delete_study(Database& database, const StudyName& study);
+
+struct Collected {
+  std::int64_t jobs = 0;
+  std::uintmax_t bytes = 0;
+};
+
+/// Removes the jobs that no run has, with their results and folders. With
+/// `hidden`, first forgets the runs that their study's file no longer has.
+Collected collect_garbage(Database& database, const Workspace& workspace,
+                          bool hidden);
+
+struct LoggedAttempt {
+  std::string title;
+  std::optional<std::filesystem::path> log;  // None if no worker started it.
+  std::string log_tail;
+};
+
+struct RunLogs {
+  std::vector<LoggedAttempt> attempts;  // In the order in which they started.
+  bool more_to_come = false;
+};
+
+RunLogs logs_of(Database& database, const Workspace& workspace,
+                const Selection& selection);
+
+}  // namespace ablate
