@@ -1,0 +1,25 @@
+find_package(Boost 1.88 REQUIRED CONFIG COMPONENTS process filesystem)
+find_package(CLI11 REQUIRED)
+find_package(libpqxx REQUIRED)
+find_package(PostgreSQL REQUIRED)
+find_package(utf8proc REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_program(ABLATE_INITDB initdb REQUIRED)
+cmake_path(GET ABLATE_INITDB PARENT_PATH postgres_bin)
+
+# The harness waits on processes and the database; a quick build matters more.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
+ablate_library(system system schema Threads::Threads
+  Boost::process Boost::filesystem)
+ablate_library(study study schema yaml-cpp::yaml-cpp)
+ablate_library(planning planning study system)
+ablate_library(store store planning libpqxx::pqxx
+  PostgreSQL::PostgreSQL utf8proc::utf8proc)
+target_compile_definitions(store PRIVATE ABLATE_POSTGRES_BIN="${postgres_bin}")
+ablate_library(scheduler scheduler store)
+target_compile_definitions(system PRIVATE ABLATE_VERSION="${PROJECT_VERSION}")
+
+ablate_program(ablate-guard guard)
+ablate_program(ablate cli scheduler CLI11::CLI11)
+add_dependencies(ablate ablate-guard)

@@ -1,0 +1,101 @@
+#include "harness/cli/status.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "harness/cli/commands.h"
+#include "harness/scheduler/progress.h"
+#include "harness/scheduler/reaper.h"
+#include "harness/store/session.h"
+#include "harness/system/console.h"
+#include "harness/system/host.h"
+
+namespace ablate {
+namespace {
+
+void print_study(Database& database, const StudyName& study) {
+  const auto states = run_states(database, study.id);
+  fmt::print("{}: {}\n", printable(study.name), describe_states(states));
+  auto lines = problem_lines(database, study);
+  if (states.contains("queued") || states.contains("running")) {
+    const auto progress = progress_lines(progress_of(database, study.id));
+    const auto misfits = placement_problems(database, study.id);
+    lines.insert(lines.begin(), progress.begin(), progress.end());
+    lines.insert(lines.end(), misfits.begin(), misfits.end());
+    if (const auto waiting = count_takers(database, study.id);
+        waiting.in_slurm > 0) {
+      lines.push_back(
+          fmt::format("{} in Slurm", count_of(waiting.in_slurm, "job")));
+    } else if (waiting.workers == 0) {
+      lines.push_back(fmt::format(
+          "no worker is running; start one with `{} worker`", invocation()));
+    }
+  }
+  for (const auto& line : lines) fmt::print("  {}\n", printable(line));
+}
+
+}  // namespace
+
+int exit_status_for(const std::map<std::string, std::int64_t>& run_states) {
+  const auto is_result = [](const auto& state) {
+    return state == "succeeded" || state == "diverged";
+  };
+  return std::ranges::all_of(run_states | std::views::keys, is_result) ? 0 : 1;
+}
+
+std::string describe_states(
+    const std::map<std::string, std::int64_t>& run_states) {
+  std::vector<std::string> parts;
+  for (const char* state : {"succeeded", "diverged", "failed", "out_of_memory",
+                            "timed_out", "cancelled", "running", "queued"}) {
+    if (run_states.contains(state))
+      parts.push_back(fmt::format("{} {}", run_states.at(state), state));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::vector<std::string> problem_lines(Database& database,
+                                       const StudyName& study) {
+  constexpr size_t kMostCauses = 10;
+  const auto problems = problems_of(database, study.id);
+  std::vector<std::string> lines;
+  for (const auto& problem : problems | std::views::take(kMostCauses)) {
+    lines.push_back(fmt::format("{} {}: {}", count_of(problem.count, "run"),
+                                problem.state, problem.cause));
+    if (problem.state != "cancelled") {
+      lines.back() +=
+          fmt::format(" (see `{} logs {}`)", invocation(), problem.first_run);
+    }
+  }
+  if (problems.size() > kMostCauses) {
+    lines.push_back(
+        fmt::format("and {} more causes, in the column `error` of ablate.runs",
+                    problems.size() - kMostCauses));
+  }
+  return lines;
+}
+
+Action define_status(CLI::App& command) {
+  const auto* name = command.add_option("study", "Only this study");
+  return [=] {
+    Session session;
+    auto& database = session.database();
+    Queue queue(database, session.workspace());
+    reap_dead_workers(queue, session.workspace(), true);
+    const auto studies =
+        name->empty()
+            ? all_studies(database)
+            : std::vector{find_study(database, name->as<std::string>())};
+    if (studies.empty()) {
+      say(fmt::format("{} has no studies yet. Start one with `{} run FILE`.",
+                      session.workspace().root().string(), invocation()));
+    }
+    for (const auto& study : studies) print_study(database, study);
+    return 0;
+  };
+}
+
+}  // namespace ablate

@@ -1,0 +1,48 @@
+#pragma once
+
+// What `plan`, `submit` and `run` share.
+
+#include <CLI/CLI.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/planning/submission.h"
+#include "harness/store/reuse.h"
+#include "harness/store/session.h"
+
+namespace ablate {
+
+struct StudyArguments {
+  std::string file;
+  std::vector<std::string> overrides;
+  bool replace = false;
+};
+
+std::shared_ptr<StudyArguments> add_study_arguments(CLI::App& command);
+
+/// A study that is checked and planned, but not yet submitted.
+class PlannedStudy {
+ public:
+  /// Prints the notes on the file and its plan.
+  explicit PlannedStudy(const StudyArguments& arguments);
+
+  Session& session() { return session_; }
+  const Submission& submission() const { return submission_; }
+  const Reuse& reuse() const { return reuse_; }
+
+  /// "mine: 4 cells x 3 seeds = 12 runs; 19 jobs, 7 already done, 12 to run"
+  std::string summary() const;
+
+  /// Says what will be done again, and why. Returns the study's id.
+  std::int64_t submit();
+
+ private:
+  PlannedStudy(Study study, bool replace);
+
+  Session session_;
+  Submission submission_;
+  Reuse reuse_;
+};
+
+}  // namespace ablate

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "harness/store/queue.h"
+
+namespace ablate {
+
+/// Declares the options that `run` shares with `worker`.
+std::shared_ptr<WorkerOptions> add_worker_options(CLI::App& command);
+
+}  // namespace ablate

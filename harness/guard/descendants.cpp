@@ -1,0 +1,66 @@
+#include "harness/guard/descendants.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+namespace ablate {
+namespace {
+
+std::filesystem::path proc_folder(int pid) {
+  return "/proc/" + std::to_string(pid);
+}
+
+void add_children(int pid, std::vector<int>& found) {
+  std::error_code gone;
+  for (std::filesystem::directory_iterator
+           thread(proc_folder(pid) / "task", gone),
+       end;
+       !gone && thread != end; thread.increment(gone)) {
+    std::ifstream children(thread->path() / "children");
+    for (int child = 0; children >> child;) found.push_back(child);
+  }
+}
+
+}  // namespace
+
+std::vector<int> descendants() {
+  std::vector<int> found;
+  add_children(::getpid(), found);
+  size_t visited = 0;
+  while (visited < found.size()) add_children(found[visited++], found);
+  return found;
+}
+
+std::int64_t resident_bytes(const std::vector<int>& processes) {
+  std::int64_t total = 0;
+  for (const int pid : processes) {
+    std::int64_t mapped = 0;
+    std::int64_t resident = 0;
+    std::ifstream(proc_folder(pid) / "statm") >> mapped >> resident;
+    total += resident * ::sysconf(_SC_PAGESIZE);
+  }
+  return total;
+}
+
+std::int64_t unreclaimable_bytes(const std::vector<int>& processes) {
+  std::int64_t total = 0;
+  for (const int pid : processes) {
+    std::ifstream summary(proc_folder(pid) / "smaps_rollup");
+    std::int64_t kibibytes = 0;
+    for (std::string word; summary >> word;) {
+      // Before Linux 5.3 there is only the first of these, with files counted.
+      if (word == "Pss:") summary >> kibibytes;
+      if (std::int64_t in_files = 0;
+          word == "Pss_File:" && summary >> in_files) {
+        kibibytes -= in_files;
+      }
+    }
+    total += kibibytes * 1024;
+  }
+  return total;
+}
+
+}  // namespace ablate

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ablate {
+
+constexpr std::int64_t kLogPartBytes = std::int64_t{32} << 20;
+
+/// What ablate-guard writes to its standard output as it ends, as raw bytes.
+struct GuardReport {
+  std::int64_t peak_memory = 0;
+  int wait_status = 0;
+  int start_errno = 0;  // Why the command could not start.
+  int log_errno = 0;    // Why some of the log could not be written.
+  bool over_memory = false;
+  bool log_rotated = false;
+};
+
+}  // namespace ablate

@@ -1,0 +1,182 @@
+#include "harness/scheduler/attempt.h"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <span>
+
+#include "harness/scheduler/capacity.h"
+#include "harness/scheduler/guarded_process.h"
+#include "harness/scheduler/saved_state.h"
+#include "harness/system/host.h"
+#include "harness/system/stop_signals.h"
+
+namespace ablate {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// How long a runner has to save its state after SIGTERM.
+Clock::duration grace_for(StopCause cause) {
+  return cause == StopCause::kWorkerStopping ? 20s : 5s;
+}
+
+}  // namespace
+
+bool is_disk_full(const std::filesystem::path& folder) {
+  constexpr std::uintmax_t kLeastRoom = 1 << 20;
+  std::error_code unknown;
+  return std::filesystem::space(folder, unknown).available < kLeastRoom;
+}
+
+Attempt::Attempt(Queue& queue, Assignment assignment)
+    : queue_(queue),
+      assignment_(std::move(assignment)),
+      own_{id().number, {assignment_.attempt.folder.events(), 0}} {}
+
+void Attempt::run() {
+  Outcome outcome;
+  try {
+    take_over();
+    check_can_start();
+    if (abandoned_) return;
+    outcome = judge(supervise(), assignment_.launch);
+  } catch (const std::exception& error) {
+    const auto* system = dynamic_cast<const std::system_error*>(&error);
+    const bool no_room = system && (system->code().value() == ENOSPC ||
+                                    system->code().value() == EDQUOT);
+    outcome = {no_room ? "interrupted" : "failed", error.what()};
+  }
+  std::optional<std::string> state;
+  persist([&] { state = queue_.finish(id(), outcome); });
+  if (state == "succeeded" || state == "diverged")
+    discard_saved_state(assignment_.predecessors);
+}
+
+void Attempt::check_can_start() const {
+  if (!std::filesystem::is_directory(assignment_.launch.directory)) {
+    throw std::runtime_error(
+        fmt::format("the study's folder {} does not exist on {}",
+                    assignment_.launch.directory, host_name()));
+  }
+  for (const auto& needed : assignment_.needs) {
+    if (std::filesystem::exists(needed.saved())) continue;
+    throw std::runtime_error(
+        fmt::format("{} has no {}; every worker needs the same workspace, "
+                    "which ABLATE_HOME names",
+                    host_name(), needed.saved().string()));
+  }
+  for (const auto& input : assignment_.inputs) {
+    if (is_unchanged(input)) continue;
+    throw std::runtime_error(
+        fmt::format("{} changed after the study was submitted; give `run` "
+                    "again. If jobs write this file, "
+                    "list the real inputs under 'inputs'",
+                    input.path));
+  }
+}
+
+/// The copy comes first, so that the events reach at least as far as it does.
+void Attempt::take_over() {
+  inherit_saved_state(assignment_);
+  if (assignment_.predecessors.empty()) return;
+  for (const auto& earlier : assignment_.predecessors) {
+    if (earlier.sealed) continue;
+    Feed feed{earlier.id.number,
+              {earlier.folder.events(), earlier.events_offset}};
+    // It may be writing still, so stop at what is there now.
+    std::error_code none;
+    const auto size = std::filesystem::file_size(earlier.folder.events(), none);
+    for (bool more = !none; more && feed.tail.offset() < size;) {
+      if (!persist([&] { more = send(feed, true); })) return;
+    }
+  }
+  persist([&] { queue_.seal_predecessors(id()); });
+  // Older copies go now; the latest stays until this attempt has a result.
+  const std::span predecessors = assignment_.predecessors;
+  if (!abandoned_)
+    discard_saved_state(predecessors.first(predecessors.size() - 1));
+}
+
+StopCause Attempt::cause_to_stop(Clock::duration running) const {
+  const std::chrono::duration<double> timeout(assignment_.launch.timeout);
+  if (cancelled_) return StopCause::kCancelled;
+  if (stop_requests() > 0) return StopCause::kWorkerStopping;
+  return timeout > 0s && running > timeout ? StopCause::kTimeout
+                                           : StopCause::kNone;
+}
+
+Ending Attempt::supervise() {
+  const auto& folder = assignment_.attempt.folder;
+  const auto inherited = folder_stamp(folder.saved());
+  const auto oom_kills = kernel_oom_kills();
+  Ending ending;
+  GuardedProcess process(assignment_);
+  const auto started = Clock::now();
+  auto kill_at = Clock::time_point::max();
+  auto send_at = started;
+  std::optional<GuardReport> report;
+  for (bool behind = false;
+       !(report = process.wait_for(behind ? 0ms : 100ms));) {
+    const auto now = Clock::now();
+    if (ending.stop == StopCause::kNone &&
+        (ending.stop = cause_to_stop(now - started)) != StopCause::kNone) {
+      process.ask_to_stop();
+      kill_at = now + grace_for(ending.stop);
+    }
+    if (abandoned_ || now > kill_at || stop_requests() > 1) process.kill();
+    behind = false;
+    if (abandoned_ || now < send_at) continue;
+    try {
+      const auto before = own_.tail.offset();
+      behind =
+          send(own_, false) && own_.tail.offset() - before > (size_t{1} << 18);
+      if (!behind) send_at = now + 250ms;
+    } catch (const DatabaseUnavailable&) {
+      // The runner goes on, and its events wait in the file.
+      send_at = Clock::now() + 1s;
+    }
+  }
+  ending.guard = *report;
+  // Slurm signals the runner and the worker at the same moment.
+  if (ending.stop == StopCause::kNone && stop_requests() > 0)
+    ending.stop = StopCause::kWorkerStopping;
+  ending.kernel_killed_for_memory = kernel_oom_kills() > oom_kills;
+  // With no room, even a runner that exits with 0 may have lost events.
+  if (is_disk_full(folder.path))
+    ending.full_disk = folder.path.parent_path().parent_path();
+
+  for (bool more = true; more && persist([&] { more = send(own_, true); });) {
+  }
+  ending.log_tail = tail_of_file(folder.log());
+  ending.diverged = own_.tail.diverged();
+  ending.lost_result = own_.tail.lost_result();
+  ending.skipped_events = own_.tail.warning();
+  ending.saved_something = folder_stamp(folder.saved()) != inherited;
+  return ending;
+}
+
+bool Attempt::send(Feed& feed, bool writer_ended) {
+  if (!feed.unsent) feed.unsent = feed.tail.read(writer_ended);
+  if (!feed.unsent) return false;
+  if (!queue_.ingest(id(), feed.attempt, feed.tail.offset(), *feed.unsent))
+    abandon();
+  feed.unsent.reset();
+  return true;
+}
+
+bool Attempt::persist(const std::function<void()>& action) {
+  while (!abandoned_) {
+    try {
+      action();
+      return true;
+    } catch (const DatabaseUnavailable&) {
+      // A stopping worker leaves it to the next attempt to drain the file.
+      if (!sleep_unless_stopped(500ms)) abandon();
+    }
+  }
+  return false;
+}
+
+}  // namespace ablate

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "harness/scheduler/slurm_commands.h"
+#include "harness/store/session.h"
+
+namespace ablate {
+
+/// Runs a study on a cluster. Each job that is ready becomes one Slurm job, a
+/// worker for that job alone, so Slurm does all the placement.
+class SlurmDriver {
+ public:
+  /// Checks that Slurm would take the study's jobs and that nodes can reach the
+  /// database, which may make the embedded server listen. Throws InputError.
+  SlurmDriver(Session& session, const Study& study, double lease_seconds);
+
+  /// Returns when the study has ended, or on a stop signal, which leaves the
+  /// submitted jobs in Slurm.
+  void run(std::int64_t study_id);
+
+ private:
+  /// Returns how many are still in Slurm.
+  size_t review_submitted(std::int64_t study_id);
+  /// Returns whether any job was ready.
+  bool submit_ready(std::int64_t study_id, size_t room);
+  void say_once(const std::string& warning);
+
+  Session& session_;
+  SlurmBatch batch_;
+  std::set<std::string> said_;
+  std::vector<std::pair<JobForSlurm, std::string>> unrecorded_;
+  bool changed_ = false;
+};
+
+/// Cancels the Slurm jobs that no run wants any more.
+void cancel_unwanted_in_slurm(Database& database);
+
+}  // namespace ablate

@@ -1,0 +1,128 @@
+#include "harness/scheduler/worker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/scheduler/capacity.h"
+#include "harness/scheduler/reaper.h"
+#include "harness/store/status.h"
+#include "harness/system/console.h"
+#include "harness/system/host.h"
+#include "harness/system/stop_signals.h"
+
+namespace ablate {
+
+Worker::Worker(Session& session, WorkerOptions options)
+    : session_(session),
+      queue_(session.database(), session.workspace()),
+      options_(options),
+      capacity_(measure_capacity()),
+      id_(random_hex(8)),
+      alive_(worker_lock(session.workspace(), id_), FileLock::Mode::kExclusive),
+      outages_(std::chrono::duration<double>(options.lease_seconds)) {}
+
+Worker::~Worker() {
+  for (auto& slot : slots_) slot.attempt.abandon();
+  slots_.clear();
+  try {
+    queue_.remove_worker(id_);
+    std::filesystem::remove(worker_lock(session_.workspace(), id_));
+  } catch (const std::exception&) {
+    // The free lock, or the lease, tells the next worker.
+    return;
+  }
+}
+
+bool Worker::winding_down(Until until) const {
+  return stop_requests() > 0 || disk_full_ ||
+         (until == Until::kOneAttempt && started_any_);
+}
+
+void Worker::run(Until until) {
+  const auto round =
+      std::chrono::duration<double>(std::min(0.25, options_.lease_seconds / 8));
+  bool said_stopping = false;
+  for (bool idle = false; !idle;) {
+    slots_.remove_if([](Slot& slot) {
+      if (!slot.ended) return false;
+      slot.thread.get();
+      return true;
+    });
+    disk_full_ =
+        disk_full_ || is_disk_full(session_.workspace().folder("jobs"));
+    if (winding_down(until) && slots_.empty()) break;
+    if (stop_requests() > 0 && !std::exchange(said_stopping, true)) {
+      say("Stopping: jobs are saving their state. Press Ctrl-C again to end "
+          "them at once.");
+    }
+    outages_.attempt([&] {
+      if (Clock::now() >= next_heartbeat_) heartbeat();
+      fill_slots(until);
+      if (!slots_.empty() || winding_down(until)) return;
+      idle = until == Until::kOneAttempt ||
+             (until != Until::kStopped &&
+              !queue_.has_work(id_, until == Until::kEveryWorkerIdle));
+      if (idle || Clock::now() >= next_misfit_check_) report_misfits();
+    });
+    if (!idle) std::ignore = slot_ended_.try_acquire_for(round);
+  }
+  if (disk_full_) {
+    throw std::runtime_error(
+        fmt::format("the disk that holds {} is full. Nothing stored is lost: "
+                    "make room, for example with "
+                    "`{} gc`, and give the command again",
+                    session_.workspace().root().string(), invocation()));
+  }
+}
+
+void Worker::heartbeat() {
+  auto owned = queue_.heartbeat(id_, capacity_, options_);
+  for (auto& slot : slots_) {
+    const auto wanted = owned.extract(slot.attempt.id());
+    if (!wanted) slot.attempt.abandon();
+    if (wanted && !wanted.mapped()) slot.attempt.cancel();
+  }
+  // What is left was claimed, but the reply never arrived.
+  for (const auto& entry : owned) {
+    queue_.finish(entry.first,
+                  {"lost", "the connection broke as it was claimed", true});
+  }
+  reap_dead_workers(queue_, session_.workspace(), outages_.can_trust_leases());
+  next_heartbeat_ =
+      Clock::now() + std::chrono::milliseconds(std::min(
+                         1000, static_cast<int>(options_.lease_seconds * 250)));
+}
+
+void Worker::fill_slots(Until until) {
+  while (std::ssize(slots_) < options_.slots.value_or(capacity_.cpus) &&
+         !winding_down(until)) {
+    auto assignment = queue_.claim(id_);
+    if (!assignment) return;
+    start(std::move(*assignment));
+  }
+}
+
+void Worker::start(Assignment assignment) {
+  started_any_ = true;
+  auto& slot = slots_.emplace_back(queue_, std::move(assignment));
+  slot.thread = std::async(std::launch::async, [this, &slot] {
+    const auto announce = [this](Slot* ended) {
+      ended->ended = true;
+      slot_ended_.release();
+    };
+    const std::unique_ptr<Slot, decltype(announce)> however_it_ends(&slot,
+                                                                    announce);
+    slot.attempt.run();
+  });
+}
+
+void Worker::report_misfits() {
+  next_misfit_check_ = Clock::now() + std::chrono::seconds(10);
+  for (const auto& problem :
+       placement_problems(session_.database(), options_.only_study)) {
+    if (misfits_said_.insert(problem).second) say("warning: " + problem);
+  }
+}
+
+}  // namespace ablate

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <chrono>
+#include <future>
+#include <list>
+#include <semaphore>
+#include <set>
+#include <string>
+
+#include "harness/scheduler/attempt.h"
+#include "harness/scheduler/outage.h"
+#include "harness/store/session.h"
+#include "harness/system/file_lock.h"
+
+namespace ablate {
+
+/// Claims jobs and runs them, each in its own process.
+class Worker {
+ public:
+  /// When run() returns of its own accord.
+  enum class Until {
+    kStopped,
+    kIdle,             // Nothing in scope is running, or could start here.
+    kEveryWorkerIdle,  // Nor on any other worker.
+    kOneAttempt,
+  };
+
+  Worker(Session& session, WorkerOptions options);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  /// On a stop signal, lets its runners checkpoint, requeues them and returns.
+  /// Throws if the workspace's disk is full.
+  void run(Until until);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Slot {
+    Attempt attempt;
+    std::atomic<bool> ended = false;
+    std::future<void> thread;
+
+    Slot(Queue& queue, Assignment assignment)
+        : attempt(queue, std::move(assignment)) {}
+  };
+
+  bool winding_down(Until until) const;
+  void heartbeat();
+  void fill_slots(Until until);
+  void start(Assignment assignment);
+  void report_misfits();
+
+  Session& session_;
+  Queue queue_;
+  WorkerOptions options_;
+  Capacity capacity_;
+  std::string id_;
+  FileLock alive_;
+  OutageWatch outages_;
+  Clock::time_point next_heartbeat_;
+  Clock::time_point next_misfit_check_;
+  std::set<std::string> misfits_said_;
+  bool started_any_ = false;
+  bool disk_full_ = false;
+  std::counting_semaphore<> slot_ended_{0};
+  std::list<Slot> slots_;
+};
+
+}  // namespace ablate
