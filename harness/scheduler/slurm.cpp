@@ -106,6 +106,7 @@ size_t SlurmDriver::review_submitted(std::int64_t study_id) {
     const auto& [job, slurm_id] = unrecorded_.back();
     if (!record_slurm_id(database, job, slurm_id)) slurm_cancel({slurm_id});
   }
+  cancel_unwanted_in_slurm(database);
   // In this order, a job that Slurm does not list has certainly ended.
   const auto submitted = jobs_in_slurm(database, study_id);
   if (submitted.empty()) return 0;
@@ -116,8 +117,6 @@ size_t SlurmDriver::review_submitted(std::int64_t study_id) {
     const auto state =
         found == queue.end() ? SlurmState{"gone"} : found->second;
     if (found != queue.end() && !state.has_ended()) {
-      if (!job.wanted && state.name != "COMPLETING")
-        slurm_cancel({job.slurm_id});
       if (state.name == "PENDING" && state.reason != "None" &&
           state.reason != "Priority" && state.reason != "Resources") {
         say_once("Slurm is holding a job back: " + state.reason);
@@ -181,16 +180,17 @@ void SlurmDriver::run(std::int64_t study_id) {
 }
 
 void cancel_unwanted_in_slurm(Database& database) {
-  std::vector<std::string> slurm_ids;
-  for (const auto& job : jobs_in_slurm(database, std::nullopt))
-    slurm_ids.push_back(job.slurm_id);
-  if (slurm_ids.empty()) return;
+  const auto unwanted = unwanted_jobs_in_slurm(database);
+  if (unwanted.empty()) return;
   if (!find_program("scancel")) {
     say("warning: scancel is not on this machine. The Slurm jobs will end as "
         "soon as they start");
     return;
   }
+  std::vector<std::string> slurm_ids(unwanted.size());
+  std::ranges::transform(unwanted, slurm_ids.begin(), &JobInSlurm::slurm_id);
   slurm_cancel(slurm_ids);
+  for (const auto& job : unwanted) forget_slurm_id(database, job);
 }
 
 }  // namespace ablate

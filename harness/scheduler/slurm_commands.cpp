@@ -109,7 +109,6 @@ std::map<std::string, SlurmState> slurm_queue() {
 }
 
 void slurm_cancel(const std::vector<std::string>& slurm_ids) {
-  if (slurm_ids.empty()) return;
   std::vector<std::string> arguments = {"scancel", "--quiet",
                                         fmt::format("--user={}", ::getuid())};
   arguments.insert(arguments.end(), slurm_ids.begin(), slurm_ids.end());

@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <libpq-fe.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
 #include <csignal>
 #include <thread>
@@ -20,18 +18,6 @@ namespace ablate {
 namespace {
 
 constexpr auto kExclusive = FileLock::Mode::kExclusive;
-
-int free_port() {
-  const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(socket.number(), generic, size) != 0 ||
-      ::getsockname(socket.number(), generic, &size) != 0) {
-    throw std::runtime_error("no port is free for the database");
-  }
-  return ntohs(address.sin_port);
-}
 
 /// The first complaint is the cause; what follows it is the server giving up.
 std::string first_complaint(const std::string& log) {

@@ -102,8 +102,7 @@ bool Queue::has_work(const std::string& worker, bool on_any_worker) {
       SELECT EXISTS (
         SELECT FROM attempt a WHERE a.state = 'running' AND in_scope(a.job_id, me)
       ) OR EXISTS (
-        SELECT FROM ready_job j WHERE in_scope(j.id, me) AND j.slurm_id IS NULL
-          AND EXISTS (
+        SELECT FROM ready_job j WHERE in_scope(j.id, me) AND EXISTS (
             SELECT FROM worker w
             WHERE (w.id = me.id OR $2) AND in_scope(j.id, w)
               AND misfit(j.cpus, j.memory, j.gpus, j.precision, w) IS NULL))

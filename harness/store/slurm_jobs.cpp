@@ -1,6 +1,16 @@
 #include "harness/store/slurm_jobs.h"
 
 namespace ablate {
+namespace {
+
+std::vector<JobInSlurm> slurm_jobs_from(const pqxx::result& rows) {
+  std::vector<JobInSlurm> jobs;
+  for (const auto& [id, slurm_id] : rows.iter<std::int64_t, std::string>())
+    jobs.push_back({id, slurm_id});
+  return jobs;
+}
+
+}  // namespace
 
 std::vector<JobForSlurm> jobs_for_slurm(Database& database, std::int64_t study,
                                         size_t most) {
@@ -27,20 +37,23 @@ bool record_slurm_id(Database& database, const JobForSlurm& job,
              .affected_rows() == 1;
 }
 
-std::vector<JobInSlurm> jobs_in_slurm(Database& database,
-                                      std::optional<std::int64_t> study) {
-  const auto rows = database.exec(R"sql(
-      SELECT id, slurm_id, w.studies IS NOT NULL FROM job j, LATERAL (
-        SELECT array_agg(study_id) AS studies FROM wanted_job
-        WHERE job_id = j.id AND j.state <> 'cancelled') AS w
-      WHERE slurm_id IS NOT NULL AND (w.studies IS NULL OR $1 = ANY (w.studies)))sql",
-                                  pqxx::params{study});
-  std::vector<JobInSlurm> jobs;
-  for (const auto& [id, slurm_id, wanted] :
-       rows.iter<std::int64_t, std::string, bool>()) {
-    jobs.push_back({id, slurm_id, wanted});
-  }
-  return jobs;
+std::vector<JobInSlurm> jobs_in_slurm(Database& database, std::int64_t study) {
+  return slurm_jobs_from(database.exec(R"sql(
+      SELECT id, slurm_id FROM job WHERE slurm_id IS NOT NULL AND EXISTS (
+        SELECT FROM wanted_job WHERE job_id = job.id AND study_id = $1))sql",
+                                       pqxx::params{study}));
+}
+
+std::vector<JobInSlurm> unwanted_jobs_in_slurm(Database& database) {
+  return slurm_jobs_from(database.exec(R"sql(
+      SELECT id, slurm_id FROM job WHERE slurm_id IS NOT NULL AND (
+        state = 'cancelled' OR NOT EXISTS (SELECT FROM wanted_job WHERE job_id = job.id)))sql"));
+}
+
+void forget_slurm_id(Database& database, const JobInSlurm& job) {
+  database.exec(
+      "UPDATE job SET slurm_id = NULL WHERE id = $1 AND slurm_id = $2",
+      pqxx::params{job.id, job.slurm_id});
 }
 
 void release_from_slurm(Database& database, const JobInSlurm& job,

@@ -3,7 +3,6 @@
 // Which jobs have been handed to Slurm.
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,12 +29,15 @@ bool record_slurm_id(Database& database, const JobForSlurm& job,
 struct JobInSlurm {
   std::int64_t id = 0;
   std::string slurm_id;
-  bool wanted = false;  // False once it is cancelled.
 };
 
-/// Those of a study, and any that are no longer wanted.
-std::vector<JobInSlurm> jobs_in_slurm(Database& database,
-                                      std::optional<std::int64_t> study);
+std::vector<JobInSlurm> jobs_in_slurm(Database& database, std::int64_t study);
+
+/// Those of any study that were cancelled.
+std::vector<JobInSlurm> unwanted_jobs_in_slurm(Database& database);
+
+/// Forgets a Slurm job that Ablate itself has cancelled.
+void forget_slurm_id(Database& database, const JobInSlurm& job);
 
 /// Records that a Slurm job has ended. If it never started its attempt, or did
 /// not finish it, that is an attempt which ends in `state` with this cause.

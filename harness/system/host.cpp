@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <netinet/in.h>
 #include <openssl/rand.h>
+#include <sys/socket.h>
 #include <sys/utsname.h>
 
 #include <vector>
 
+#include "harness/system/descriptor.h"
 #include "schema/user_folders.h"
 
 namespace ablate {
@@ -30,6 +33,18 @@ std::string invocation() {
 }
 
 std::string ablate_version() { return ABLATE_VERSION; }
+
+int free_port() {
+  const Descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (::bind(socket.number(), generic, size) != 0 ||
+      ::getsockname(socket.number(), generic, &size) != 0) {
+    throw std::runtime_error("no port is free");
+  }
+  return ntohs(address.sin_port);
+}
 
 std::string random_hex(size_t bytes) {
   std::vector<unsigned char> random(bytes);

@@ -15,6 +15,9 @@ std::string invocation();
 
 std::string ablate_version();
 
+/// A TCP port that nothing uses just now.
+int free_port();
+
 /// Unguessable hexadecimal digits, two for each byte.
 std::string random_hex(size_t bytes);
 

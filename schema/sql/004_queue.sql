@@ -169,8 +169,7 @@ BEGIN
     WHERE id = w.only_job AND misfit(NULL, NULL, gpus, precision, w) IS NULL;
   ELSE
     SELECT id, cpus, gpus, precision INTO chosen FROM ready_job j
-    WHERE slurm_id IS NULL
-      AND coalesce(cpus, default_cpus) <= w.cpus - used.cpus
+    WHERE coalesce(cpus, default_cpus) <= w.cpus - used.cpus
       AND memory <= w.memory - used.memory
       AND (gpus_needed(gpus, w.gpus) = 0 OR gpus_needed(gpus, w.gpus)
         <= cardinality(usable_gpus(free_gpus, precision)))
@@ -297,6 +296,11 @@ BEGIN
     RETURNING * INTO j;
     INSERT INTO attempt (job_id, number) VALUES (p_job, j.attempt);
     p_cause := 'it never started: ' || p_cause;
+  ELSIF EXISTS (
+    SELECT FROM attempt a JOIN worker w ON w.id = a.worker_id
+    WHERE a.job_id = p_job AND a.number = j.attempt AND w.only_job IS NULL) THEN
+    -- An ordinary worker took it while it waited in Slurm.
+    RETURN;
   END IF;
   DELETE FROM worker WHERE only_job = p_job;
   PERFORM finish(

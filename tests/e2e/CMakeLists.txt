@@ -1,0 +1,1 @@
+ablate_tests(e2e_tests . test_project)

@@ -1,0 +1,1 @@
+ablate_tests(harness_tests . scheduler)

@@ -1,0 +1,123 @@
+#include "tests/e2e/shell_study.h"
+
+namespace ablate::testing {
+namespace {
+
+using Outcomes = ShellStudy;
+
+TEST_F(Outcomes, EachWayToEndHasItsStateCauseAndLog) {
+  trainer(R"sh(
+      echo "log of $level"
+      case $level in
+        fine) score 0.5 ;;
+        crash) score 0.5; printf 'bad \377 byte\n' >&2; exit 9 ;;
+        silent) emit '{"split": "test", "scores": {"acc": 1}}' ;;
+        overflow) emit '{"diverged": "overflow at step 12"}'; exit 1 ;;
+        slow) sleep 600 ;;
+        killed) kill -9 $$ ;;
+      esac)sh");
+  study("[fine, crash, silent, overflow, slow, killed]",
+        "timeout: 3s\nretries: 2");
+  const auto run = ablate({"run", "s.yaml"});
+  EXPECT_EQ(run.exit.status, 1);
+  EXPECT_EQ(column("SELECT concat_ws(': ', state, error) FROM ablate.runs "
+                   "ORDER BY run_id"),
+            R"x([
+      "succeeded",
+      "failed: exit status 9: bad \ufffd byte",
+      "failed: it ended without a validation or test score for f1; it reported test acc",
+      "diverged: overflow at step 12",
+      "timed_out: it ran past its timeout of 3s",
+      "failed: gave up after 3 attempts; the last was lost: something killed it: signal 9 (Killed)"])x"_j);
+  EXPECT_EQ(column("SELECT run_id FROM ablate.scores"), "[1]"_j);
+  EXPECT_EQ(value("SELECT log_tail FROM ablate.attempts WHERE run_id = 5"),
+            "log of slow\n");
+  EXPECT_THAT(must({"status"}),
+              HasSubstr("1 run timed_out: it ran past its timeout of 3s (see "
+                        "`ablate logs 5`)"));
+  EXPECT_EQ(must({"logs", "5"}),
+            "==> level=slow seed=1, attempt 1 <==\nlog of slow\n");
+  EXPECT_THAT(job_processes(), IsEmpty());
+}
+
+TEST_F(Outcomes, DivergingIsAResultAndIsNotRepeated) {
+  trainer(R"(emit '{"diverged": "overflow"}')");
+  study("[a]");
+  must({"run", "s.yaml"});
+  must({"run", "s.yaml"});
+  EXPECT_EQ(marks().size(), 1);
+}
+
+TEST_F(Outcomes, RetryStartsExactlyTheFailedOnes) {
+  trainer("[ $level -gt 2 ] || [ -e .marks/mended ] || exit 1; score 0.5");
+  study(numbers_to(10));
+  EXPECT_EQ(ablate({"run", "s.yaml"}).exit.status, 1);
+  set_mark("mended");
+  EXPECT_EQ(must({"retry", "s"}), "Queued 2 jobs of s again.\n");
+  must({"worker", "--until-idle"});
+  EXPECT_EQ(marks().size(), 12);
+  EXPECT_EQ(value("SELECT count(*) FROM ablate.runs WHERE state = 'succeeded'"),
+            10);
+}
+
+TEST_F(Outcomes, AStudyWhoseJobsAllFailAlikeStopsEarlyWithOneCause) {
+  trainer("echo \"no module named x (level $level)\"; exit 1");
+  study(numbers_to(50));
+  const auto run = ablate({"run", "s.yaml", "--slots", "1"});
+  EXPECT_EQ(run.exit.status, 1);
+  EXPECT_EQ(marks().size(), 8);
+  EXPECT_THAT(
+      run.output,
+      AllOf(HasSubstr("8 runs failed: exit status 1: no module named x"),
+            HasSubstr("42 runs cancelled: the study stopped early")));
+}
+
+TEST_F(Outcomes, OneBadLevelDoesNotStopTheOthers) {
+  trainer("[ $level = good ] || exit 1; score 0.5");
+  study("[bad, good]", "  other: " + numbers_to(10));
+  ablate({"run", "s.yaml"});
+  EXPECT_EQ(value("SELECT count(*) FROM study.s WHERE state = 'succeeded'"),
+            10);
+}
+
+TEST_F(Outcomes, AJobOverItsMemoryIsStoppedAndTheNextSucceeds) {
+  // tail holds a line until it ends, and this one never does.
+  trainer(
+      "[ $level = small ] || (head -c 300M /dev/zero; sleep 600) | tail -n 1; "
+      "score 0.5");
+  study("[big, small]", "resources: {memory: 50MiB}");
+  ablate({"run", "s.yaml", "--slots", "1"});
+  EXPECT_EQ(states(), R"(["out_of_memory", "succeeded"])"_j);
+  EXPECT_GT(value("SELECT peak_memory FROM ablate.attempts WHERE run_id = 1"),
+            50 << 20);
+}
+
+TEST_F(Outcomes, ARunnerGetsItsJobButNoWayToTheDatabase) {
+  const auto url = last_line(must({"db", "url"}));
+  environment["ABLATE_DATABASE_URL"] = url;
+  environment["PGPASSWORD"] = "secret";
+  trainer("env > .marks/environment; cp \"$ABLATE_JOB\" .marks/job; score 0.5");
+  study("[a]", "seeds: [7]\nsettings: {rank: 8}");
+  must({"run", "s.yaml"});
+  EXPECT_THAT(read_file(path() / ".marks/environment"),
+              AllOf(Not(HasSubstr(url)), Not(HasSubstr("secret"))));
+  const auto job = Json::parse(read_file(path() / ".marks/job"));
+  EXPECT_EQ(job["settings"], R"({"level": "a", "rank": 8})"_j);
+  EXPECT_EQ(job["seed"], 7);
+}
+
+TEST_F(Outcomes, ProgressIsPlainLinesWithTheTimeLeft) {
+  trainer("[ $level = 1 ] || wait_for go; score 0.5");
+  study("[1, 2]");
+  const auto run = start({"run", "s.yaml"});
+  EXPECT_TRUE(eventually([&] {
+    return run->errors().find("1 of 2 jobs done, 1 running, about ") !=
+           std::string::npos;
+  }));
+  set_mark("go");
+  EXPECT_THAT(run->wait().errors, AllOf(HasSubstr("succeeded level=2 seed=1 ("),
+                                        Not(HasSubstr("\x1b"))));
+}
+
+}  // namespace
+}  // namespace ablate::testing

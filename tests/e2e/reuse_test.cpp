@@ -1,0 +1,160 @@
+#include "tests/e2e/shell_study.h"
+
+namespace ablate::testing {
+namespace {
+
+using Reuse = ShellStudy;
+
+TEST_F(Reuse, OnlyWhatIsMissingRunsAndChangedDataIsNamed) {
+  trainer("score 0.5");
+  for (const std::string name : {"a", "b", "c"}) write(name + ".csv", "1,2");
+  study("[a.csv, b.csv]");
+  must({"run", "s.yaml"});
+  EXPECT_THAT(ablate({"run", "s.yaml"}).errors,
+              HasSubstr("2 already done, 0 to run"));
+  study("[b.csv, c.csv]");
+  must({"run", "s.yaml"});
+  EXPECT_THAT(marks(), ElementsAre("a.csv 1", "b.csv 1", "c.csv 1"));
+  EXPECT_EQ(column("SELECT level FROM study.s"), R"(["b.csv", "c.csv"])"_j);
+
+  write("b.csv", "1,3");
+  EXPECT_THAT(ablate({"run", "s.yaml"}).errors,
+              HasSubstr("1 finished run will be done again: b.csv changed"));
+  study("[a.csv, b.csv, c.csv]");
+  must({"run", "s.yaml"});
+  EXPECT_THAT(marks(), ElementsAre("a.csv 1", "b.csv 1", "b.csv 1", "c.csv 1"));
+}
+
+TEST_F(Reuse, AnEditedImportMeansNoOldResultIsUsed) {
+  write("lib/value.sh", "value=0.5\n");
+  trainer(". lib/value.sh; score $value");
+  study("[a]");
+  must({"run", "s.yaml"});
+  write("lib/value.sh", "value=0.75\n");
+  EXPECT_THAT(ablate({"run", "s.yaml"}).errors,
+              HasSubstr("done again: lib/value.sh changed"));
+  EXPECT_EQ(value("SELECT test_f1 FROM study.s"), 0.75);
+}
+
+TEST_F(Reuse, PlanListsWhatIsHashedAndStartsNothing) {
+  trainer("score 0.5");
+  for (const char* file : {"lib/model.py", "conf/base.yaml", "data/x.bin",
+                           ".hidden/a.py", "env/pyvenv.cfg", "env/lib/b.py",
+                           "ignored/c.py", "notes.md", "old/weights.bin"}) {
+    write(file, "x");
+  }
+  write(".gitignore", "ignored/\n");
+  if (!find_program("git")) GTEST_SKIP() << "git is not installed";
+  run_to_end({.arguments = {"git", "init"}, .directory = path()});
+  study("[a]", "settings: {corpus: data, output_dir: old, here: .}");
+  study("[b]", "", "neighbour");
+  const auto plan = must({"plan", "s.yaml"});
+  EXPECT_THAT(plan.substr(plan.find("Hashed files")),
+              ::testing::MatchesRegex(
+                  "Hashed files\n  .{12}  conf/base.yaml\n  .{12}  data/x.bin\n"
+                  "  .{12}  lib/model.py\n  .{12}  train.sh\n"));
+  EXPECT_THAT(marks(), IsEmpty());
+  EXPECT_EQ(value("SELECT count(*) FROM ablate.studies"), 0);
+}
+
+TEST_F(Reuse, WhatAJobWritesIsNeverAnInput) {
+  trainer(
+      "mkdir -p results copies; date +%N >> $level; date +%N > "
+      "results/$seed.txt\n"
+      "date +%N > generated.py; date +%N > hparams.yaml; cp train.sh copies/; "
+      "score 0.5");
+  study("[tally.txt]", "seeds: [1, 2]\nsettings: {into: results}");
+  must({"run", "s.yaml"});
+  must({"run", "s.yaml", "--set", "seeds=[1, 2, 3]"});
+  must({"run", "s.yaml", "--set", "seeds=[1, 2, 3]"});
+  EXPECT_EQ(marks().size(), 3);
+}
+
+TEST_F(Reuse, AModuleWrittenWhileJobsRunIsAnInputOnceImported) {
+  trainer("wait_for go; score 0.5");
+  study("[a]");
+  const auto run = start({"run", "s.yaml"});
+  ASSERT_TRUE(wait_for_marks("started"));
+  write("extra.sh", "value=1\n");
+  set_mark("go");
+  run->wait();
+  trainer(". ./extra.sh; score $value");
+  EXPECT_THAT(must({"plan", "s.yaml"}), HasSubstr("extra.sh is new"));
+}
+
+TEST_F(Reuse, ListedInputsReplaceTheDefault) {
+  write("data/x.txt", "1");
+  trainer("score 0.5");
+  study("[a]", "inputs: [data/]");
+  must({"run", "s.yaml"});
+  write("unrelated.py", "x");
+  must({"run", "s.yaml"});
+  EXPECT_EQ(marks().size(), 1);
+  write("data/y.txt", "2");
+  must({"run", "s.yaml"});
+  EXPECT_EQ(marks().size(), 2);
+}
+
+TEST_F(Reuse, AJobDoesNotStartOnContentThatWasNotHashed) {
+  trainer("score 0.5");
+  study("[a]");
+  must({"submit", "s.yaml"});
+  trainer("score 0.9");
+  EXPECT_EQ(ablate({"worker", "--until-idle"}).exit.status, 1);
+  EXPECT_THAT(marks(), IsEmpty());
+  EXPECT_THAT(display(value("SELECT error FROM ablate.runs")),
+              HasSubstr("train.sh changed after the study was submitted"));
+}
+
+TEST_F(Reuse, StudiesShareJobsWhateverTheirNamesAndFolders) {
+  trainer("score 0.5");
+  study("[1, 2]", "settings: {x: 1.0}");
+  must({"run", "s.yaml"});
+  const ScratchFolder elsewhere;
+  std::filesystem::copy(path() / "train.sh", elsewhere.path());
+  const auto other =
+      elsewhere.write("t.yaml",
+                      "metric: f1\ncommand: [sh, train.sh, '{level}', "
+                      "'{seed}']\nsettings: {x: 1}\n"
+                      "axes: {size: {big: {level: 2}, small: {level: 1}}}\n");
+  must({"run", other});
+  EXPECT_EQ(states("t"), R"(["succeeded", "succeeded"])"_j);
+  EXPECT_EQ(marks().size(), 2);
+}
+
+TEST_F(Reuse, AnotherFileCannotTakeAStudysNameByAccident) {
+  trainer("score 0.5");
+  study("[a]");
+  study("[b]", "name: s", "copy");
+  must({"submit", "s.yaml"});
+  const auto refused = ablate({"submit", "copy.yaml"});
+  EXPECT_EQ(refused.exit.status, 2);
+  EXPECT_THAT(refused.errors,
+              AllOf(HasSubstr("copy.yaml:5:7: the name 's' belongs to"),
+                    HasSubstr("--replace")));
+  EXPECT_EQ(value("SELECT level FROM study.s"), "a");
+  must({"submit", "copy.yaml", "--replace"});
+  EXPECT_EQ(value("SELECT level FROM study.s"), "b");
+}
+
+TEST_F(Reuse, MissingFilesGetOneMessage) {
+  const auto expect_refusal = [&](const std::string& file,
+                                  const std::string& message) {
+    const auto refused = ablate({"run", file});
+    EXPECT_EQ(refused.exit.status, 2);
+    EXPECT_EQ(refused.errors, "ablate: " + message + "\n");
+  };
+  expect_refusal("none.yaml",
+                 "cannot read none.yaml: No such file or directory");
+  study("[a]");
+  expect_refusal(
+      "s.yaml",
+      fmt::format(
+          "s.yaml:1:15: there is no {}/train.sh; paths start at the study "
+          "file's folder",
+          path().string()));
+  EXPECT_EQ(value("SELECT count(*) FROM ablate.studies"), 0);
+}
+
+}  // namespace
+}  // namespace ablate::testing
