@@ -1,0 +1,178 @@
+#include "reports/sections/formats.h"
+
+#include <gmock/gmock.h>
+
+#include "reports/render/charts.h"
+#include "reports/render/csv.h"
+#include "tests/reports/fixtures/grids.h"
+
+namespace ablate::reports {
+namespace {
+
+using fixtures::diverge;
+using fixtures::full_grid;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+std::string written(const Results& results, std::string_view format) {
+  return format_named(format).write({analyse(results)}, {});
+}
+
+std::string answer_of(const Results& results) {
+  return answer_text({analyse(results)});
+}
+
+/// DoRA gains 1.0, 1.1 and 1.2 points; the weak model diverges in fp16.
+Results adapters_and_precisions() {
+  return full_grid(
+      {{"adapter", {"lora", "dora"}},
+       {"model", {"strong", "weak"}},
+       {"precision", {"bf16", "fp16"}}},
+      3, [](reports::Run& run) {
+        const auto seed = static_cast<double>(run.seed);
+        run.score = 0.7 + (run.levels[0] * (0.009 + (0.001 * seed))) -
+                    (0.2 * run.levels[1]) +
+                    (run.levels[2] * 0.001 * (seed - 2));
+        run.validation = *run.score + 0.02 - (0.01 * run.levels[2]);
+        if (run.levels[1] == 1 && run.levels[2] == 1) diverge(run);
+      });
+}
+
+Results with_level_named(const std::string& name) {
+  return full_grid({{"method", {"plain", name}}, {"shift", {-1, 1}}}, 2,
+                   [&](reports::Run& run) {
+                     run.score = run.validation = run.id;
+                     if (run.id > 1) return;
+                     diverge(run);
+                     run.error = name;
+                   });
+}
+
+TEST(Answer, StatesEachEffectAndTheRecommendation) {
+  EXPECT_THAT(answer_of(adapters_and_precisions()),
+              AllOf(HasSubstr("dora beats lora by 1.1 F1 (95% interval 0.9 to "
+                              "1.3; 3 of 4 pairs)."),
+                    HasSubstr("Validation recommends adapter=dora, "
+                              "model=strong, precision=bf16, "
+                              "with test F1 71.1 (SD 0.1, n = 3).")));
+}
+
+TEST(Answer, DivergenceMakesNoPrecisionEffectAndItsPairsAreNamed) {
+  const Results results = adapters_and_precisions();
+  EXPECT_THAT(
+      answer_of(results),
+      AllOf(
+          HasSubstr("fp16 against bf16 is inconclusive: 0.0 F1"),
+          HasSubstr("6 of 12 with fp16. Every missing pair has model=weak.")));
+  EXPECT_THAT(
+      written(results, "markdown"),
+      HasSubstr(
+          "| precision: fp16 − bf16 | adapter=dora, model=weak | missing | "
+          "precision=fp16 (3 diverged: overflow at step 12) |"));
+}
+
+TEST(Answer, WithOneSeedSpeaksOfTheModelsAndOfTheSdThatWouldUndoIt) {
+  const std::string text =
+      answer_of(full_grid({{"rank", {8, 16}}}, 1, [](reports::Run& run) {
+        run.score = 70 + (10 * run.levels[0]);
+      }));
+  EXPECT_THAT(
+      text,
+      AllOf(HasSubstr("This rank=16 model against this rank=8 model"),
+            HasSubstr("provisional"), HasSubstr("A seed SD of 3.6 would undo"),
+            HasSubstr("70.0   –  1"), HasSubstr("Without per-example counts")));
+}
+
+TEST(Answer, ShowsMeanSdAndN) {
+  EXPECT_THAT(
+      answer_of(full_grid(
+          {}, 3, [](reports::Run& run) { run.score = 68 + (2 * run.seed); })),
+      HasSubstr("72.0 (SD 2.0, n = 3)"));
+}
+
+TEST(Answer, WarnsOfRunsFromDifferentCode) {
+  Report report{analyse(adapters_and_precisions())};
+  report.provenance.facts = {{"git_commit", 1, {{"abc", 24}}}};
+  EXPECT_THAT(answer_text(report), Not(HasSubstr("Warning")));
+  report.provenance.facts[0].distinct = 2;
+  EXPECT_THAT(answer_text(report),
+              HasSubstr("Warning: The runs may differ in code"));
+}
+
+TEST(Formats, JsonHasNullsWhereNothingCanBeComputed) {
+  const Json report = Json::parse(
+      written(full_grid({{"rank", {8, 16}}}, 1,
+                        [](reports::Run& run) { run.state = "queued"; }),
+              "json"));
+  const Json& contrast = report["contrasts"][0];
+  for (const char* field : {"delta", "low", "high", "p_adjusted"}) {
+    EXPECT_TRUE(contrast.at(field).is_null()) << field;
+  }
+  EXPECT_EQ(contrast["level"], 16);
+  EXPECT_EQ(contrast["within"], Json::object());
+  EXPECT_EQ(contrast["pairs_missing"], 1);
+  EXPECT_TRUE(report["cells"][0].at("mean").is_null());
+}
+
+TEST(Formats, SayWhatToRunNextAndWhatItCosts) {
+  Results results = full_grid(
+      {{"method", {"a", "b"}}}, 3,
+      [](reports::Run& run) { run.score = run.levels[0] * run.seed; });
+  results.seconds = 6 * 600;
+  EXPECT_THAT(
+      written(results, "markdown"),
+      AllOf(
+          HasSubstr(
+              "b − a is limited by seeds. About 2 more seeds would settle it, "
+              "at about 40 min"),
+          HasSubstr("adding seeds until p drops is not a test")));
+}
+
+TEST(Formats, UsersTextStaysText) {
+  EXPECT_THAT(written(with_level_named("</td><img src=x>\"{{ 1 }}"), "html"),
+              AllOf(Not(HasSubstr("<img")),
+                    HasSubstr("&lt;img src=x&gt;&quot;{{ 1 }}")));
+  EXPECT_THAT(written(with_level_named("a|b\n# [x](http://y) <i>"), "markdown"),
+              HasSubstr(R"(| a\|b \# \[x\](http\://y) \<i\> |)"));
+  EXPECT_THAT(
+      written(with_level_named("\\input{x}_50%&λ"), "latex"),
+      HasSubstr(
+          R"(\textbackslash{}input\{x\}\_50\%\&\ablatechar{λ}{03BB} & -1 &)"));
+  EXPECT_THAT(written(with_level_named("=1+\"1\""), "csv"),
+              HasSubstr("\n\"'=1+\"\"1\"\"\",-1,"));
+  EXPECT_THAT(answer_of(with_level_named("\x1b[2J\u009b")),
+              AllOf(Not(HasSubstr("\x1b")), Not(HasSubstr("\u009b"))));
+}
+
+TEST(Formats, CsvDefusesEveryStartOfAFormula) {
+  for (const std::string text : {"=a", "+a", "-a", "@a", " =a", "\ta", "\ra"}) {
+    EXPECT_EQ(csv_text(text), "\"'" + text + "\"");
+  }
+  EXPECT_EQ(csv_text("a-b"), "a-b");
+  EXPECT_EQ(csv_text("a;=b"), "\"a;=b\"");
+}
+
+TEST(Curves, BandsSpanTheSeedsMeansAndStrokesTheExtremes) {
+  CurveBuilder builder;
+  builder.add(1, {{{0, 0, true, 1, 1, 1}, {1, 10, true, 1, 0.5, 9}}});
+  builder.add(1, {{{1, 10, true, 3, 3, 3}}});
+  builder.add(2, {{{1, 10, true, 4, 4, 4}, {2, 20, false}}});
+  const Curve curve = builder.finish("a");
+  const CurvePoint& point = curve.points.at(1);
+  EXPECT_EQ(std::tie(point.mean, point.seed_low, point.seed_high, point.lowest,
+                     point.highest),
+            std::tuple(3, 2, 4, 0.5, 9));
+  EXPECT_EQ(curve.non_finite_steps, std::vector<std::int64_t>{20});
+
+  std::vector<std::string> styles;
+  for (const Shape& shape : curve_chart({"loss", "", {curve}}).shapes) {
+    styles.push_back(shape.style);
+  }
+  EXPECT_THAT(styles,
+              ::testing::IsSupersetOf({"extremes series0", "band series0",
+                                       "cross series0", "line series0"}));
+}
+
+}  // namespace
+}  // namespace ablate::reports
