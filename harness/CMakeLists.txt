@@ -20,6 +20,13 @@ target_compile_definitions(store PRIVATE ABLATE_POSTGRES_BIN="${postgres_bin}")
 ablate_library(scheduler scheduler store)
 target_compile_definitions(system PRIVATE ABLATE_VERSION="${PROJECT_VERSION}")
 
+ablate_library(results store/results store report_sections)
+ablate_library(http dashboard/http system)
+# The header alone: its CMake target would add TLS and compression.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+target_include_directories(http SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
+ablate_library(dashboard dashboard results http)
+
 ablate_program(ablate-guard guard)
-ablate_program(ablate cli scheduler CLI11::CLI11)
+ablate_program(ablate cli scheduler dashboard CLI11::CLI11)
 add_dependencies(ablate ablate-guard)

@@ -5,6 +5,9 @@ find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 ablate_library(report_stats stats schema)
 target_link_libraries(report_stats PRIVATE Boost::headers)
 
+# Only the statistics gain from more optimisation; a quick build matters more.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
 ablate_library(report_render render report_stats)
 target_link_libraries(report_render PRIVATE pantor::inja ${UTF8PROC_LIBRARY})
 file(GLOB templates CONFIGURE_DEPENDS templates/*)

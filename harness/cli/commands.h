@@ -27,6 +27,8 @@ Action define_retry(CLI::App& command);
 Action define_delete(CLI::App& command);
 Action define_gc(CLI::App& command);
 Action define_sql(CLI::App& command);
+Action define_report(CLI::App& command);
+Action define_serve(CLI::App& command);
 Action define_db(CLI::App& command);
 
 }  // namespace ablate

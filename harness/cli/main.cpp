@@ -39,6 +39,9 @@ constexpr CommandEntry kCommands[] = {
     {"gc", "Free the jobs that no study needs", "gc", define_gc},
     {"sql", "Query the results, or open psql",
      R"(sql "SELECT * FROM ablate.runs" --format csv)", define_sql},
+    {"report", "Write a study's report", "report quickstart -o results.tex",
+     define_report},
+    {"serve", "Open the dashboard", "serve --port 8642", define_serve},
     {"db", "Start, stop, dump or restore the database", "db dump results.dump",
      define_db},
 };

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/report.h"
 #include "harness/cli/status.h"
 #include "harness/cli/study_arguments.h"
 #include "harness/cli/worker.h"
@@ -32,10 +33,13 @@ int conclude(Session& session, const Study& study, std::int64_t study_id) {
   auto& database = session.database();
   refresh_study_view(database, study_id);
   const auto states = run_states(database, study_id);
+  const auto report = publish_report(session, study.name);
   fmt::print("{}: {}\n", printable(study.name), describe_states(states));
   for (const auto& line : problem_lines(database, {study_id, study.name})) {
     fmt::print("  {}\n", printable(line));
   }
+  fmt::print("\n{}\nReport: {}\n", report.answer,
+             printable(report.path.string()));
   fmt::print("\nTry next:\n  {0} sql \"{1}\"\n  {0} serve\n", invocation(),
              example_query(study));
   return exit_status_for(states);

@@ -66,7 +66,10 @@ async function refresh() {
     if (response.status === 503) return "Waiting for the database…";
     if (!response.ok) return "This page is out of date. Reload it to see why.";
     const html = await response.text();
-    showSections(new DOMParser().parseFromString(html, "text/html"));
+    const page = new DOMParser().parseFromString(html, "text/html");
+    // The database is back, after a page that could only say it was away.
+    if (page.title !== document.title) location.reload();
+    else showSections(page);
     return "";
   } catch {
     return "Waiting for ablate serve…";

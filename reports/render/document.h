@@ -156,13 +156,14 @@ struct ProgressBar {
 using Block = std::variant<Paragraph, Findings, Table, Charts, Code, Card,
                            Links, Form, ProgressBar>;
 
-enum class Rank { kPart, kSubpart, kFolded };
+enum class Rank { kPart, kSubpart, kFolded, kTile };
 
 struct Section {
   std::string id;
   std::string heading;
   std::vector<Block> blocks;
   Rank rank = Rank::kPart;
+  std::string href;  // Where a tile leads.
 };
 
 using Sections = std::vector<Section>;

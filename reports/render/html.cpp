@@ -141,6 +141,8 @@ void write_block(std::ostream& out, const char* name, const auto& block) {
 void write_section(std::ostream& out, const Section& section) {
   const Json data{{"id", section.id},
                   {"heading", section.heading},
+                  {"href", section.href},
+                  {"tile", section.rank == Rank::kTile},
                   {"part", section.rank == Rank::kPart},
                   {"folded", section.rank == Rank::kFolded}};
   write_template(out, "section.html", data);

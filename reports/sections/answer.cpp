@@ -32,13 +32,11 @@ void add_progress_caveats(const Results& results,
 
 }  // namespace
 
-std::string study_summary(const Report& report) {
-  const Results& results = report.results();
-  const size_t cells = report.analysis.cells.size() - results.excluded.size();
+std::string study_summary(const Results& results, size_t cells) {
   return fmt::format("{} × {} · {} {} is better", counted(cells, "cell"),
                      counted(results.seeds.size(), "seed"),
                      results.maximise ? "higher" : "lower",
-                     Wording(report.analysis).metric());
+                     metric_title(results.metric));
 }
 
 std::vector<Paragraph> caveats(const Report& report) {

@@ -47,7 +47,9 @@ Page whole_report(const Report& report, const Details& details) {
                : "";
   }};
   Page page{.title = report.results().study,
-            .subtitle = study_summary(report),
+            .subtitle = study_summary(report.results(),
+                                      report.analysis.cells.size() -
+                                          report.results().excluded.size()),
             .tabs = {{"Answer", "#answer"},
                      {"Effects", "#effects"},
                      {"Grid", "#grid"},

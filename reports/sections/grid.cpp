@@ -144,12 +144,6 @@ void add_failures(const Report& report, const Levels& filter,
 
 }  // namespace
 
-bool passes(const Levels& levels, const Levels& filter) {
-  return std::ranges::equal(levels, filter, [](int level, int wanted) {
-    return wanted == kNoLevel || level == wanted;
-  });
-}
-
 Table brief_grid(const Analysis& analysis,
                  const std::vector<const Cell*>& cells) {
   CellTable table(analysis, cells);

@@ -9,7 +9,7 @@
 namespace ablate::reports {
 
 /// Such as "12 cells × 3 seeds · higher F1 is better".
-std::string study_summary(const Report& report);
+std::string study_summary(const Results& results, size_t cells);
 
 /// One finding for each compared axis, then the recommended cell.
 Findings findings(const Analysis& analysis);
@@ -53,8 +53,5 @@ std::vector<std::string> provenance_warnings(const Report& report);
 
 /// What to run next, the methods and the provenance.
 Sections method_sections(const Report& report);
-
-/// Whether `levels` has every level that `filter` does not leave open.
-bool passes(const Levels& levels, const Levels& filter);
 
 }  // namespace ablate::reports

@@ -45,9 +45,7 @@ Wording::Wording(const Analysis& analysis) : analysis_(analysis) {
   decimals_ = widened(decimals_, scaled(extent.high - extent.low) / 5);
 }
 
-std::string Wording::metric() const {
-  return results().metric == "f1" ? "F1" : results().metric;
-}
+std::string Wording::metric() const { return metric_title(results().metric); }
 
 std::string Wording::score_title() const {
   return (results().split == "test" ? "Test " : "Validation ") + metric();
@@ -100,6 +98,10 @@ std::string Wording::within(std::string text, size_t group) const {
       describe(results(), analysis_.groups[group].within);
   if (!levels.empty()) text += " (" + levels + ")";
   return text;
+}
+
+std::string metric_title(const std::string& metric) {
+  return metric == "f1" ? "F1" : metric;
 }
 
 std::string listed(const std::vector<std::string>& words) {

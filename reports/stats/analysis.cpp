@@ -102,10 +102,9 @@ class Comparer {
                             {{{axis, level}, {other, 0}}, -1},
                             {{{axis, 0}, {other, 0}}, 1}});
         if (matching.pairs.empty()) continue;
-        found.push_back({group_,
-                         {axis, level},
-                         {other, at},
-                         estimate(matching, bootstrap_)});
+        Estimate change = estimate(matching, bootstrap_);
+        if (change.p) change.p = change.noise.cautious_p_value(*change.delta);
+        found.push_back({group_, {axis, level}, {other, at}, change});
       }
     }
   }

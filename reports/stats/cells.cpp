@@ -11,10 +11,6 @@
 namespace ablate::reports {
 namespace {
 
-constexpr const char* kStatesByGravity[] = {
-    "diverged", "failed", "out_of_memory", "timed_out",
-    "running",  "queued", "cancelled"};
-
 template <typename Value>
 Summary summarise_runs(const Cell& cell, const Value& value_of) {
   std::vector<double> values;
@@ -31,7 +27,7 @@ Summary summarise_runs(const Cell& cell, const Value& value_of) {
 void find_trouble(Cell& cell, const std::string& split) {
   std::vector<std::string> parts;
   cell.state = "succeeded";
-  for (const char* state : kStatesByGravity) {
+  for (const char* state : std::span(kStates).subspan(1)) {
     const auto first = std::ranges::find(cell.runs, state, &Run::state);
     if (first == cell.runs.end()) continue;
     if (parts.empty()) cell.state = state;
@@ -151,6 +147,12 @@ Levels keep_role(const Results& results, Levels levels, Role role) {
     if (results.axes[axis].role != role) levels[axis] = kNoLevel;
   }
   return levels;
+}
+
+bool passes(const Levels& levels, const Levels& filter) {
+  return std::ranges::equal(levels, filter, [](int level, int wanted) {
+    return wanted == kNoLevel || level == wanted;
+  });
 }
 
 void keep_common(Levels& levels, const Levels& other) {

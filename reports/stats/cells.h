@@ -52,6 +52,9 @@ std::vector<Group> groups_of(const Results& results,
 /// Leaves open every axis that has another role.
 Levels keep_role(const Results& results, Levels levels, Role role);
 
+/// Whether `levels` has every level that `filter` does not leave open.
+bool passes(const Levels& levels, const Levels& filter);
+
 /// Leaves open every axis on which `other` differs.
 void keep_common(Levels& levels, const Levels& other);
 

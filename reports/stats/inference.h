@@ -20,6 +20,10 @@ struct Noise {
   /// Half the width of an interval with this coverage, such as 0.95.
   double half_width(double coverage) const;
   double p_value(double delta) const;
+
+  /// Banerjee's bound, which gives each source its own t quantile. With few
+  /// seeds, p_value is far too small in the tail that many tests reach.
+  double cautious_p_value(double delta) const;
 };
 
 /// Holm's correction. Absent values stay absent, and are not counted as tests.

@@ -89,6 +89,11 @@ struct Results {
   double scoring_seconds = 0;
 };
 
+/// A run's states, from finished to not yet begun.
+constexpr const char* kStates[] = {"succeeded",     "diverged",  "failed",
+                                   "out_of_memory", "timed_out", "cancelled",
+                                   "running",       "queued"};
+
 inline bool is_pending(const std::string& state) {
   return state == "queued" || state == "running";
 }

@@ -183,6 +183,15 @@ TEST(Interactions, AreDifferencesOfDifferencesWithTheEffectAtEachLevel) {
   EXPECT_EQ(interaction.by_level[1].second.delta, 21);
 }
 
+TEST(Interactions, UseAPValueThatTrustsEachSourceOnlyAsFarAsItsCount) {
+  const Noise seeds_only{1, 3};
+  EXPECT_NEAR(seeds_only.cautious_p_value(5), seeds_only.p_value(5), 1e-7);
+  const Noise both{1, 3, 4, 400};
+  EXPECT_NEAR(both.cautious_p_value(std::hypot(4.302653, 2 * 1.965927)), 0.05,
+              1e-6);
+  EXPECT_EQ(both.cautious_p_value(0), 1);
+}
+
 TEST(Remedies, NameTheLimitAndAnAmountThatSettlesIt) {
   const Remedy seeds = remedy_for(1, {1, 3, 0.001, 500}, std::nullopt);
   EXPECT_TRUE(seeds.limited_by_seeds);

@@ -15,6 +15,7 @@ namespace {
 
 using fixtures::Simulation;
 
+constexpr int kTwoCellTrials = 10000;
 constexpr int kNullTrials = 2000;
 constexpr int kPowerTrials = 200;
 constexpr double kMostFalse = 7;
@@ -69,7 +70,9 @@ void false_verdicts(Scoreboard& board, const std::string& grid,
                     Simulation simulation) {
   for (const int seeds : {3, 5}) {
     simulation.seeds = seeds;
-    const Rates rates = measure(simulation, kNullTrials);
+    const Rates rates =
+        measure(simulation,
+                simulation.levels.size() == 1 ? kTwoCellTrials : kNullTrials);
     const std::string name = fmt::format("{}, {} seeds: ", grid, seeds);
     Scoreboard::note(name + "run-to-run SD", rates.run_sd, "points");
     board.at_most(name + "false verdicts, worst axis",
@@ -79,6 +82,15 @@ void false_verdicts(Scoreboard& board, const std::string& grid,
                     "%");
     }
   }
+}
+
+/// The interval is least accurate when seeds and documents add noise that is
+/// wholly separate, and the seeds add several times more.
+void least_favourable() {
+  const Rates rates =
+      measure({.levels = {2}, .taste = 0.06, .luck = 0}, kTwoCellTrials);
+  Scoreboard::note("two cells, 3 seeds, least favourable noise: false verdicts",
+                   rates.decided[0], "%");
 }
 
 /// Adapter, model, precision, format and training. The last level of each but
@@ -123,6 +135,7 @@ int main() {
            return 0;
          },
          .lost_share = 0.15});
+    ablate::reports::least_favourable();
     ablate::reports::power(board);
   });
 }

@@ -1,0 +1,84 @@
+#include "harness/cli/report.h"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "harness/cli/commands.h"
+#include "harness/store/results/report.h"
+#include "harness/store/study_view.h"
+#include "harness/store/upkeep.h"
+#include "reports/sections/formats.h"
+#include "schema/files.h"
+
+namespace ablate {
+namespace {
+
+reports::Report compute_report(Database& database, const std::string& study) {
+  const Outline outline = load_outline(database, study);
+  reports::Report report = load_report(database, outline);
+  store_contrasts(database, outline.id, report.analysis);
+  return report;
+}
+
+/// In place, so that the file may be a link, a pipe or a device.
+void write_output(const std::string& path, const std::string& text) {
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << text).flush()) {
+    throw InputError(fmt::format("cannot write {}: {}", path,
+                                 std::generic_category().message(errno)));
+  }
+}
+
+/// The format that a file's name implies; otherwise HTML.
+std::string_view implied_format(const std::string& path) {
+  for (const reports::Format& format : reports::formats()) {
+    if (path.ends_with(fmt::format(".{}", format.extension)))
+      return format.name;
+  }
+  return "html";
+}
+
+}  // namespace
+
+PublishedReport publish_report(Session& session, const std::string& study) {
+  Database& database = session.database();
+  const reports::Report report = compute_report(database, study);
+  const auto path = session.workspace().folder("reports") / (study + ".html");
+  write_file_atomically(path, reports::format_named("html").write(
+                                  report, load_details(database, report)));
+  return {path, reports::answer_text(report)};
+}
+
+Action define_report(CLI::App& command) {
+  const auto* study =
+      command.add_option("study", "A study's name or file")->required();
+  const auto* chosen = command.add_option(
+      "--format",
+      "html, json, markdown, latex or csv; by default what the output's name "
+      "implies, or else html");
+  const auto* output =
+      command.add_option("-o,--output", "A file; without it, standard output");
+  return [=] {
+    const std::string path = output->empty() ? "" : output->results().front();
+    const reports::Format& format = reports::format_named(
+        chosen->empty() ? implied_format(path)
+                        : std::string_view(chosen->results().front()));
+    Session session;
+    Database& database = session.database();
+    const StudyName found = find_study(database, study->results().front());
+    refresh_study_view(database, found.id);
+    const reports::Report report = compute_report(database, found.name);
+    const std::string text = format.write(
+        report, format.needs_details ? load_details(database, report)
+                                     : reports::Details());
+    if (path.empty()) {
+      fmt::print("{}", text);
+    } else {
+      write_output(path, text);
+    }
+    return 0;
+  };
+}
+
+}  // namespace ablate

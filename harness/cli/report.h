@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "harness/store/session.h"
+
+namespace ablate {
+
+struct PublishedReport {
+  std::filesystem::path path;
+  std::string answer;  // For a terminal.
+};
+
+/// Stores the study's contrasts, and writes its HTML report in the workspace.
+PublishedReport publish_report(Session& session, const std::string& study);
+
+}  // namespace ablate

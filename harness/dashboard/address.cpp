@@ -1,0 +1,80 @@
+#include "harness/dashboard/address.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "schema/errors.h"
+
+namespace ablate::dashboard {
+
+std::string Address::operator[](const std::string& name) const {
+  const auto found = parameters_.find(name);
+  return found == parameters_.end() ? "" : found->second;
+}
+
+std::vector<std::string> Address::all(const std::string& name) const {
+  std::vector<std::string> values;
+  for (const auto& [key, value] : parameters_) {
+    if (key == name) values.push_back(value);
+  }
+  return values;
+}
+
+std::optional<std::int64_t> Address::number(const std::string& name) const {
+  const std::string text = (*this)[name];
+  if (text.empty()) return std::nullopt;
+  return whole_number(text, name);
+}
+
+size_t Address::page(const std::string& name) const {
+  constexpr std::int64_t kLastPage = 1'000'000'000;
+  return std::clamp<std::int64_t>(number(name).value_or(1), 1, kLastPage) - 1;
+}
+
+Address Address::at(std::string path) const {
+  return {std::move(path), {{"token", (*this)["token"]}}};
+}
+
+Address Address::study(const std::string& name, const std::string& part) const {
+  return at("/studies/" + percent_encoded(name) +
+            (part.empty() ? "" : "/" + part));
+}
+
+Address Address::run(std::int64_t id) const {
+  return at("/runs/" + std::to_string(id));
+}
+
+Address Address::with(const std::string& name, const std::string& value) const {
+  Address changed = *this;
+  changed.parameters_.erase(name);
+  if (!value.empty()) changed.parameters_.emplace(name, value);
+  return changed;
+}
+
+std::string Address::text() const {
+  std::string text = path_;
+  for (const auto& [name, value] : parameters_) {
+    text += text.size() == path_.size() ? '?' : '&';
+    text += percent_encoded(name) + "=" + percent_encoded(value);
+  }
+  return text;
+}
+
+reports::Form Address::form(std::string id,
+                            std::vector<reports::Field> fields) const {
+  fields.push_back(
+      {.kind = "hidden", .name = "token", .value = (*this)["token"]});
+  return {std::move(id), path_, std::move(fields)};
+}
+
+std::int64_t whole_number(const std::string& text, const std::string& what) {
+  std::int64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) {
+    throw InputError(what + " must be a whole number, not '" + text + "'");
+  }
+  return value;
+}
+
+}  // namespace ablate::dashboard

@@ -1,0 +1,154 @@
+#include "harness/dashboard/http/server.h"
+
+// The console keeps its query in the address.
+#define CPPHTTPLIB_REQUEST_URI_MAX_LENGTH 65536
+#include <httplib.h>
+#include <openssl/crypto.h>
+
+#include <thread>
+
+#include "schema/errors.h"
+
+namespace ablate::dashboard {
+namespace {
+
+constexpr const char* kLoopback = "127.0.0.1";
+
+/// Another name means that a foreign site has pointed it at this machine. The
+/// port is free to differ, as it does through an SSH tunnel.
+bool is_loopback_host(std::string_view host) {
+  for (const std::string_view name : {"127.0.0.1", "localhost", "[::1]"}) {
+    if (!host.starts_with(name)) continue;
+    const std::string_view port = host.substr(name.size());
+    return port.empty() ||
+           (port[0] == ':' &&
+            port.find_first_not_of("0123456789", 1) == std::string::npos);
+  }
+  return false;
+}
+
+/// The token is never a cookie: a browser would hand that to any other user's
+/// server on the same machine, whatever its port.
+bool has_token(const httplib::Request& request, const std::string& token) {
+  const auto same = [](const std::string& given, const std::string& wanted) {
+    return given.size() == wanted.size() &&
+           CRYPTO_memcmp(given.data(), wanted.data(), wanted.size()) == 0;
+  };
+  return same(request.get_param_value("token"), token) ||
+         same(request.get_header_value("Authorization"), "Bearer " + token);
+}
+
+std::optional<Response> refusal(const httplib::Request& request,
+                                const std::string& token) {
+  const auto refuse = [](int status, const char* reason) {
+    return Response{reason, "text/plain; charset=utf-8", status};
+  };
+  const std::string host = request.get_header_value("Host");
+  if (!is_loopback_host(host)) {
+    return refuse(403,
+                  "The dashboard answers only as 127.0.0.1 or localhost.\n");
+  }
+  if (request.has_header("Origin") &&
+      request.get_header_value("Origin") != "http://" + host) {
+    return refuse(403, "The dashboard does not answer other sites.\n");
+  }
+  if (!has_token(request, token)) {
+    return refuse(
+        401,
+        "Open the whole address that `ablate serve` printed. Its token is new "
+        "each time it starts.\n");
+  }
+  if (request.method != "GET" && request.method != "HEAD") {
+    return refuse(405, "The dashboard only reads; use GET.\n");
+  }
+  return std::nullopt;
+}
+
+void send(Response answer, httplib::Response& response) {
+  response.status = answer.status;
+  if (!answer.download_name.empty()) {
+    response.set_header("Content-Disposition",
+                        "attachment; filename*=UTF-8''" +
+                            percent_encoded(answer.download_name));
+  }
+  response.set_content(std::move(answer.body), answer.media_type);
+}
+
+}  // namespace
+
+struct Server::State {
+  ServerOptions options;
+  Handler handler;
+  httplib::Server server;
+  std::jthread thread;
+};
+
+Server::Server(ServerOptions options, Handler handler)
+    : state_(std::make_unique<State>(std::move(options), std::move(handler))) {
+  httplib::Server& server = state_->server;
+  // The default, SO_REUSEPORT, would let a second server share the port.
+  server.set_socket_options([](socket_t socket) {
+    const int yes = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  });
+  server.set_tcp_nodelay(true);
+  server.set_keep_alive_timeout(1);
+  server.set_payload_max_length(0);
+  server.set_default_headers(
+      {{"Content-Security-Policy",
+        state_->options.content_security_policy + "; frame-ancestors 'none'"},
+       {"Cache-Control", "no-store"},
+       {"Cross-Origin-Resource-Policy", "same-origin"},
+       {"Referrer-Policy", "same-origin"},
+       {"X-Content-Type-Options", "nosniff"}});
+  server.set_pre_routing_handler([this](const httplib::Request& request,
+                                        httplib::Response& response) {
+    std::optional<Response> refused = refusal(request, state_->options.token);
+    send(refused ? *std::move(refused)
+                 : state_->handler(request.path, {request.params.begin(),
+                                                  request.params.end()}),
+         response);
+    return httplib::Server::HandlerResponse::Handled;
+  });
+
+  int& port = state_->options.port;
+  if (port == 0 || !server.bind_to_port(kLoopback, port)) {
+    if (port != 0 && !state_->options.any_port) {
+      throw InputError("port " + std::to_string(port) +
+                       " is in use or not allowed; choose another, or pass "
+                       "--port 0 for any");
+    }
+    server.stop();  // Clears the failure, so that it may bind again.
+    port = server.bind_to_any_port(kLoopback);
+    if (port < 0)
+      throw std::runtime_error("cannot listen on the loopback interface");
+  }
+  state_->thread = std::jthread([&server] { server.listen_after_bind(); });
+  server.wait_until_ready();
+}
+
+Server::~Server() { state_->server.stop(); }
+
+std::string Server::url() const {
+  return std::string("http://") + kLoopback + ":" +
+         std::to_string(state_->options.port) +
+         "/?token=" + state_->options.token;
+}
+
+std::string percent_encoded(const std::string& text) {
+  // Stricter than httplib's, which leaves characters that a header may not
+  // have.
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string encoded;
+  for (const unsigned char byte : text) {
+    if ((byte < 0x80 && std::isalnum(byte) != 0) || byte == '-' ||
+        byte == '_' || byte == '.') {
+      encoded += static_cast<char>(byte);
+    } else {
+      encoded += {'%', kDigits[byte / 16], kDigits[byte % 16]};
+    }
+  }
+  return encoded;
+}
+
+}  // namespace ablate::dashboard

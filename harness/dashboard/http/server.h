@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+namespace ablate::dashboard {
+
+using Parameters = std::multimap<std::string, std::string>;
+
+struct Response {
+  std::string body;
+  std::string media_type = "text/html; charset=utf-8";
+  int status = 200;
+  std::string download_name;  // If the browser should save it.
+};
+
+struct ServerOptions {
+  int port = 0;           // Zero takes any free port.
+  bool any_port = false;  // Whether to take another if that one is in use.
+  std::string token;
+  std::string content_security_policy;
+};
+
+/// Answers GET requests on the loopback interface, from threads of its own,
+/// until it is destroyed. Only requests with the token reach the handler.
+class Server {
+ public:
+  using Handler =
+      std::function<Response(const std::string& path, const Parameters&)>;
+
+  /// Throws InputError if the port is in use.
+  Server(ServerOptions options, Handler handler);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  /// Where a browser should go, with the token.
+  std::string url() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Safe as a segment of a path, or as a name or value in a query.
+std::string percent_encoded(const std::string& text);
+
+}  // namespace ablate::dashboard

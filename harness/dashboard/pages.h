@@ -1,0 +1,66 @@
+#pragma once
+
+#include "harness/dashboard/controls.h"
+#include "harness/dashboard/report_cache.h"
+#include "harness/store/results/runs.h"
+#include "reports/sections/sections.h"
+
+namespace ablate::dashboard {
+
+using reports::Page;
+
+/// One request.
+struct Visit {
+  Database& database;
+  const Workspace& workspace;
+  ReportCache& reports;
+  Address here;
+  std::string subject;  // The study or run that the path names.
+  std::string part;     // What follows it in the path.
+
+  Outline outline() const { return load_outline(database, subject); }
+  std::int64_t run() const { return whole_number(subject, "a run"); }
+};
+
+Page studies_page(const Visit& visit);
+Page study_page(const Visit& visit);
+Page run_page(const Visit& visit);
+Page compare_page(const Visit& visit);
+Page console_page(const Visit& visit);
+
+reports::Section progress_section(const Visit& visit, const Outline& outline);
+reports::Sections run_list_sections(const Visit& visit, const Outline& outline);
+
+// What the pages and the API both read from an address.
+
+Json chosen_runs(const Visit& visit, const Outline& outline);
+Json chosen_examples(const Visit& visit);
+reports::Changes chosen_changes(const Visit& visit,
+                                const reports::Analysis& analysis);
+
+constexpr size_t kPageExamples = 10;
+
+/// A chart for each metric, or for the one that the address names. With one
+/// run, each job has a curve, and with several each run.
+std::vector<reports::CurveChart> run_curves(const Visit& visit,
+                                            const std::vector<Json>& runs);
+
+/// The runs' curves, with a way to reach metrics that do not fit on the page.
+reports::Section run_curve_section(const Visit& visit,
+                                   const std::vector<Json>& runs);
+
+// Table entries for values that come from the store as JSON.
+
+reports::Entry value_entry(const Json& value);
+reports::Entry score_entry(const Json& value);
+reports::Entry state_entry(const Json& state, const Json& error = {});
+reports::Number number_in(const Json& value);
+std::string time_text(const Json& timestamp);
+
+/// Nested settings as one level, with names such as "tasks.cdr.train".
+std::map<std::string, Json> flat_settings(const Json& settings);
+
+/// Such as "adapter=lora, rank=8, seed 1".
+std::string run_label(const Json& run);
+
+}  // namespace ablate::dashboard

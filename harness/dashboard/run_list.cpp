@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "harness/dashboard/pages.h"
+#include "reports/sections/report_json.h"
+
+namespace ablate::dashboard {
+namespace {
+
+reports::Table run_table(const Visit& visit, const reports::Results& results,
+                         const Json& found) {
+  using reports::Content;
+  reports::Table table{.id = "runs", .columns = {{"", Content::kCheckbox}}};
+  const auto add_column = [&](const std::string& title, Content content,
+                              const std::string& key) {
+    table.columns.push_back({title, content});
+    link_sorting(table.columns.back(), visit.here.with("page", ""), "sort", key,
+                 "controls");
+  };
+  add_column("Run", Content::kText, "run");
+  for (const reports::Axis& axis : results.axes) {
+    add_column(axis.name, Content::kText, "level." + axis.name);
+  }
+  const std::string metric = reports::metric_title(results.metric);
+  add_column("Seed", Content::kNumber, "seed");
+  add_column("Validation " + metric, Content::kNumber, "validation");
+  add_column("Test " + metric, Content::kNumber, "test");
+  add_column("State", Content::kText, "state");
+
+  const LevelIndex index(results.axes);
+  for (const Json& run : found["runs"]) {
+    const std::string id = display(run["run_id"]);
+    std::vector<reports::Entry> row{
+        {id}, {.text = id, .href = visit.here.run(run["run_id"]).text()}};
+    for (size_t axis = 0; const int level : index(run["levels"])) {
+      row.push_back(level_entry(results.axes[axis++], level));
+    }
+    row.insert(
+        row.end(),
+        {value_entry(run["seed"]), score_entry(run["validation"]),
+         score_entry(run["test"]), state_entry(run["state"], run["error"])});
+    table.rows.push_back(std::move(row));
+  }
+  table.footer = page_range(visit.here.page() * kPageRows, table.rows.size(),
+                            found["total"]);
+  table.pages =
+      page_links(visit.here, "page", found["total"], kPageRows, "controls");
+  return table;
+}
+
+std::vector<std::string> state_names() {
+  return {std::begin(reports::kStates), std::end(reports::kStates)};
+}
+
+}  // namespace
+
+Json chosen_runs(const Visit& visit, const Outline& outline) {
+  RunQuery query{
+      .levels = levels_json(outline.results,
+                            level_filter(visit.here, outline.results)),
+      .state = visit.here["state"],
+      .seed = visit.here.number("seed"),
+      .skip = visit.here.page() * kPageRows,
+      .count = kPageRows};
+  if (!query.state.empty() &&
+      std::ranges::count(reports::kStates, query.state) == 0) {
+    throw InputError("there is no state '" + query.state + "'; " +
+                     suggest(query.state, state_names()));
+  }
+  if (const std::string sort = visit.here["sort"]; !sort.empty()) {
+    query.descending = sort.starts_with('-');
+    query.sort = sort.substr(query.descending ? 1 : 0);
+  }
+  return list_runs(visit.database, outline, query);
+}
+
+reports::Sections run_list_sections(const Visit& visit,
+                                    const Outline& outline) {
+  const reports::Results& results = outline.results;
+  std::vector<std::string> seeds;
+  seeds.reserve(results.seeds.size());
+  for (const std::int64_t seed : results.seeds)
+    seeds.push_back(std::to_string(seed));
+  reports::Sections sections{
+      {"controls",
+       "",
+       {filter_form(
+           visit.here, results,
+           {choice(visit.here, "seed", "Seed", seeds),
+            choice(visit.here, "state", "State", state_names()),
+            {.kind = "hidden", .name = "sort", .value = visit.here["sort"]}})}},
+      {"runs"}};
+  std::vector<reports::Block>& blocks = sections.back().blocks;
+  const Json found = chosen_runs(visit, outline);
+  if (found["total"] == 0) {
+    blocks.emplace_back(
+        reports::Paragraph{"No run matches these filters.", "empty"});
+    return sections;
+  }
+  blocks.emplace_back(run_table(visit, results, found));
+  blocks.emplace_back(
+      visit.here.at("/compare")
+          .form("compare",
+                {{.kind = "button", .label = "Compare the ticked runs"}}));
+  return sections;
+}
+
+}  // namespace ablate::dashboard

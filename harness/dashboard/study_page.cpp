@@ -1,0 +1,170 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/dashboard/pages.h"
+#include "harness/store/results/curves.h"
+#include "reports/sections/formats.h"
+
+namespace ablate::dashboard {
+namespace {
+
+using reports::Report;
+using reports::Section;
+using reports::Sections;
+
+reports::Addresses addresses_for(const Visit& visit, const Report& report) {
+  return {.runs =
+              [&](const reports::Levels& levels) {
+                return with_levels(visit.here.study(visit.subject, "runs"),
+                                   report.results(), levels)
+                    .text();
+              },
+          .examples =
+              [&](size_t contrast) {
+                return visit.here.study(visit.subject, "examples")
+                    .with("contrast", std::to_string(contrast))
+                    .text();
+              }};
+}
+
+/// Puts the form in place of the heading, which the tab already gives.
+Sections under_form(reports::Form form, Sections sections) {
+  sections.front().heading.clear();
+  sections.insert(sections.begin(), {"controls", "", {std::move(form)}});
+  return sections;
+}
+
+Sections answer_tab(const Visit& visit, const Report& report) {
+  Sections sections{answer_section(report)};
+  append(sections, effect_sections(report, addresses_for(visit, report)));
+  reports::Links files;
+  const Address file = visit.here.at(
+      "/api/studies/" + percent_encoded(visit.subject) + "/report");
+  for (const reports::Format& format : reports::formats()) {
+    files.links.push_back(
+        {visit.subject + "." + std::string(format.extension),
+         file.with("format", std::string(format.name)).text()});
+  }
+  sections.push_back({"downloads", "Download the report", {std::move(files)}});
+  return sections;
+}
+
+Sections grid_tab(const Visit& visit, const Report& report) {
+  return under_form(filter_form(visit.here, report.results()),
+                    grid_sections(report, addresses_for(visit, report),
+                                  level_filter(visit.here, report.results())));
+}
+
+Sections curves_tab(const Visit& visit, const Report& report) {
+  const reports::Results& results = report.results();
+  const StudyCurves curves(visit.database, results,
+                           level_filter(visit.here, results));
+  std::vector<std::string> titles;
+  std::vector<LoggedMetric> metrics = curves.main_metrics();
+  for (const LoggedMetric& metric : curves.metrics()) {
+    titles.push_back(metric.title);
+    if (metric.title == visit.here["metric"]) metrics = {metric};
+  }
+  std::vector<std::string> names;
+  std::vector<size_t> axes;
+  for (const reports::Axis& axis : results.axes) {
+    if (axes.empty() || axis.name == visit.here["by"]) axes = {names.size()};
+    names.push_back(axis.name);
+  }
+  std::vector<reports::Field> fields{
+      choice(visit.here, "metric", "Metric", titles, "main ones")};
+  if (!names.empty())
+    fields.push_back(choice(visit.here, "by", "Group by", names, ""));
+  return under_form(filter_form(visit.here, results, std::move(fields)),
+                    reports::curve_sections(curves.charts(metrics, axes)));
+}
+
+Sections costs_tab(const Visit& /*visit*/, const Report& report) {
+  return {cost_section(report)};
+}
+
+Sections examples_tab(const Visit& visit, const Report& report) {
+  constexpr size_t kMostListed = 500;
+  const reports::Analysis& analysis = report.analysis;
+  if (analysis.contrasts.empty())
+    return {{"examples", "", change_blocks(analysis, {})}};
+  const reports::Changes changes = chosen_changes(visit, analysis);
+  const reports::Wording words(analysis);
+  reports::Field field{"select", "contrast", "Comparison",
+                       std::to_string(changes.contrast)};
+  for (size_t i = 0; i < analysis.contrasts.size(); ++i) {
+    if (i >= kMostListed && i != changes.contrast) continue;
+    field.options.push_back(
+        {std::to_string(i), contrast_title(words, analysis.contrasts[i])});
+  }
+  Section section{"examples", "", change_blocks(analysis, changes)};
+  section.blocks.emplace_back(reports::Links{page_links(
+      visit.here, "page", std::max(changes.total_fixed, changes.total_broken),
+      kPageExamples, "examples")});
+  return under_form(
+      visit.here.form("filter",
+                      {std::move(field), {.kind = "button", .label = "Show"}}),
+      {std::move(section)});
+}
+
+Sections methods_tab(const Visit& /*visit*/, const Report& report) {
+  return method_sections(report);
+}
+
+struct Tab {
+  const char* part;
+  const char* title;
+  Sections (*sections)(const Visit&, const Report&);  // Null for the runs.
+};
+
+constexpr Tab kTabs[] = {
+    {"", "Answer", answer_tab},
+    {"grid", "Grid", grid_tab},
+    {"curves", "Curves", curves_tab},
+    {"costs", "Costs", costs_tab},
+    {"examples", "Examples", examples_tab},
+    {"runs", "Runs", nullptr},
+    {"methods", "Next and methods", methods_tab},
+};
+
+}  // namespace
+
+reports::Changes chosen_changes(const Visit& visit,
+                                const reports::Analysis& analysis) {
+  const std::int64_t contrast = visit.here.number("contrast").value_or(0);
+  if (contrast < 0 || contrast >= std::ssize(analysis.contrasts)) {
+    throw NotFound(fmt::format("the study has no contrast {}", contrast));
+  }
+  return load_changes(visit.database, analysis, contrast,
+                      visit.here.page() * kPageExamples, kPageExamples);
+}
+
+Page study_page(const Visit& visit) {
+  const Outline outline = visit.outline();
+  const auto* tab = std::ranges::find(kTabs, visit.part, &Tab::part);
+  if (tab == std::end(kTabs)) throw NotFound("a study has no such page");
+  Page page{.title = visit.subject,
+            .subtitle = study_summary(outline.results, outline.cells),
+            .live = true};
+  // A filter on levels follows the reader from tab to tab.
+  const reports::Levels filter = level_filter(visit.here, outline.results);
+  for (const Tab& other : kTabs) {
+    const Address address = visit.here.study(visit.subject, other.part);
+    page.tabs.push_back({other.title,
+                         with_levels(address, outline.results, filter).text(),
+                         &other == tab});
+  }
+  if (tab->sections == nullptr) {
+    page.sections = run_list_sections(visit, outline);
+    return page;
+  }
+  if (visit.part.empty())
+    page.sections.push_back(progress_section(visit, outline));
+  append(page.sections,
+         tab->sections(visit, *visit.reports.get(visit.database, outline)));
+  paginate(page.sections, visit.here);
+  return page;
+}
+
+}  // namespace ablate::dashboard

@@ -1,0 +1,90 @@
+#include "harness/store/results/provenance.h"
+
+#include "harness/store/database.h"
+
+namespace ablate {
+namespace {
+
+std::vector<reports::Fact> recorded_facts(Database& database,
+                                          std::int64_t study) {
+  const auto rows = database.exec(R"sql(
+      WITH fact AS (
+        SELECT f.key AS name, value FROM job j
+        JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt),
+          jsonb_each(a.facts || jsonb_build_object('host', a.host)) AS f
+        WHERE j.state IN ('succeeded', 'diverged') AND j.id IN (
+          SELECT job_id FROM run r JOIN run_job ON run_id = r.id
+          WHERE r.study_id = $1 AND r.current)
+      ), counted AS (
+        SELECT name, value #>> '{}' AS value, count(*) AS jobs FROM fact
+        WHERE jsonb_typeof(value) NOT IN ('number', 'null') GROUP BY 1, 2
+        UNION ALL
+        SELECT name, concat_ws(' to ', trim_scale(round(min(value::numeric), 6)),
+          nullif(trim_scale(round(max(value::numeric), 6)), round(min(value::numeric), 6))),
+          count(*)
+        FROM fact WHERE jsonb_typeof(value) = 'number' GROUP BY name)
+      SELECT name, kinds, left(value, 200), jobs FROM (
+        SELECT *, count(*) OVER (PARTITION BY name) AS kinds,
+          row_number() OVER (PARTITION BY name ORDER BY jobs DESC, value) AS place
+        FROM counted) AS ranked
+      WHERE place <= 6 ORDER BY name, place)sql",
+                                  pqxx::params{study});
+  std::vector<reports::Fact> facts;
+  for (const auto& [name, kinds, value, jobs] :
+       rows.iter<std::string, size_t, std::string, size_t>()) {
+    if (facts.empty() || facts.back().name != name)
+      facts.push_back({name, kinds});
+    facts.back().values.emplace_back(value, jobs);
+  }
+  return facts;
+}
+
+/// A run that trains nothing reads no training data, which is no cause for
+/// alarm.
+std::vector<std::int64_t> untrained_runs(const reports::Analysis& analysis) {
+  std::vector<std::int64_t> runs;
+  for (const reports::Cell& cell : analysis.cells) {
+    if (!cell.deterministic) continue;
+    for (const reports::Run* run : cell.runs) runs.push_back(run->id);
+  }
+  return runs;
+}
+
+}  // namespace
+
+reports::Provenance load_provenance(Database& database, const Outline& outline,
+                                    const reports::Analysis& analysis) {
+  reports::Provenance provenance{outline.file, outline.source,
+                                 recorded_facts(database, outline.id)};
+  // Runs are pooled by what they read before any list of files is opened.
+  const auto rows =
+      database.exec(R"sql(
+      WITH reader AS (
+        SELECT (SELECT jsonb_agg(r.levels -> axis) FROM unnest(s.by_axes) AS axis) AS within,
+          r.id NOT IN (SELECT unnest($2::bigint[])) AS trained,
+          ARRAY(SELECT DISTINCT unnest(input_sets) FROM run_job JOIN job ON job.id = job_id
+                WHERE run_id = r.id ORDER BY 1) AS sets
+        FROM study s JOIN run r ON r.study_id = s.id WHERE s.id = $1 AND r.current
+      ), pool AS (
+        SELECT *, count(*) FILTER (WHERE trained) OVER (PARTITION BY "within") AS peers
+        FROM (SELECT *, count(*) AS runs FROM reader GROUP BY 1, 2, 3) AS pooled
+      ), used AS (
+        SELECT path, sha256, sum(runs) AS runs,
+          count(*) FILTER (WHERE trained) BETWEEN 1 AND max(peers) - 1 AS uneven
+        FROM pool, LATERAL (
+          SELECT DISTINCT path, sha256 FROM input_set,
+            jsonb_to_recordset(files) AS file (path text, sha256 text)
+          WHERE digest = ANY (sets)) AS read
+        GROUP BY path, sha256, "within")
+      SELECT path, sha256, sum(runs), bool_or(uneven), count(*) OVER ()
+      FROM used GROUP BY path, sha256 ORDER BY 4 DESC, 1 LIMIT 500)sql",
+                    pqxx::params{outline.id, untrained_runs(analysis)});
+  for (const auto& [path, sha256, runs, uneven, count] :
+       rows.iter<std::string, std::string, size_t, bool, size_t>()) {
+    provenance.files.push_back({path, sha256, runs, uneven});
+    provenance.file_count = count;
+  }
+  return provenance;
+}
+
+}  // namespace ablate

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/store/results/outline.h"
+#include "reports/sections/report.h"
+
+namespace ablate {
+
+reports::Provenance load_provenance(Database& database, const Outline& outline,
+                                    const reports::Analysis& analysis);
+
+}  // namespace ablate
