@@ -23,7 +23,7 @@ settings:
       train: ${ABLATE_DATA}/bc5cdr/CDR_TrainingSet.PubTator.txt
       validation: ${ABLATE_DATA}/bc5cdr/CDR_DevelopmentSet.PubTator.txt
       test: ${ABLATE_DATA}/bc5cdr/CDR_TestSet.PubTator.txt
-      limit: {train: 200, validation: 20, test: 100}
+      limit: {train: 140, validation: 10, test: 70}
       fields: [chemical, disease]
       question: >-
         Which chemicals induce which diseases? List each as (chemical, disease).

@@ -16,7 +16,7 @@ settings:
   epochs: 1
   batch: 4
   micro_batch: 4
-  max_new_tokens: 40
+  max_new_tokens: 32
   generation_batch: 64
   tasks:
     side_effects:
@@ -24,7 +24,7 @@ settings:
       validation: synthetic/validation.jsonl
       test: synthetic/test.jsonl
       fields: [drug, symptom]
-      question: List each (drug, symptom it causes).
+      question: Side effects?
       entity_types:
-        drug: List each (drug).
-        symptom: List each (symptom).
+        drug: Drugs?
+        symptom: Symptoms?
