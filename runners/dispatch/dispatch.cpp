@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "model_zoo/diverged.h"
 #include "model_zoo/table.h"
@@ -31,16 +32,29 @@ const Runner kRunners[] = {
       {"evaluate", kExtractionEvaluationRecipe, evaluate_extraction}}},
 };
 
+/// Frees each item as it is converted, so a large plan is never held twice.
+template <typename Item>
+Json drained(std::vector<Item> items) {
+  auto array = Json::array();
+  for (auto& item : items) array.push_back(std::exchange(item, {}));
+  return array;
+}
+
 }  // namespace
 
 Json answer_plan_request(const PlanRequest& request) {
   try {
-    const auto answer =
-        entry_named(kRunners, request.runner, "runner").plan(request);
+    auto answer = entry_named(kRunners, request.runner, "runner").plan(request);
     if (const auto* refusal = std::get_if<PlanRefusal>(&answer)) {
       return {{"refusal", *refusal}};
     }
-    return {{"plan", std::get<Plan>(answer)}};
+    auto& plan = std::get<Plan>(answer);
+    auto jobs = drained(std::exchange(plan.jobs, {}));
+    auto runs = drained(std::exchange(plan.runs, {}));
+    Json reply{{"plan", plan}};
+    reply["plan"]["jobs"] = std::move(jobs);
+    reply["plan"]["runs"] = std::move(runs);
+    return reply;
   } catch (const InputError& error) {
     return {{"refusal", PlanRefusal{.message = error.what()}}};
   }
