@@ -1,0 +1,1 @@
+ablate_tests(parity_tests . runners)

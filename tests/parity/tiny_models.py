@@ -1,0 +1,117 @@
+"""Tiny checkpoints with random weights, and tokenizers to go with them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+from transformers import AutoConfig, AutoModelForCausalLM
+
+TOKENIZER_TEXT = """\
+### Abstract ###
+Velamine caused rash, and patients developed fever on Dorazole. We treated the
+headache with Tamicin, which relieved nausea but led to joint pain and insomnia.
+
+
+### Question ###
+Side effects? Which drugs induce which symptoms? List each (drug, symptom). None.
+USER ASSISTANT Answer
+"""
+VOCABULARY = 384
+SPECIAL_TOKENS = ["<s>", "</s>", "<|turn|>", "<|end|>"]
+
+# It needs trim_blocks, lstrip_blocks, Python's string methods and a start token.
+CHAT_TEMPLATE = """\
+{{ bos_token }}
+{%- for message in messages %}
+  {% if message.role not in ['user', 'assistant'] %}
+    {{ raise_exception('unknown role') }}
+  {% endif %}
+<|turn|>{{ message['role'].upper() }}
+{{ message['content'].strip() }}<|end|>
+{% endfor %}
+{% if add_generation_prompt %}
+<|turn|>ASSISTANT
+{% endif %}
+"""
+
+LLAMA = {
+    "model_type": "llama",
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "max_position_embeddings": 2048,
+    "tie_word_embeddings": True,
+}
+CONFIGS: dict[str, dict[str, Any]] = {
+    "llama": LLAMA,
+    "llama_variant": LLAMA
+    | {
+        "hidden_size": 16,
+        "intermediate_size": 24,
+        "head_dim": 8,
+        "num_key_value_heads": 4,
+        "attention_bias": True,
+        "mlp_bias": True,
+        "tie_word_embeddings": False,
+        "rope_parameters": {
+            "rope_type": "llama3",
+            "rope_theta": 500.0,
+            "factor": 8.0,
+            "low_freq_factor": 1.0,
+            "high_freq_factor": 4.0,
+            "original_max_position_embeddings": 64,
+        },
+    },
+    "gpt2": {
+        "model_type": "gpt2",
+        "n_embd": 16,
+        "n_layer": 2,
+        "n_head": 2,
+        "n_positions": 256,
+    },
+}
+
+
+def write_tokenizer(folder: Path, *, chat: bool) -> None:
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        vocab_size=VOCABULARY,
+        special_tokens=SPECIAL_TOKENS,
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator([TOKENIZER_TEXT], trainer)
+    config = {"bos_token": "<s>", "eos_token": "</s>"}
+    if chat:
+        # Both the template and the tokenizer add a start token, and the token
+        # that ends a turn is also the pad token.
+        tokenizer.post_processor = processors.TemplateProcessing(
+            single="<s> $A", special_tokens=[("<s>", 0)]
+        )
+        config |= {"pad_token": "<|end|>", "chat_template": CHAT_TEMPLATE}
+    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    (folder / "tokenizer_config.json").write_text(json.dumps(config, indent=2) + "\n")
+
+
+def write_tiny_model(name: str, folder: Path) -> None:
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(
+        **CONFIGS[name], vocab_size=VOCABULARY, bos_token_id=0, eos_token_id=1
+    )
+    untyped_factory: Any = AutoModelForCausalLM
+    model = untyped_factory.from_config(config)
+    # The usual start has zero biases and unit gains, which would hide mistakes.
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.add_(0.2 * torch.randn_like(parameter))
+    if name == "llama_variant":
+        model.to(torch.bfloat16).save_pretrained(folder, max_shard_size="30KB")
+    else:
+        model.save_pretrained(folder)
+    write_tokenizer(folder, chat=name != "gpt2")
