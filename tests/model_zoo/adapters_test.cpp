@@ -1,0 +1,112 @@
+#include <ATen/Context.h>
+#include <ATen/ops/dropout.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/randn.h>
+#include <gtest/gtest.h>
+
+#include "tests/model_zoo/tensors.h"
+
+namespace ablate::testing {
+namespace {
+
+std::deque<Linear> one_linear(const at::Tensor& weight,
+                              const at::Tensor& bias = {}) {
+  std::deque<Linear> linears;
+  linears.emplace_back("layer.q", weight, bias);
+  return linears;
+}
+
+AdapterOptions small(const std::string& kind, double dropout = 0) {
+  return {.kind = kind,
+          .rank = 2,
+          .alpha = 6,
+          .dropout = dropout,
+          .modules = {"q"}};
+}
+
+class Adapters : public ::testing::Test {
+ protected:
+  Adapters() {
+    at::manual_seed(0);
+    weight = at::randn({5, 7});
+    bias = at::randn({5});
+    x = at::randn({3, 7});
+  }
+
+  at::Tensor weight;
+  at::Tensor bias;
+  at::Tensor x;
+  ScratchFolder scratch;
+};
+
+TEST_F(Adapters, StartWithoutEffectAndSurviveSavingAndMerging) {
+  weight[2].zero_();
+  const auto frozen = one_linear(weight, bias)[0](x);
+  for (const auto& kind : adapter_names()) {
+    auto trained = one_linear(weight, bias);
+    const auto parameters = attach_adapters(trained, small(kind, 0.5), 1);
+    const at::NoGradGuard inference;
+    EXPECT_LT(largest_difference(trained[0](x), frozen), 1e-6) << kind;
+
+    for (const auto& one : parameters) one.value.normal_();
+    save_adapters(scratch / "adapter", small(kind, 0.5), parameters);
+    auto loaded = one_linear(weight, bias);
+    load_adapters(scratch / "adapter", loaded);
+    EXPECT_FALSE(loaded[0].weight().equal(weight)) << kind;
+    EXPECT_LT(relative_difference(loaded[0](x), trained[0](x)), 1e-5) << kind;
+  }
+}
+
+TEST_F(Adapters, DropoutFollowsTheDenseDefinitions) {
+  for (const std::string kind : {"lora", "dora"}) {
+    auto linears = one_linear(weight, bias);
+    const auto parameters = attach_adapters(linears, small(kind, 0.5), 1);
+    for (const auto& one : parameters) one.value.detach().normal_();
+    const auto update = parameters[1].value.mm(parameters[0].value).mul(3);
+    const auto gain =
+        kind == "dora" ? parameters[2].value.div(weight.add(update).norm(2, 1))
+                       : at::ones({5});
+    at::manual_seed(2);
+    const auto kept = at::dropout(x, 0.5, true);
+    const auto expected = x.mm(weight.t())
+                              .add(bias)
+                              .add(kept.mm(weight.t()).mul(gain.sub(1)))
+                              .add(kept.mm(update.t()).mul(gain));
+    at::manual_seed(2);
+    EXPECT_LT(relative_difference(linears[0](x), expected), 1e-5) << kind;
+  }
+}
+
+TEST_F(Adapters, ASmallUpdateToSixteenBitWeightsIsNotRoundedAway) {
+  // Each weight would move by 0.0006, and bf16 has nothing between 1 and 1.007.
+  const auto weights = at::ones({1, 2}, at::kBFloat16);
+  weights[0][1].fill_(-1);
+  auto trained = one_linear(weights);
+  const auto parameters = attach_adapters(trained, small("lora"), 1);
+  for (const auto& one : parameters) one.value.detach().fill_(0.01);
+  save_adapters(scratch / "adapter", small("lora"), parameters);
+
+  auto loaded = one_linear(weights);
+  load_adapters(scratch / "adapter", loaded);
+  EXPECT_NEAR(loaded[0](at::ones({1, 2}, at::kBFloat16)).item<double>(), 0.0012,
+              1e-5);
+}
+
+TEST(WidenedProduct, RoundsOnceEvenWhenItTakesSeveralBlocks) {
+  // Small whole numbers, whose sums are exact in fp32 in any order.
+  const auto whole = [](at::IntArrayRef shape) {
+    return at::randn(shape).round().to(at::kBFloat16);
+  };
+  const auto weight = whole({2100, 2100});
+  const auto x = whole({2, 2100}).requires_grad_();
+  const auto from_above = whole({2, 2100});
+  const auto y = frozen_product(x, weight);
+  y.backward(from_above);
+  const auto wide = weight.to(at::kFloat);
+  EXPECT_TRUE(y.equal(x.to(at::kFloat).mm(wide.t()).to(at::kBFloat16)));
+  EXPECT_TRUE(
+      x.grad().equal(from_above.to(at::kFloat).mm(wide).to(at::kBFloat16)));
+}
+
+}  // namespace
+}  // namespace ablate::testing

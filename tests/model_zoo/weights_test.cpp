@@ -1,0 +1,125 @@
+#include <ATen/ops/arange.h>
+#include <gmock/gmock.h>
+
+#include "model_zoo/layers/rotary.h"
+#include "tests/model_zoo/tensors.h"
+
+namespace ablate::testing {
+namespace {
+
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+
+std::string with_header(const std::string& header, const std::string& data) {
+  const std::uint64_t length = header.size();
+  return std::string(reinterpret_cast<const char*>(&length), sizeof length) +
+         header + data;
+}
+
+at::Tensor some_logits(const std::filesystem::path& folder) {
+  const Tokens tokens{5, 6, 7, 8, 9};
+  const Sequence all[] = {{tokens, 0}};
+  return load_model(folder, {})->logits(all);
+}
+
+TEST(Safetensors, KeepsTypesShapesAndMetadataAtAnyAlignment) {
+  const ScratchFolder scratch;
+  const auto numbers = at::arange(6).view({2, 3});
+  const TensorFile written{{{"a", numbers[0].to(at::kBFloat16)},
+                            {"b", numbers.to(at::kFloat).t()},
+                            {"c", numbers.slice(0, 0, 0)}},
+                           {{"step", "7"}}};
+  write_safetensors(scratch / "file", written);
+  const auto read = read_safetensors(scratch / "file");
+  EXPECT_EQ(read.metadata, written.metadata);
+  for (const auto& [name, tensor] : written.tensors) {
+    EXPECT_EQ(read.tensors.at(name).scalar_type(), tensor.scalar_type());
+    EXPECT_TRUE(read.tensors.at(name).equal(tensor)) << name;
+  }
+}
+
+TEST(Safetensors, DamageIsNamed) {
+  const ScratchFolder scratch;
+  const auto tensor = [](const std::string& type, const std::string& shape) {
+    return R"({"x": {"dtype": ")" + type + R"(", "shape": )" + shape +
+           R"(, "data_offsets": [0, 4]}})";
+  };
+  const std::string misfit = "a tensor's shape does not fit its bytes";
+  for (const auto& [content, cause] :
+       std::vector<std::pair<std::string, std::string>>{
+           {"", "it is cut short"},
+           {"version https://git-lfs", "it is cut short, or of another format"},
+           {with_header("{x", ""), "its header is damaged"},
+           {with_header(tensor("F32", "[1]"), "123"), "it is cut short"},
+           {with_header(tensor("F32", "[2]"), "1234"), misfit},
+           {with_header(tensor("F32", "[-1, -1]"), "1234"), misfit},
+           {with_header(tensor("F32", "[4611686018427387905]"), "1234"),
+            misfit},
+           {with_header(tensor("F8", "[4]"), "1234"), "unsupported type F8"}}) {
+    const auto path = scratch.write("file", content);
+    EXPECT_THAT(error_of([&] { read_safetensors(path); }), EndsWith(cause));
+  }
+}
+
+TEST(Weights, AreMappedUnlessTheirTypeChanges) {
+  const auto is_shared = [](at::ScalarType type) {
+    const Weights weights(tiny_model("llama"), {.type = type});
+    return weights.get("model.norm.weight", {32})
+        .is_alias_of(weights.get("model.norm.weight", {32}));
+  };
+  EXPECT_TRUE(is_shared(at::kFloat));
+  EXPECT_FALSE(is_shared(at::kHalf));
+}
+
+TEST(Weights, Gpt2LoadsWithoutItsPrefixAndWithMaskBuffers) {
+  const ScratchFolder scratch;
+  const auto folder = copy_of_tiny_model("gpt2", scratch);
+  edit_weights(folder, [](NamedTensors& tensors) {
+    NamedTensors bare{{"h.0.attn.bias", at::arange(4).to(at::kByte)}};
+    for (const auto& [name, tensor] : tensors) {
+      bare[name.substr(std::strlen("transformer."))] = tensor;
+    }
+    tensors = bare;
+  });
+  EXPECT_TRUE(some_logits(folder).equal(some_logits(tiny_model("gpt2"))));
+}
+
+TEST(Config, BothDialectsOfRotarySettingsAgree) {
+  const ScratchFolder scratch;
+  const auto folder = copy_of_tiny_model("llama_variant", scratch);
+  auto scaling = ConfigFile(folder / "config.json").value("rope_parameters");
+  const auto theta = scaling["rope_theta"];
+  scaling.merge_patch(
+      {{"rope_theta", nullptr}, {"rope_type", nullptr}, {"type", "llama3"}});
+  patch_json(folder / "config.json", {{"rope_parameters", nullptr},
+                                      {"rope_theta", theta},
+                                      {"rope_scaling", scaling}});
+  EXPECT_TRUE(
+      some_logits(folder).equal(some_logits(tiny_model("llama_variant"))));
+
+  const auto linear = scratch.write(
+      "linear.json", R"({"rope_scaling": {"type": "linear", "factor": 4}})");
+  EXPECT_THAT(rotary_frequencies(ConfigFile(linear), 4),
+              ::testing::ElementsAre(0.25F, ::testing::FloatEq(0.0025F)));
+}
+
+TEST(Config, WhatWouldBeComputedWronglyIsRefused) {
+  for (const auto& [patch, cause] :
+       std::vector<std::pair<std::string, std::string>>{
+           {R"({"model_type": "t5"})", "'t5' is not supported"},
+           {R"({"rope_parameters": {"rope_type": "yarn"}})", "type 'yarn'"},
+           {R"({"hidden_act": "gelu"})", "hidden_act"},
+           {R"({"quantization_config": {"bits": 4}})", "quantised"},
+           {R"({"num_key_value_heads": 3})", "do not fit together"},
+           {R"({"hidden_size": "big"})", "hidden_size must be a positive"},
+           {R"({"intermediate_size": 40})", "is Float [48, 32], but config"},
+           {R"({"num_hidden_layers": 3})", "has no tensor model.layers.2."}}) {
+    const ScratchFolder scratch;
+    const auto folder = copy_of_tiny_model("llama", scratch);
+    patch_json(folder / "config.json", Json::parse(patch));
+    EXPECT_THAT(error_of([&] { load_model(folder, {}); }), HasSubstr(cause));
+  }
+}
+
+}  // namespace
+}  // namespace ablate::testing

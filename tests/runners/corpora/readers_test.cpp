@@ -1,0 +1,137 @@
+#include "runners/corpora/readers.h"
+
+#include <gmock/gmock.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "runners/corpora/lines.h"
+#include "tests/support/files.h"
+
+namespace ablate::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+const std::string kPubTator =
+    "1|t|Velamine | toxicity.\n"
+    "1|a|It caused renal and hepatic failure, and rash.\n"
+    "1\t0\t8\tVelamine\tChemical\tC1\n"
+    "1\t31\t56\trenal and hepatic failure\tDisease\tD1|D2\t"
+    "renal failure|hepatic failure\n"
+    "1\t62\t66\trash\tDisease\t-1\t\n"
+    "1\tCID\tC1\tD2\n"
+    "\n"
+    "2|t|Nothing.\n"
+    "2|a|\n";
+
+const std::string kJsonLines =
+    R"({"id": 7, "text": "β caused rash.", "relations": [["β", "rash"]],)"
+    R"( "entities": [{"text": "β", "type": "drug", "id": "C1"}]})"
+    "\n"
+    R"({"text": "Two.", "relations": [{"effect": "b", "drug": "a"}], "x": 1})"
+    "\n";
+
+class Readers : public ::testing::Test {
+ protected:
+  /// Everything that was read, on one line.
+  std::string read(const std::string& reader, const std::string& content) {
+    request.path = scratch.write("corpus", content);
+    std::string all;
+    for (const auto& document : read_corpus(reader, request)) {
+      all += "<" + document.id + "> " + document.text;
+      for (const auto& [name, type, id] : document.mentions) {
+        all.append(" [" + name).append("/" + type).append("/" + id + "]");
+      }
+      for (const auto& relation : document.relations) {
+        for (const auto& [value, is_id] : relation) {
+          all += (is_id ? " #" : " '") + value;
+        }
+      }
+    }
+    return all;
+  }
+
+  void expect_refusals(const std::string& reader, const Cases& cases) {
+    for (const auto& one : cases) {
+      EXPECT_THAT(error_of([&] { read(reader, one.first); }),
+                  HasSubstr("corpus" + one.second));
+    }
+  }
+
+  ScratchFolder scratch;
+  CorpusRequest request{.fields = {"drug", "effect"}};
+};
+
+TEST_F(Readers, PubTator) {
+  EXPECT_EQ(read("pubtator", kPubTator),
+            "<1> Velamine | toxicity. It caused renal and hepatic failure, and "
+            "rash. [Velamine/Chemical/C1] [renal failure/Disease/D1] [hepatic "
+            "failure/Disease/D2] [rash/Disease/] #C1 #D2<2> Nothing.");
+  request.fields = {"drug", "type", "effect"};
+  EXPECT_THAT(read("pubtator", kPubTator), HasSubstr("#C1 'CID #D2"));
+}
+
+TEST_F(Readers, JsonLines) {
+  EXPECT_EQ(read("jsonl", kJsonLines),
+            "<7> β caused rash. [β/drug/C1] 'β 'rash<2> Two. 'a 'b");
+}
+
+TEST_F(Readers, HowAFileWasSavedDoesNotMatter) {
+  for (const auto& [reader, content] :
+       Cases{{"pubtator", kPubTator}, {"jsonl", kJsonLines}}) {
+    const auto expected = read(reader, content);
+    for (const char* end : {"\r\n", "\r", "\n\n", " \n \t\n"}) {
+      EXPECT_EQ(read(reader, boost::replace_all_copy(content, "\n", end)),
+                expected);
+    }
+    EXPECT_EQ(read(reader, "\xEF\xBB\xBF" + content), expected);
+    EXPECT_EQ(read(reader, content.substr(0, content.size() - 1)), expected);
+  }
+}
+
+TEST_F(Readers, ALimitStopsReading) {
+  request.limit = 1;
+  EXPECT_THAT(read("pubtator", kPubTator + "broken"),
+              ::testing::EndsWith("#D2"));
+  EXPECT_THAT(read("jsonl", kJsonLines + "broken"),
+              ::testing::EndsWith("'rash"));
+}
+
+TEST_F(Readers, PubTatorFaultsNameTheirLine) {
+  expect_refusals(
+      "pubtator",
+      {{"", " has no documents"},
+       {kJsonLines, ":1: expected ID|t|title"},
+       {"1|t|a\r\n\r\n1|t|b", ":3: an earlier document has the id '1'"},
+       {"1|t|a\n2|a|b", ":2: it does not follow its title line, 2|t|..."},
+       {"1|t|a\n1\t0\t1\ta", ":2: expected a mention"},
+       {"1|t|a\n1\t0\tx\ta\tChemical", ":2: expected a mention"},
+       {"1|t|a\n1\tCID\tC1", ":2: expected a mention"},
+       {"1|t|a\n1|a|caf\xE9", ":2: it is not UTF-8 text"},
+       {std::string("1\0|\0t\0", 6), ":1: it is not UTF-8 text"}});
+}
+
+TEST_F(Readers, JsonLinesFaultsNameTheirLine) {
+  expect_refusals(
+      "jsonl",
+      {{"[\n{}]", ":1: it is not one whole JSON object"},
+       {kJsonLines + R"({"text": "a)", ":3: it is not one whole JSON object"},
+       {kJsonLines + kJsonLines, ":3: an earlier document has the id '7'"},
+       {R"({"Text": "a", "relations": []})", ":1: \"text\" is missing"},
+       {R"({"text": "a"})", ":1: \"relations\" must be a list"},
+       {R"({"text": "a", "text": "b"})", ":1: the key \"text\" is given twice"},
+       {R"({"text": "a", "relations": [["a"]]})",
+        ":1: each relation must be a list or an object of the task's fields: "
+        "drug, effect"},
+       {R"({"text": "a", "relations": [["a", " "]]})",
+        ":1: a relation's \"effect\" is empty"},
+       {R"({"text": "a", "relations": [], "entities": ["a"]})",
+        ":1: an entity's \"text\" is missing"},
+       {std::string(100'000, '['), ":1: it is nested too deeply"},
+       {std::string(kMaxLineBytes + 1, ' '),
+        ":1: the line is longer than the limit of 16 MiB"}});
+}
+
+}  // namespace
+}  // namespace ablate::testing

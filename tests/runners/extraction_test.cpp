@@ -1,0 +1,160 @@
+#include "runners/extraction/extraction.h"
+
+#include "runners/corpora/text.h"
+#include "runners/extraction/formats.h"
+#include "runners/extraction/prompts.h"
+#include "tests/runners/study.h"
+
+namespace ablate::testing {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+
+class Extraction : public TinyStudy {
+ protected:
+  /// The events file of the run's last job.
+  std::filesystem::path run_all(const std::string& patch) {
+    std::filesystem::path folder;
+    for (const auto& job : plan({patch}).jobs) folder = run(job);
+    return folder / "events";
+  }
+
+  Task task() const {
+    return {"effects", resolve_task("effects", base["tasks"]["effects"]),
+            scratch.path()};
+  }
+};
+
+// The end token is also this model's pad token.
+TEST_F(Extraction, TrainingTeachesTheAnswersAndWhereTheyEnd) {
+  const auto examples = events_in<ExampleEvent>(
+      run_all(R"({"epochs": 150, "batch": 3, "micro_batch": 3, "rank": 16})"));
+  ASSERT_EQ(examples.size(), 3);
+  for (const auto& example : examples) {
+    EXPECT_EQ(example.output, example.gold);
+    EXPECT_EQ(example.counts.at("unfinished"), 0);
+  }
+  EXPECT_EQ(examples[2].scope, (Scope{"test", "effects"}));
+  EXPECT_EQ(examples[2].example, "3");
+  EXPECT_EQ(examples[2].gold, "(Dorazole, fever), (Dorazole, insomnia)");
+  EXPECT_EQ(examples[2].counts.at("tp"), 2);
+  EXPECT_EQ(examples[1].input,
+            "### Abstract ###\nTamicin relieved nausea.\n\n\n"
+            "### Question ###\nSide effects?");
+}
+
+// If a change moves these, raise the recipe's version and pin them again.
+TEST_F(Extraction, RecipesComputeWhatTheirVersionsDid) {
+  const auto planned = plan({R"({"format": "mixed", "dropout": 0.1})"});
+  std::vector<double> losses;
+  for (const auto& points :
+       events_in<PointsEvent>(run(planned.jobs[0]) / "events")) {
+    losses.push_back(points.metrics.at("loss"));
+  }
+  EXPECT_EQ(kExtractionTrainingRecipe, 1);
+  EXPECT_THAT(losses, ::testing::Pointwise(DoubleNear(1e-3),
+                                           {6.5176, 5.6490, 5.5000, 4.3769}));
+
+  const auto untuned = events_in<ExampleEvent>(
+      run_all(R"({"adapter": "none", "max_new_tokens": 8})"));
+  EXPECT_EQ(kExtractionEvaluationRecipe, 1);
+  EXPECT_EQ(sha256(*untuned[0].output + *untuned[2].output).substr(0, 12),
+            "fe3aaa94e415");
+}
+
+TEST_F(Extraction, EvaluatingTwiceGivesTheSameEvents) {
+  const auto planned = plan({R"({"dropout": 0.5, "precision": "bf16"})"});
+  run(planned.jobs[0]);
+  const auto first = read_file(run(planned.jobs[1]) / "events");
+  EXPECT_THAT(first, HasSubstr(R"("emulated_16_bit":true)"));
+  EXPECT_EQ(read_file(run(planned.jobs[1]) / "events"), first);
+}
+
+TEST_F(Extraction, LoraPlusAtRatioOneIsLora) {
+  const auto lora = trained_weights("{}");
+  EXPECT_TRUE(trained_weights(R"({"adapter": "lora_plus", "lr_ratio": 1})") ==
+              lora);
+  EXPECT_FALSE(trained_weights(R"({"adapter": "lora_plus"})") == lora);
+}
+
+TEST_F(Extraction, AnActivationOf70000DivergesOnlyInFp16) {
+  edit_weights(copy_of_tiny_model("llama", scratch), [](NamedTensors& tensors) {
+    // Each weight fits fp16; their product does not.
+    tensors["model.layers.0.post_attention_layernorm.weight"].fill_(100);
+    tensors["model.layers.0.mlp.up_proj.weight"][0].zero_()[0].fill_(700);
+  });
+  base["model"] = "llama";
+  const auto causes = [&](const std::string& patch) {
+    std::vector<std::string> found;
+    const auto events = run(plan({patch}).jobs[0]) / "events";
+    for (const auto& one : events_in<DivergedEvent>(events)) {
+      found.push_back(one.cause);
+    }
+    return found;
+  };
+  EXPECT_THAT(causes(R"({"precision": "fp16"})"),
+              ElementsAre("the loss is not finite at step 1, in fp16"));
+  EXPECT_THAT(
+      causes(R"({"precision": "fp16", "adapter": "none"})"),
+      ElementsAre("the logits are not finite at step 1 of decoding, in fp16"));
+  EXPECT_EQ(events_in<ExampleEvent>(run_all(R"({"precision": "bf16"})")).size(),
+            3);
+}
+
+TEST_F(Extraction, ALongTextIsCutButNeverTheQuestionOrTheGold) {
+  std::string text;
+  for (int i = 0; i < 3000; ++i) text += "缓解 rash ";
+  const auto corpus =
+      to_text({{"text", text + "Velamine"},
+               {"relations", Json::parse(R"([["Velamine", "rash"]])")}});
+  scratch.write("train.jsonl", kCorpus + corpus);
+  scratch.write("test.jsonl", corpus);
+  base["model"] = tiny_model("gpt2");  // It cannot read past 256 positions.
+  const auto planned = plan({"{}"});
+  EXPECT_THAT(planned.notes, ElementsAre(HasSubstr("lowered to 256")));
+  EXPECT_EQ(events_in<FactsEvent>(run(planned.jobs[0]) / "events")
+                .at(0)
+                .facts["truncated_training_prompts"],
+            1);
+  const auto example =
+      events_in<ExampleEvent>(run(planned.jobs[1]) / "events").at(0);
+  EXPECT_THAT(*example.input, EndsWith("### Question ###\nSide effects?"));
+  EXPECT_EQ(example.counts.at("truncated"), 1);
+  EXPECT_EQ(example.gold, "(Velamine, rash)");
+
+  const Chat chat(tiny_model("gpt2"));
+  for (size_t limit = 60; limit < 70; ++limit) {
+    const auto prompt = make_prompt(chat, text, "Side effects?", limit, 10);
+    EXPECT_LE(prompt.tokens.size(), limit - 10);
+    EXPECT_GE(prompt.tokens.size(), limit - 14);
+    EXPECT_TRUE(is_utf8(prompt.user_turn));
+  }
+}
+
+TEST_F(Extraction, MixedAddsAQuestionForEachEntityType) {
+  EXPECT_EQ(lessons_for(task(), "plain")[0].exchanges.size(), 1);
+  const auto lessons = lessons_for(task(), "mixed");
+  EXPECT_EQ(Json(lessons[0].exchanges), Json::parse(R"x([
+      {"question": "Side effects?", "answer": "(Velamine, rash)"},
+      {"question": "Which drugs?", "answer": "(Velamine)"}])x"));
+  EXPECT_EQ(lessons[1].exchanges[1].answer, "None.");
+}
+
+TEST_F(Extraction, UnparseableOutputIsCountedAndItsTuplesStillScore) {
+  const GoldRelations gold({.relations = {{{"a"}, {"b"}}}});
+  const auto score = [&](const std::string& output) {
+    auto counts = score_output(output, gold, task());
+    return std::vector{counts["tp"], counts["fp"], counts["unparseable"]};
+  };
+  EXPECT_THAT(score("(a, b), (a, c)"), ElementsAre(1, 1, 0));
+  EXPECT_THAT(score(" none."), ElementsAre(0, 0, 0));
+  EXPECT_THAT(score(""), ElementsAre(0, 0, 1));
+  EXPECT_THAT(score("I think (a, b)"), ElementsAre(1, 0, 1));
+  EXPECT_THAT(score("(a, b, c)"), ElementsAre(0, 1, 1));
+}
+
+}  // namespace
+}  // namespace ablate::testing

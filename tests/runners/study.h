@@ -1,0 +1,93 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "runners/dispatch/dispatch.h"
+#include "schema/events.h"
+#include "tests/model_zoo/tensors.h"
+
+namespace ablate::testing {
+
+template <typename Kind>
+std::vector<Kind> events_in(const std::filesystem::path& file) {
+  std::vector<Kind> found;
+  auto lines = open_for_reading(file);
+  for (std::string line; std::getline(lines, line);) {
+    const auto event = parse_event(line);
+    if (const auto* one = std::get_if<Kind>(&event)) found.push_back(*one);
+  }
+  return found;
+}
+
+/// An extraction study of the tiny Llama on three documents.
+class TinyStudy : public ::testing::Test {
+ protected:
+  static constexpr auto kCorpus =
+      R"({"text": "Velamine caused rash.", "relations": [["Velamine", "rash"]],)"
+      R"( "entities": [{"text": "Velamine", "type": "drug"}]})"
+      "\n"
+      R"({"text": "Tamicin relieved nausea.", "relations": []})"
+      "\n"
+      R"({"text": "Dorazole led to fever and insomnia.", "relations":)"
+      R"( [["Dorazole", "fever"], ["Dorazole", "insomnia"]]})"
+      "\n";
+
+  TinyStudy() {
+    scratch.write("train.jsonl", kCorpus);
+    scratch.write("test.jsonl", kCorpus);
+    base["model"] = tiny_model("llama");
+  }
+
+  /// Each run's settings are the base with a JSON merge patch.
+  Json ask(const std::vector<std::string>& patches,
+           const std::vector<std::int64_t>& seeds = {1}) const {
+    PlanRequest request{.runner = "extraction", .directory = scratch.path()};
+    for (const auto& patch : patches) {
+      auto settings = base;
+      settings.merge_patch(Json::parse(patch));
+      for (const auto seed : seeds) request.runs.push_back({settings, seed});
+    }
+    return answer_plan_request(request);
+  }
+
+  Plan plan(const std::vector<std::string>& patches,
+            const std::vector<std::int64_t>& seeds = {1}) const {
+    const auto answer = ask(patches, seeds);
+    if (!answer.contains("plan")) throw std::runtime_error(to_text(answer));
+    return answer["plan"];
+  }
+
+  /// Runs a job in a new folder, which gets its events too.
+  std::filesystem::path run(const Job& job) {
+    const auto folder = scratch / ("attempt" + std::to_string(++attempts));
+    std::filesystem::create_directory(folder);
+    auto payload = job.payload;
+    payload["needs"] = Json::array();
+    for (const auto& key : job.needs)
+      payload["needs"].push_back(folders.at(key));
+    run_job(payload, folder, folder / "events");
+    return folders[job.key] = folder;
+  }
+
+  std::string trained_weights(const std::string& patch) {
+    const auto file =
+        run(plan({patch}).jobs.at(0)) / "adapter_model.safetensors";
+    std::string bytes;
+    for (const auto& [name, tensor] : read_safetensors(file).tensors) {
+      bytes.append(static_cast<const char*>(tensor.data_ptr()),
+                   tensor.nbytes());
+    }
+    return bytes;
+  }
+
+  ScratchFolder scratch;
+  Json base = Json::parse(R"({
+    "lr": 0.01, "batch": 2, "epochs": 2, "max_new_tokens": 24,
+    "tasks": {"effects": {
+      "train": "train.jsonl", "test": "test.jsonl", "fields": ["drug", "effect"],
+      "question": "Side effects?", "entity_types": {"drug": "Which drugs?"}}}})");
+  std::map<std::string, std::filesystem::path> folders;
+  int attempts = 0;
+};
+
+}  // namespace ablate::testing
