@@ -4,7 +4,7 @@
 
 source_dir=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd -P)
 cache_dir=${ABLATE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ablate}
-micromamba_version=2.3.3-0
+micromamba_version=2.9.0-0
 
 say() { printf 'ablate: %s\n' "$*" >&2; }
 fail() { say "$@"; exit 1; }

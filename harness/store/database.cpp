@@ -79,7 +79,9 @@ void Database::use(const std::function<void(pqxx::connection&)>& action) {
     if (connection && connection->is_open() && !is_passing(failure)) throw;
     const std::scoped_lock lock(mutex_);
     idle_.clear();
-    throw DatabaseUnavailable("the database is not available: " +
+    const bool full = failure.sqlstate() == "53100";
+    throw DatabaseUnavailable((full ? "the database's disk is full: "
+                                    : "the database is not available: ") +
                               first_line(failure.what()));
   }
   const std::scoped_lock lock(mutex_);

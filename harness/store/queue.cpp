@@ -70,23 +70,25 @@ std::vector<StoredAttempt> Queue::orphans() {
 
 std::optional<Assignment> Queue::claim(const std::string& worker) {
   const auto claimed = database_.exec(
-      R"sql(
-      SELECT json_build_object(
-        'job_id', a.job_id, 'number', a.number, 'key', j.key, 'worker_id', a.worker_id,
-        'events_offset', 0, 'sealed', false, 'launch', j.launch::json,
-        'threads', greatest(a.cpus, 1), 'gpus', a.gpus,
-        'inputs', ARRAY(SELECT jsonb_array_elements(files) FROM input_set
-                        WHERE digest = ANY (j.input_sets)),
-        'needs', ARRAY(
-          SELECT p FROM unnest(j.needs) WITH ORDINALITY AS needed (key, turn)
-          JOIN job d USING (key)
-          JOIN attempt_place p ON (p.job_id, p.number) = (d.id, d.attempt) ORDER BY turn),
-        'predecessors', ARRAY(
-          SELECT p FROM attempt_place p WHERE p.job_id = a.job_id ORDER BY number))
-      FROM claim($1, $2) a JOIN job j ON j.id = a.job_id)sql",
+      "SELECT job_id, number FROM claim($1, $2)",
       pqxx::params{worker, to_text({{"ablate", ablate_version()}})});
   if (claimed.empty()) return std::nullopt;
-  const auto row = Json::parse(claimed[0][0].view());
+  // Apart from the claim, whose snapshot is from before it waited for the lock.
+  const auto found =
+      database_.rows(R"sql(
+      SELECT own.*, j.launch, greatest(a.cpus, 1) AS threads, a.gpus,
+        ARRAY(SELECT jsonb_array_elements(files) FROM input_set
+              WHERE digest = ANY (j.input_sets)) AS inputs,
+        ARRAY(SELECT p FROM unnest(j.needs) WITH ORDINALITY AS needed (key, turn)
+              JOIN job d USING (key)
+              JOIN attempt_place p ON (p.job_id, p.number) = (d.id, d.attempt)
+              ORDER BY turn) AS needs,
+        ARRAY(SELECT p FROM attempt_place p WHERE p.job_id = $1 AND p.number < $2
+              ORDER BY number) AS predecessors
+      FROM attempt_place own JOIN attempt a USING (job_id, number)
+      JOIN job j ON j.id = job_id WHERE job_id = $1 AND number = $2)sql",
+                     pqxx::params{claimed[0][0].view(), claimed[0][1].view()});
+  const auto& row = found.at(0);
   Assignment assignment{stored_attempt(row), row["launch"], row["threads"],
                         row["gpus"], row["inputs"]};
   for (const auto& needed : row["needs"])

@@ -1,1 +1,7 @@
 ablate_tests(e2e_tests . test_project)
+
+find_program(ABLATE_NODE node REQUIRED)
+target_compile_definitions(e2e_tests PRIVATE
+  ABLATE_CMAKE="${CMAKE_COMMAND}"
+  ABLATE_NINJA="${CMAKE_MAKE_PROGRAM}"
+  ABLATE_NODE="${ABLATE_NODE}")

@@ -21,13 +21,17 @@ class Chaos : public ShellStudy {
     return start({"worker", "--slots", "1"});
   }
 
-  /// The trainers themselves, and not their guards or their `sleep`s.
+  /// The trainers themselves, and not the commands that they start.
   std::vector<int> runners() const {
     auto processes = job_processes();
     std::erase_if(processes, [](int pid) {
-      std::string name;
-      std::ifstream(fmt::format("/proc/{}/comm", pid)) >> name;
-      return name != "sh";
+      std::string skipped;
+      int parent = 0;
+      int group = 0;
+      std::ifstream(fmt::format("/proc/{}/stat", pid)) >> skipped >> skipped >>
+          skipped >> parent >> group;
+      // A trainer's guard is its parent, and leads its group.
+      return parent == 0 || parent != group;
     });
     return processes;
   }
@@ -82,7 +86,9 @@ class Chaos : public ShellStudy {
     EXPECT_EQ(
         value("SELECT count(*) FROM ablate.attempts WHERE state = 'succeeded'"),
         size.jobs);
-    EXPECT_EQ(runs_with_whole_curves(kSteps), size.jobs);
+    EXPECT_EQ(runs_with_whole_curves(kSteps), size.jobs) << must({"sql", R"sql(
+        SELECT run_id, array_agg(step || '@' || value ORDER BY step) FROM ablate.curves
+        GROUP BY 1 HAVING count(*) <> max(step) OR count(DISTINCT step) <> count(*))sql"});
     EXPECT_THAT(job_processes(), IsEmpty());
     must({"db", "stop"});
     EXPECT_EQ(postmaster(), 0);

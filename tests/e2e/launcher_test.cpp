@@ -1,0 +1,122 @@
+#include <list>
+
+#include "schema/digest.h"
+#include "tests/e2e/shell_study.h"
+
+namespace ablate::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The real launcher in a checkout whose program is a script, on a machine with
+/// no package manager. A local server stands in for micromamba's releases.
+class Launcher : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    for (const char* folder :
+         {"harness", "model_zoo", "reports", "runners", "schema", "cmake"}) {
+      fs::create_directories(checkout / folder);
+    }
+    for (const char* file :
+         {"ablate", "cmake/toolchain.sh", "cmake/environment.txt"}) {
+      fs::copy(source_folder() / file, checkout / file);
+    }
+    root.write("my checkout/CMakeLists.txt",
+               R"(cmake_minimum_required(VERSION 3.25)
+project(small NONE)
+add_custom_target(programs sh "${PROJECT_SOURCE_DIR}/cmake/compile.sh")
+)");
+    root.write("my checkout/cmake/compile.sh", R"sh(
+        echo >> "$HOME/builds"; sleep 0.3; mkdir -p bin
+        cp "$(dirname "$0")/../harness/program" bin/new; chmod +x bin/new; mv bin/new bin/ablate)sh");
+    set_program("echo \"first $*\"");
+
+    fs::create_directory(root / "bin");
+    for (const char* tool :
+         {"awk",       "bash",  "chmod", "cp",       "curl", "cut",
+          "dirname",   "env",   "find",  "flock",    "head", "ln",
+          "mkdir",     "mv",    "nproc", "readlink", "rm",   "sh",
+          "sha256sum", "sleep", "tail",  "touch",    "uname"}) {
+      fs::create_symlink(find_program(tool).value(), root / "bin" / tool);
+    }
+    root.write("releases/micromamba-linux-64", installer);
+    root.write("releases/micromamba-linux-64.sha256", sha256(installer) + '\n');
+    server.emplace(Command{.arguments = {ABLATE_NODE, "-e", R"js(
+        const server = require("http").createServer((request, response) =>
+          response.end(require("fs").readFileSync(require("path").basename(request.url))));
+        server.listen(0, "127.0.0.1", () => console.log("%s", server.address().port));)js"},
+                           .directory = root / "releases"});
+    ASSERT_TRUE(eventually([&] { return server->output().ends_with('\n'); }))
+        << server->errors();
+  }
+
+  void set_program(const std::string& body) const {
+    root.write("my checkout/harness/program", "#!/bin/sh\n" + body + '\n');
+  }
+
+  Command launch(const std::string& argument = "a  b") const {
+    return {
+        .arguments = {checkout / "ablate", argument},
+        .environment = {{"HOME", root.path()},
+                        {"PATH", root / "bin"},
+                        {"ABLATE_MICROMAMBA_RELEASES",
+                         "http://127.0.0.1:" + last_line(server->output())}}};
+  }
+
+  size_t times(const std::string& tally) const {
+    return fs::exists(root / tally) ? fs::file_size(root / tally) : 0;
+  }
+
+  ScratchFolder root;
+  fs::path checkout = root / "my checkout";
+  std::string installer = R"sh(#!/bin/sh
+      echo >> "$HOME/installs"
+      while [ "$1" != --prefix ]; do shift; done
+      mkdir -p "$2/bin" && ln -s )sh"
+                          "'" ABLATE_CMAKE "' '" ABLATE_NINJA "' \"$2/bin\"\n";
+  std::optional<Background> server;
+};
+
+TEST_F(Launcher, SeveralAtOnceInstallAndBuildOnce) {
+  std::list<Background> launchers;
+  for (int i = 0; i < 3; ++i) launchers.emplace_back(launch());
+  for (auto& launcher : launchers)
+    EXPECT_EQ(launcher.wait().output, "first a  b\n") << launcher.errors();
+  EXPECT_EQ(times("installs"), 1);
+  EXPECT_EQ(times("builds"), 1);
+}
+
+TEST_F(Launcher, BuildsOnlyWhenSourcesChangeAndPassesOnTheExitStatus) {
+  run_to_end(launch());
+  EXPECT_EQ(run_to_end(launch()).errors, "");
+  EXPECT_EQ(times("builds"), 1);
+
+  const auto written = fs::last_write_time(checkout / "harness/program");
+  set_program("echo \"$PATH\"; exit 2");
+  fs::last_write_time(checkout / "harness/program", written);
+  const auto rebuilt = run_to_end(launch());
+  EXPECT_EQ(rebuilt.output, (root / "bin").string() + '\n');
+  EXPECT_EQ(rebuilt.exit.status, 2);
+}
+
+TEST_F(Launcher, ADownloadThatFailsItsChecksumIsNeverRun) {
+  root.write("releases/micromamba-linux-64", installer + "# altered\n");
+  const auto refused = run_to_end(launch());
+  EXPECT_EQ(refused.exit.status, 1);
+  EXPECT_THAT(refused.errors,
+              HasSubstr("does not match its published checksum"));
+  EXPECT_EQ(times("installs"), 0);
+
+  root.write("releases/micromamba-linux-64", installer);
+  EXPECT_EQ(run_to_end(launch()).output, "first a  b\n");
+}
+
+TEST_F(Launcher, UsesCondaFromThePath) {
+  fs::permissions(root.write("bin/conda", installer), fs::perms::owner_all);
+  const auto finished = run_to_end(launch());
+  EXPECT_EQ(finished.output, "first a  b\n");
+  EXPECT_THAT(finished.errors, Not(HasSubstr("fetching")));
+}
+
+}  // namespace
+}  // namespace ablate::testing
