@@ -12,6 +12,7 @@
 #include "harness/system/console.h"
 #include "harness/system/host.h"
 #include "harness/system/stop_signals.h"
+#include "schema/errors.h"
 
 namespace ablate {
 namespace {
@@ -47,6 +48,11 @@ int conclude(Session& session, const Study& study, std::int64_t study_id) {
 
 int run_study(const StudyArguments& arguments, WorkerOptions options,
               bool on_slurm) {
+  if (on_slurm && options.slots) {
+    throw InputError(
+        "--slots is for local runs; with --on slurm, Slurm decides how many "
+        "jobs run");
+  }
   PlannedStudy planned(arguments);
   auto& session = planned.session();
   const auto& study = planned.submission().study;

@@ -49,9 +49,14 @@ Action define_cancel(CLI::App& command) {
 }
 
 Action define_retry(CLI::App& command) {
-  return [words = add_run_selection(command)] {
+  const auto* fresh = command.add_flag(
+      "--fresh", "Discard their checkpoints and start from the beginning");
+  return [fresh, words = add_run_selection(command)] {
     Session session;
     const auto selection = select_runs(session.database(), *words);
+    if (!fresh->empty())
+      discard_checkpoints(session.database(), session.workspace(),
+                          selection.runs);
     const auto queued = retry_runs(session.database(), selection.runs);
     fmt::print("Queued {} of {} again.\n", count_of(queued, "job"),
                printable(selection.study.name));

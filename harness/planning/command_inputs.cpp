@@ -74,7 +74,7 @@ std::optional<fs::path> CommandInputs::path_named(const std::string& word) {
   // A folder that holds the study, such as ".", is a place and not data.
   if ((fs::is_regular_file(status) || fs::is_directory(status)) &&
       !is_within(study_.file, path) && !is_within(path, workspace_) &&
-      !is_installed(path)) {
+      !is_installed(path, study_.folder())) {
     named_.insert(path);
     known->second = path;
   }

@@ -121,7 +121,8 @@ class CommandPlanner {
 
   void add_named(const std::string& name, const std::string& word,
                  NamedPaths& paths) {
-    if (names_an_output(name)) return;
+    if (names_an_output(name)) output_words_.insert(word);
+    if (output_words_.contains(word)) return;
     if (const auto path = inputs_.path_named(word)) paths[word] = *path;
   }
 
@@ -137,6 +138,8 @@ class CommandPlanner {
   NamedPaths paths_named(const std::vector<std::string>& command,
                          const Json& settings) {
     NamedPaths paths;
+    // Settings first: their names may show that a bare argument is an output.
+    add_named_in("", settings, paths);
     // An interpreter given by its path differs from machine to machine.
     const fs::path program = command[0];
     const bool own_program =
@@ -152,7 +155,7 @@ class CommandPlanner {
         add_named(word.substr(0, equals), word.substr(equals + 1), paths);
       }
     }
-    add_named_in("", settings, paths);
+
     return paths;
   }
 
@@ -195,6 +198,7 @@ class CommandPlanner {
   const Study& study_;
   CommandInputs inputs_;
   std::set<std::string> programs_;
+  std::set<std::string> output_words_;
   std::unordered_set<std::string> keys_;
   Plan plan_;
 };

@@ -42,12 +42,12 @@ bool is_configuration(const fs::path& file) {
   return kConfigurationExtensions.contains(file.extension());
 }
 
-bool is_installed(const fs::path& path) {
+bool is_installed(const fs::path& path, const fs::path& project) {
   for (const auto* system : {"/bin", "/sbin", "/usr/bin", "/usr/local/bin",
                              "/dev", "/proc", "/sys"}) {
-    if (is_within(path, system)) return true;
+    if (is_within(path, system) && !is_within(path, "/dev/shm")) return true;
   }
-  for (auto folder = path; folder.has_relative_path();
+  for (auto folder = path; !is_within(project, folder);
        folder = folder.parent_path()) {
     if (holds_installed_files(folder)) return true;
   }

@@ -10,8 +10,10 @@ namespace ablate {
 bool is_code(const std::filesystem::path& file);
 bool is_configuration(const std::filesystem::path& file);
 
-/// Whether a path lies in a virtual environment, a conda prefix or the system.
-bool is_installed(const std::filesystem::path& path);
+/// Whether a path lies in the system, or in a virtual environment or conda
+/// prefix other than one that also holds `project`.
+bool is_installed(const std::filesystem::path& path,
+                  const std::filesystem::path& project);
 
 /// Whether `path` is `folder` or lies below it.
 bool is_within(const std::filesystem::path& path,

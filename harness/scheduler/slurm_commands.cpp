@@ -21,6 +21,7 @@ std::string ask_slurm(std::vector<std::string> arguments,
   std::erase_if(environment, [](const auto& entry) {
     return entry.first.starts_with("SQUEUE_");
   });
+  environment.erase("CUDA_VISIBLE_DEVICES");
   const auto program = arguments.front();
   auto finished = run_to_end(
       {.arguments = std::move(arguments), .environment = environment}, input);
@@ -73,11 +74,14 @@ std::vector<std::string> SlurmBatch::options_for(const JobForSlurm& job) const {
 }
 
 std::string SlurmBatch::script_for(const JobForSlurm& job) const {
-  return fmt::format(
-      "#!/bin/sh\nexport ABLATE_HOME={}\nexec {} worker --job {} --lease {} "
-      "--database-url-file {}\n",
-      shell_word(workspace), shell_word(sibling_program("ablate")), job.id,
-      lease_seconds, shell_word(url_file));
+  // A job that Slurm gave no GPU must not see the node's.
+  return fmt::format(R"sh(#!/bin/sh
+export ABLATE_HOME={} CUDA_VISIBLE_DEVICES="${{CUDA_VISIBLE_DEVICES-}}"
+exec {} worker --job {} --lease {} --database-url-file {}
+)sh",
+                     shell_word(workspace),
+                     shell_word(sibling_program("ablate")), job.id,
+                     lease_seconds, shell_word(url_file));
 }
 
 std::string SlurmBatch::submit(const JobForSlurm& job, bool trial) const {

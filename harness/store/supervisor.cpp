@@ -50,10 +50,11 @@ int supervise_server(const Workspace& workspace) {
   catch_stop_signals();
   const ServerFiles files(workspace);
   const auto socket_folder = files.socket_folder();
-  std::ofstream(files.supervisor_pid()) << ::getpid();
+
   // Released after the server's own lock, so that a new user finds it stopped.
   std::optional<FileLock> no_users;
   const FileLock running(files.server_lock(), FileLock::Mode::kExclusive);
+  std::ofstream(files.supervisor_pid()) << ::getpid();
   const auto record = files.record();
   if (!record) return 0;
   std::filesystem::create_directories(socket_folder);

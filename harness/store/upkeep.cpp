@@ -107,6 +107,19 @@ std::int64_t retry_runs(Database& database,
       .as<std::int64_t>();
 }
 
+void discard_checkpoints(Database& database, const Workspace& workspace,
+                         const std::vector<std::int64_t>& runs) {
+  const auto attempts = database.exec(R"sql(
+      SELECT p.key, p.number, p.worker_id FROM attempt_place p JOIN job j ON j.id = p.job_id
+      WHERE j.state IN ('failed', 'out_of_memory', 'timed_out', 'cancelled')
+        AND j.id IN (SELECT job_id FROM run_job WHERE run_id = ANY ($1)))sql",
+                                      pqxx::params{kUtf8, runs});
+  for (const auto& [key, number, worker] :
+       attempts.iter<std::string, int, std::string>()) {
+    std::filesystem::remove_all(workspace.attempt(key, number, worker).saved());
+  }
+}
+
 void delete_study(Database& database, const StudyName& study) {
   database.transact([&](pqxx::work& transaction) {
     // Before the queue's lock, since a reader of the view can make this wait.

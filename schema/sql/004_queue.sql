@@ -36,11 +36,11 @@ FROM attempt a JOIN job j ON j.id = a.job_id WHERE a.worker_id IS NOT NULL;
 CREATE FUNCTION run_label(p_run bigint) RETURNS text LANGUAGE sql STABLE
 BEGIN ATOMIC
   SELECT concat_ws(' ', (
-      SELECT string_agg(name || '=' || coalesce(r.levels ->> name, 'null'), ' '
-                        ORDER BY turn)
-      FROM ROWS FROM (jsonb_to_recordset(s.axes) AS (name text))
-        WITH ORDINALITY AS axis (name, turn)
-      WHERE r.levels ? name), 'seed=' || r.seed)
+      SELECT string_agg(
+        format('%s=%s', axis ->> 'name', r.levels ->> (axis ->> 'name')), ' '
+        ORDER BY turn)
+      FROM jsonb_array_elements(s.axes) WITH ORDINALITY AS axes (axis, turn)
+      WHERE r.levels ? (axis ->> 'name')), 'seed=' || r.seed)
   FROM run r JOIN study s ON s.id = r.study_id WHERE r.id = p_run;
 END;
 
@@ -124,6 +124,9 @@ CREATE FUNCTION misfit(
   p_cpus integer, p_memory bigint, p_gpus integer, p_precision text, w worker)
 RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE
+  WHEN w.only_job IS NOT NULL THEN CASE
+    WHEN jsonb_array_length(w.gpus) > cardinality(usable_gpus(w.gpus, p_precision))
+    THEN format('it needs %s, which the GPUs that Slurm gave it lack', p_precision) END
   WHEN p_cpus > w.cpus THEN
     format('it needs %s CPUs, and %s has %s', p_cpus, w.host, w.cpus)
   WHEN p_memory > w.memory THEN
@@ -161,12 +164,15 @@ BEGIN
   FROM jsonb_array_elements(w.gpus) AS gpu WHERE NOT used.gpus ? (gpu ->> 'id');
   -- With --slots, the user says how many jobs of unstated size fit.
   default_cpus := CASE WHEN w.slots IS NULL THEN 1 ELSE 0 END;
-  IF default_cpus > w.cpus - used.cpus THEN RETURN; END IF;
 
   IF w.only_job IS NOT NULL THEN
-    -- Slurm has placed this one.
-    SELECT id, cpus, gpus, precision INTO chosen FROM ready_job
-    WHERE id = w.only_job AND misfit(NULL, NULL, gpus, precision, w) IS NULL;
+    -- Slurm has placed this one, and every GPU that the worker sees is for it.
+    free_gpus := w.gpus;
+    SELECT id, cpus, jsonb_array_length(w.gpus) AS gpus, precision INTO chosen
+    FROM ready_job
+    WHERE id = w.only_job AND misfit(cpus, memory, gpus, precision, w) IS NULL;
+  ELSIF default_cpus > w.cpus - used.cpus THEN
+    RETURN;
   ELSE
     SELECT id, cpus, gpus, precision INTO chosen FROM ready_job j
     WHERE coalesce(cpus, default_cpus) <= w.cpus - used.cpus

@@ -5,3 +5,6 @@ target_compile_definitions(e2e_tests PRIVATE
   ABLATE_CMAKE="${CMAKE_COMMAND}"
   ABLATE_NINJA="${CMAKE_MAKE_PROGRAM}"
   ABLATE_NODE="${ABLATE_NODE}")
+if(ABLATE_RUNNER)
+  add_dependencies(e2e_tests ablate-runner)
+endif()

@@ -43,7 +43,10 @@ TEST_F(Reuse, PlanListsWhatIsHashedAndStartsNothing) {
                            "ignored/c.py", "notes.md", "old/weights.bin"}) {
     write(file, "x");
   }
-  write(".gitignore", "ignored/\n");
+  // As after `python3 -m venv .`, which does not make the project's data
+  // installed.
+  write("pyvenv.cfg", "");
+  write(".gitignore", "ignored/\npyvenv.cfg\n");
   if (!find_program("git")) GTEST_SKIP() << "git is not installed";
   run_to_end({.arguments = {"git", "init"}, .directory = path()});
   study("[a]", "settings: {corpus: data, output_dir: old, here: .}");

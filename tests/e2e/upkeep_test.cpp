@@ -42,6 +42,18 @@ TEST_F(Upkeep, OneRunCanBeCancelledAndRetried) {
   EXPECT_EQ(ablate({"cancel", "s", "3"}).exit.status, 2);
 }
 
+TEST_F(Upkeep, AFreshRetryGetsPastABadCheckpoint) {
+  trainer(
+      "[ $attempt != 1 ] || save broken; [ $(saved_step) = 0 ] || exit 1; "
+      "score 0.5");
+  study("[a]");
+  ablate({"run", "s.yaml"});
+  ablate({"run", "s.yaml"});
+  must({"retry", "s", "--fresh"});
+  must({"worker", "--until-idle"});
+  EXPECT_EQ(attempt_states(), R"(["failed", "failed", "succeeded"])"_j);
+}
+
 TEST_F(Upkeep, DeleteAsksFirstAndGcFreesOnlyWhatNoStudyNeeds) {
   trainer("train 5 0; score 0.5");
   study("[shared, own]");
