@@ -28,6 +28,7 @@ std::vector<Line> lines_of(const std::vector<Json>& runs) {
       lines.back().jobs.push_back(job["job_id"]);
     }
   }
+  if (lines.size() == 1) lines[0].label.clear();
   return lines;
 }
 

@@ -100,8 +100,10 @@ reports::Sections log_sections(const Visit& visit) {
 }
 
 Section settings_section(const Json& run) {
-  Table table{
-      .id = "settings", .columns = {{"Setting"}, {"Value"}}, .sortable = false};
+  Table table{.id = "settings",
+              .columns = {{"Setting"}, {"Value"}},
+              .style = "labelled",
+              .sortable = false};
   table.rows.push_back({{"seed"}, value_entry(run["seed"])});
   for (const auto& [name, value] : flat_settings(run["settings"])) {
     table.rows.push_back({{name}, value_entry(value)});

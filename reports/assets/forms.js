@@ -2,7 +2,11 @@
 
 document.addEventListener("keydown", (event) => {
   const { target, key, ctrlKey, metaKey } = event;
-  if (target instanceof HTMLTextAreaElement && key === "Enter" && (ctrlKey || metaKey)) {
+  if (
+    target instanceof HTMLTextAreaElement &&
+    key === "Enter" &&
+    (ctrlKey || metaKey)
+  ) {
     target.form?.requestSubmit();
   }
 });

@@ -32,9 +32,12 @@ function swapSection(old, fresh) {
     (element) => element === document.activeElement,
   );
   old.replaceWith(fresh);
-  fresh.querySelectorAll(scrolling).forEach((box, i) => box.scrollTo(offsets[i]));
+  fresh
+    .querySelectorAll(scrolling)
+    .forEach((box, i) => box.scrollTo(offsets[i]));
   const successor = fresh.querySelectorAll(focusable)[focused];
-  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+  if (successor instanceof HTMLElement)
+    successor.focus({ preventScroll: true });
 }
 
 /** @param {Document} page */

@@ -31,7 +31,8 @@ function sortBy(table, head) {
   keyed.sort(
     (a, b) =>
       a.rank - b.rank ||
-      sign * (a.rank === 1 ? a.text.localeCompare(b.text) : a.number - b.number),
+      sign *
+        (a.rank === 1 ? a.text.localeCompare(b.text) : a.number - b.number),
   );
   for (const { row } of keyed) body.append(row);
 }

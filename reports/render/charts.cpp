@@ -7,6 +7,7 @@
 #include <ranges>
 #include <set>
 
+#include "reports/render/numbers.h"
 #include "reports/render/scale.h"
 
 namespace ablate::reports {
@@ -18,8 +19,6 @@ constexpr double kRight = 468;
 constexpr double kTop = 12;
 constexpr double kBottom = 240;
 
-/// A point this far outside the band, in pixels, gets its own stroke.
-constexpr double kSpike = 1.5;
 constexpr size_t kMostTooltips = 400;
 
 /// Each series has a shape as well as a colour.
@@ -53,28 +52,31 @@ Chart chart_frame(const std::string& title, const std::string& x_title,
   return chart;
 }
 
+/// The points of a path along one measure of a curve.
+std::string trace(const auto& points, double CurvePoint::* measure,
+                  const Scale& x, const Scale& y) {
+  std::string path;
+  for (const CurvePoint& point : points) {
+    path += fmt::format(" {} {}", x(static_cast<double>(point.step)),
+                        y(point.*measure));
+  }
+  return path;
+}
+
 void draw_curve(const Curve& curve, const std::string& style, const Scale& x,
                 const Scale& y, Chart& chart) {
-  std::string line;
-  std::string band;
-  std::string spikes;
-  bool has_band = false;
-  for (const CurvePoint& point : curve.points) {
-    const double at = x(static_cast<double>(point.step));
-    const double upper = y(point.seed_high);
-    const double lower = y(point.seed_low);
-    const char command = line.empty() ? 'M' : ' ';
-    line += fmt::format("{}{} {}", command, at, y(point.mean));
-    band += fmt::format("{}{} {}", command, at, upper);
-    has_band = has_band || upper != lower;
-    if (upper - y(point.highest) > kSpike || y(point.lowest) - lower > kSpike) {
-      spikes += fmt::format("M{} {}V{}", at, y(point.lowest), y(point.highest));
-    }
-  }
-  for (const CurvePoint& point : curve.points | std::views::reverse) {
-    band += fmt::format(" {} {}", x(static_cast<double>(point.step)),
-                        y(point.seed_low));
-  }
+  const auto area = [&](double CurvePoint::* low,
+                        double CurvePoint::* high) -> std::string {
+    const auto flat = [&](const CurvePoint& point) {
+      return y(point.*low) == y(point.*high);
+    };
+    if (std::ranges::all_of(curve.points, flat)) return "";
+    return "M" + trace(curve.points, high, x, y) +
+           trace(curve.points | std::views::reverse, low, x, y) + "z";
+  };
+  const std::string line =
+      curve.points.empty() ? ""
+                           : "M" + trace(curve.points, &CurvePoint::mean, x, y);
   std::string crosses;
   for (const std::int64_t step : curve.non_finite_steps) {
     crosses += fmt::format("M{} {}m-3-3l6 6m0-6l-6 6",
@@ -84,14 +86,15 @@ void draw_curve(const Curve& curve, const std::string& style, const Scale& x,
                        const std::string& tooltip) {
     if (!path.empty()) chart.shapes.push_back({path, kind + style, tooltip});
   };
-  add(spikes, "extremes ", curve.label + ": lowest to highest point");
-  if (has_band) add(band + "z", "band ", curve.label + ": range of the seeds");
+  add(area(&CurvePoint::lowest, &CurvePoint::highest), "extremes ", "");
+  add(area(&CurvePoint::seed_low, &CurvePoint::seed_high), "band ",
+      curve.label);
   if (curve.points.size() == 1) {
     add(line + kMarkers[0], "dot ", curve.label);
   } else {
     add(line, "line ", curve.label);
   }
-  add(crosses, "cross ", curve.label + ": NaN or infinite");
+  add(crosses, "cross ", "NaN or infinite");
 }
 
 }  // namespace
@@ -117,7 +120,11 @@ Chart curve_chart(const CurveChart& curves) {
     if (curve.points.empty() && curve.non_finite_steps.empty()) continue;
     draw_curve(curve, series_style(i), x, y, chart);
     if (!curve.label.empty()) {
-      chart.legend.push_back({curve.label, "line " + series_style(i)});
+      const std::string failed = fmt::format(" ({} diverged or failed)",
+                                             counted(curve.failed_runs, "run"));
+      chart.legend.push_back(
+          {curve.label + (curve.failed_runs > 0 ? failed : ""),
+           "line " + series_style(i)});
     }
   }
   // Lines go over every band.
@@ -139,7 +146,7 @@ Chart scatter_chart(const Scatter& scatter) {
     }
   }
   const Scale x(across, kLeft, kRight,
-                scatter.diagonal ? Spacing::kLinear : Spacing::kAutomatic);
+                scatter.diagonal ? Spacing::kLinear : Spacing::kAmount);
   const Scale y(up, kBottom, kTop, Spacing::kLinear);
   Chart chart = chart_frame(scatter.title, scatter.x_title, x, y);
   if (scatter.diagonal) {

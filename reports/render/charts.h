@@ -5,8 +5,8 @@
 
 namespace ablate::reports {
 
-/// Each curve's mean as a line and its seeds as a band, with a stroke out to
-/// any point that stands far from both, and a cross where one was not finite.
+/// Each curve's mean as a line and its seeds as a band, with an outline
+/// around all of its points, and a cross where one was not finite.
 Chart curve_chart(const CurveChart& curves);
 
 struct Dot {

@@ -30,14 +30,16 @@ void Extent::add(double value) {
 }
 
 Scale::Scale(Extent extent, double start, double end, Spacing spacing)
-    : logarithmic_(spacing == Spacing::kAutomatic && extent.low > 0 &&
-                   extent.high > extent.low * kRatioForLogarithms),
+    : logarithmic_(
+          (spacing == Spacing::kAutomatic || spacing == Spacing::kAmount) &&
+          extent.low > 0 && extent.high > extent.low * kRatioForLogarithms),
       whole_(logarithmic_ || spacing == Spacing::kWhole),
       low_(logarithmic_ ? std::log10(extent.low) : extent.low),
       high_(logarithmic_ ? std::log10(extent.high) : extent.high),
       start_(start),
       end_(end) {
   if (extent.empty()) low_ = high_ = 0;
+  if (spacing == Spacing::kAmount && !logarithmic_) low_ = std::min(low_, 0.0);
   const double size = std::max(std::abs(low_), std::abs(high_));
   double room = (high_ - low_) * kPadding;
   if (room <= size * 1e-9) room = size > 1e-300 ? size / 10 : 1;

@@ -20,6 +20,7 @@ enum class Spacing {
   kLinear,
   kWhole,      // Linear, with ticks at whole numbers only.
   kAutomatic,  // Logarithmic if the values are positive and far apart.
+  kAmount,     // Likewise, and otherwise from zero, so that noise looks small.
 };
 
 struct Tick {

@@ -15,9 +15,9 @@ Card change_card(const Wording& words, const Contrast& contrast,
                 given.text.output, better ? "better" : "worse"};
   };
   const std::string task =
-      words.analysis().tasks.empty() ? "" : example.task + " ";
+      words.analysis().tasks.empty() ? "" : " in " + example.task;
   return {
-      fmt::format("{} {}{}", fixed ? "Fixed" : "Broke", task, example.example),
+      fmt::format("{}: {}{}", fixed ? "Fixed" : "Broke", example.example, task),
       fmt::format("better in {} and worse in {} of {} matched runs",
                   example.improved, example.worsened, example.matches),
       {{"Input", example.level.text.input, "input"},

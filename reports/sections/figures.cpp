@@ -82,10 +82,10 @@ Sections curve_sections(const std::vector<CurveChart>& charts) {
     return sections;
   }
   sections[0].blocks.emplace_back(Paragraph{
-      "A line is the mean of a level's runs, and its band the range of the "
-      "seeds. "
-      "Thin strokes reach to the lowest and highest single points, so no spike "
-      "is hidden. A cross marks NaN or infinity.",
+      "A line is the mean of a level's runs, its band the range of the seeds, "
+      "and its outline the highest and lowest single points. A cross marks NaN "
+      "or infinity. Curves are not matched: a level that lost its weak runs "
+      "looks better here than it is.",
       "quiet"});
   std::vector<std::string> axes;
   std::map<std::string, Charts> by_axis;

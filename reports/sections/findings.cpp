@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kMostSentences = 3;
 constexpr size_t kMostDecidedSentences = 6;
 
+constexpr double kNotableFailureGap = 0.1;
+
 std::string pairs_phrase(const Contrast& contrast) {
   const size_t pairs = contrast.estimate.pairs;
   const size_t missing = contrast.omissions.missing.size();
@@ -64,13 +66,13 @@ std::string contrast_sentence(const Wording& words, const Contrast& contrast) {
         words.with_unit(words.difference(sign * *estimate.delta, estimate)),
         evidence(words, contrast, sign));
   } else {
-    text = fmt::format(
-        "{} against {} is {}: {}{}", level, baseline,
+    text =
         contrast.verdict == Verdict::kEquivalent
-            ? "equivalent within ±" +
-                  significant(words.scaled(*words.results().margin))
-            : "inconclusive",
-        words.with_unit(words.delta(estimate)), evidence(words, contrast, 1));
+            ? fmt::format("{} is equivalent to {}, within ±{}", level, baseline,
+                          significant(words.scaled(*words.results().margin)))
+            : fmt::format("{} against {} is inconclusive", level, baseline);
+    text += ": " + words.with_unit(words.delta(estimate)) +
+            evidence(words, contrast, 1);
   }
   if (one_seed) text[0] = 'T';
   if (contrast.undoing_seed_sd) {
@@ -98,6 +100,15 @@ std::string tally_sentence(const std::vector<const Contrast*>& rest, bool all) {
   return subject + " " + listed(parts) + ".";
 }
 
+bool fail_unevenly(const Failures& one, const Failures& other) {
+  if (one.failed == 0 || other.failed == 0) return one.failed != other.failed;
+  const auto rate = [](const Failures& failures) {
+    return static_cast<double>(failures.failed) /
+           static_cast<double>(failures.ended);
+  };
+  return std::abs(rate(one) - rate(other)) > kNotableFailureGap;
+}
+
 /// Says which levels fail more often than others, and what their missing pairs
 /// have in common. Empty if all levels fail alike.
 std::string failure_sentence(const Wording& words,
@@ -109,7 +120,7 @@ std::string failure_sentence(const Wording& words,
     const Failures& level = by_level[contrast.level] = contrast.level_failures;
     const Failures& base = by_level[contrast.baseline] =
         contrast.baseline_failures;
-    uneven = uneven || level.failed * base.ended != base.failed * level.ended;
+    uneven = uneven || fail_unevenly(level, base);
     for (const LeftOut& pair : contrast.omissions.missing) {
       if (!common) common = pair.levels;
       keep_common(*common, pair.levels);

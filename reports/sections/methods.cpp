@@ -36,13 +36,17 @@ std::string interval_method(const Analysis& analysis) {
          listed(sources) +
          (sources.size() > 1 ? ", and Satterthwaite's degrees of freedom."
                              : ".") +
-         " P-values have Holm's correction within each axis, and over all "
-         "interactions.";
+         " P-values have Holm's correction within each axis." +
+         (analysis.interactions.empty()
+              ? ""
+              : " Interactions were tested with Banerjee's bound, and Holm's "
+                "correction over all of them.");
 }
 
 Table facts_table(const Report& report) {
   Table table{.id = "facts",
               .columns = {{"Recorded"}, {"Values, with the number of jobs"}},
+              .style = "labelled",
               .sortable = false,
               .sql = report.queries.attempts};
   for (const Fact& fact : report.provenance.facts) {

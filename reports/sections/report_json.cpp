@@ -90,6 +90,7 @@ Json changed_example_json(const ChangedExample& example) {
 Json curve_json(const Curve& curve) {
   Json object{{"label", curve.label},
               {"non_finite_steps", curve.non_finite_steps}};
+  object["failed_runs"] = curve.failed_runs;
   object["step"] =
       array_of(curve.points, [](auto& point) { return point.step; });
   for (const auto& [name, member] :

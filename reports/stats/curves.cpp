@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "reports/stats/cells.h"
+
 namespace ablate::reports {
 
 void CurveBuilder::add(std::int64_t seed, std::span<const Bucket> buckets) {
@@ -46,8 +48,10 @@ Curve CurveBuilder::finish(std::string label) const {
   return curve;
 }
 
-LevelCurves::LevelCurves(const Results& results, std::vector<size_t> axes)
+LevelCurves::LevelCurves(const Results& results, Levels filter,
+                         std::vector<size_t> axes)
     : results_(results),
+      filter_(std::move(filter)),
       axes_(std::move(axes)),
       builders_(std::max<size_t>(1, axes_.size())) {}
 
@@ -72,6 +76,13 @@ std::vector<CurveChart> LevelCurves::finish(const std::string& metric) const {
     chart.curves.resize(builders_[i].rbegin()->first + 1);
     for (const auto& [level, builder] : builders_[i]) {
       chart.curves[level] = builder.finish(pooled_level_name(axis, level));
+    }
+    for (const Run& run : results_.runs) {
+      const int level = pooled_level(run.levels[axes_[i]]);
+      if (is_failure(run.state) && passes(run.levels, filter_) &&
+          builders_[i].contains(level)) {
+        ++chart.curves[level].failed_runs;
+      }
     }
   }
   return charts;

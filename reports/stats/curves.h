@@ -31,6 +31,7 @@ struct Curve {
   std::string label;
   std::vector<CurvePoint> points;
   std::vector<std::int64_t> non_finite_steps;
+  size_t failed_runs = 0;  // Their absence can flatter the curve.
 };
 
 /// The curves of one metric, to be drawn together.
@@ -62,14 +63,16 @@ class LevelCurves {
  public:
   static constexpr size_t kMostCurves = 8;
 
-  /// With no axes, there is one chart of all runs.
-  LevelCurves(const Results& results, std::vector<size_t> axes);
+  /// For the runs that pass the filter. With no axes, there is one chart of
+  /// all.
+  LevelCurves(const Results& results, Levels filter, std::vector<size_t> axes);
 
   void add(const Run& run, std::span<const Bucket> buckets);
   std::vector<CurveChart> finish(const std::string& metric) const;
 
  private:
   const Results& results_;
+  Levels filter_;
   std::vector<size_t> axes_;
   std::vector<std::map<int, CurveBuilder>> builders_;
 };

@@ -6,3 +6,4 @@ function(ablate_benchmark name)
 endfunction()
 
 ablate_benchmark(verdicts report_fixtures)
+ablate_benchmark(pages dashboard_support)

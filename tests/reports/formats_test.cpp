@@ -153,7 +153,7 @@ TEST(Formats, CsvDefusesEveryStartOfAFormula) {
   EXPECT_EQ(csv_text("a;=b"), "\"a;=b\"");
 }
 
-TEST(Curves, BandsSpanTheSeedsMeansAndStrokesTheExtremes) {
+TEST(Curves, BandsSpanTheSeedsMeansAndOutlinesTheExtremes) {
   CurveBuilder builder;
   builder.add(1, {{{0, 0, true, 1, 1, 1}, {1, 10, true, 1, 0.5, 9}}});
   builder.add(1, {{{1, 10, true, 3, 3, 3}}});

@@ -96,7 +96,7 @@ void read_buckets(Database& database, const std::vector<std::int64_t>& jobs,
 
 StudyCurves::StudyCurves(Database& database, const reports::Results& results,
                          const reports::Levels& filter)
-    : database_(database), results_(results) {
+    : database_(database), results_(results), filter_(filter) {
   for (const reports::Run& run : results.runs) {
     if (!reports::passes(run.levels, filter)) continue;
     for (const std::int64_t job : run.jobs) runs_by_job_[job].push_back(&run);
@@ -120,7 +120,7 @@ std::vector<reports::CurveChart> StudyCurves::charts(
     const std::vector<size_t>& axes) const {
   std::vector<reports::CurveChart> charts;
   for (const LoggedMetric& metric : metrics) {
-    reports::LevelCurves curves(results_, axes);
+    reports::LevelCurves curves(results_, filter_, axes);
     read_buckets(
         database_, jobs_, metric, kStudyBuckets,
         [&](std::int64_t job, std::span<const reports::Bucket> buckets) {

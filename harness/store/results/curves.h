@@ -47,6 +47,7 @@ class StudyCurves {
  private:
   Database& database_;
   const reports::Results& results_;
+  reports::Levels filter_;
   std::map<std::int64_t, std::vector<const reports::Run*>> runs_by_job_;
   std::vector<std::int64_t> jobs_;
   std::vector<LoggedMetric> metrics_;

@@ -9,6 +9,10 @@
 namespace ablate {
 namespace {
 
+[[noreturn]] void refuse_unknown_run(std::int64_t run) {
+  throw NotFound(fmt::format("no study's current grid has a run {}", run));
+}
+
 /// An expression for the query in list_runs.
 std::string sort_key(const RunQuery& query) {
   if (query.sort == "run") return "r.id";
@@ -78,8 +82,7 @@ Json load_run(Database& database, std::int64_t run) {
         ) AS attempts
       FROM ablate.runs WHERE run_id = $1)sql",
                                    pqxx::params{run});
-  if (found.empty())
-    throw NotFound(fmt::format("no study's current grid has a run {}", run));
+  if (found.empty()) refuse_unknown_run(run);
   return found[0];
 }
 
@@ -101,6 +104,10 @@ std::vector<std::pair<std::string, std::string>> load_log_ends(
 Json list_examples(Database& database, std::int64_t run,
                    const std::string& split, const std::string& task,
                    size_t skip, size_t count) {
+  if (database
+          .exec("SELECT FROM run WHERE id = $1 AND current", pqxx::params{run})
+          .empty())
+    refuse_unknown_run(run);
   return database.rows(R"sql(
       WITH matching AS NOT MATERIALIZED (
         SELECT * FROM ablate.examples

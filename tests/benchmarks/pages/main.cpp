@@ -1,0 +1,177 @@
+// How long reports and the dashboard's pages take on large studies.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+#include "schema/files.h"
+#include "tests/benchmarks/scoreboard.h"
+#include "tests/dashboard/support/served.h"
+
+namespace ablate::testing {
+namespace {
+
+double milliseconds_for(const std::function<void()>& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double, std::milli>(
+             std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+double median_milliseconds(const std::function<void()>& action) {
+  std::array<double, 5> times{};
+  for (double& time : times) time = milliseconds_for(action);
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+std::string numbers_up_to(int count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  return fmt::format("{}", numbers);
+}
+
+void fill_study(const Project& project, const std::vector<int>& levels,
+                int seeds, int points) {
+  std::string file =
+      "name: big\ncommand: [\"true\"]\ninputs: []\nmetric: f1\nseeds: " +
+      numbers_up_to(seeds) + "\naxes:\n";
+  for (char axis = 'a'; const int count : levels) {
+    file += fmt::format("  {}: {}\n", axis++, numbers_up_to(count));
+  }
+  project.write("study.yaml", file);
+  project.must({"db", "start"});
+  project.must({"submit", "study.yaml"});
+  finish_jobs(project, "0.5 + (levels -> 'a')::int / 100.0 + random() / 50");
+  change_tables(project, fmt::format(R"sql(
+      INSERT INTO point (job_id, attempt, metric, step, value)
+      SELECT id, 1, 'loss', step, 1.0::float8 / step + random() / 10
+      FROM (SELECT id, generate_series(1, {}) AS step FROM job ORDER BY id) AS steps)sql",
+                                     points));
+}
+
+/// What autovacuum would otherwise do in the middle of a measurement.
+void settle_database(const Project& project) {
+  project.must({"sql", "--write", "VACUUM ANALYZE"});
+  project.must({"sql", "--write", "CHECKPOINT"});
+}
+
+void one_report(Scoreboard& board) {
+  const Project project;
+  fill_study(project, {3, 3, 2, 4, 2}, 3, 200);
+  change_tables(project, R"sql(
+      INSERT INTO example
+      SELECT id, 'main', 'test', final_step(), 'doc' || n,
+        jsonb_build_object('tp', random(0, 4), 'fp', random(0, 2), 'fn', random(0, 2)),
+        repeat(md5(n::text), 40), md5(id::text), md5(n::text), 1
+      FROM (SELECT id, generate_series(1, 500) AS n FROM job ORDER BY id) AS numbered;
+      INSERT INTO chosen_examples SELECT run_id, job_id, 'main', 'test', final_step() FROM run_job;
+      UPDATE chosen_score c SET value = f1 FROM (
+        SELECT job_id, 2 * sum(tp) / sum(2 * tp + fp + fn) AS f1
+        FROM example, jsonb_to_record(counts) AS (tp float8, fp float8, fn float8)
+        GROUP BY job_id) AS counted
+      WHERE c.job_id = counted.job_id)sql");
+  settle_database(project);
+  std::string html;
+  board.at_most(
+      "a report of 432 runs with 500 examples each",
+      median_milliseconds([&] { html = project.must({"report", "big"}); }),
+      2000, "ms");
+  if (html.find("a bootstrap over the 500 test examples") ==
+      std::string::npos) {
+    throw std::runtime_error("the report did not use the examples");
+  }
+}
+
+const std::map<std::string, std::string> kRunTables{
+    {"run table", "/studies/big/runs"},
+    {"run table, by score", "/studies/big/runs?sort=-test&page=7"},
+    {"run table, filtered and by level",
+     "/studies/big/runs?state=succeeded&level.b=2&sort=level.a"},
+};
+
+/// The first request for the answer analyses the study; later ones reuse that.
+std::map<std::string, double> time_pages(const Served& served) {
+  std::map<std::string, double> times;
+  times["answer, first time"] =
+      milliseconds_for([&] { served.page("/studies/big"); });
+  times["grid"] =
+      median_milliseconds([&] { served.page("/studies/big/grid"); });
+  for (const auto& [name, path] : kRunTables) {
+    times[name] = median_milliseconds([&] { served.page(path); });
+  }
+  return times;
+}
+
+double peak_megabytes(int pid) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", pid));
+  return std::stod(status.substr(status.find("VmHWM:") + 6)) * 1024 / 1e6;
+}
+
+std::map<std::string, double> ten_thousand_runs(Scoreboard& board) {
+  const Project project;
+  fill_study(project, {4, 4, 5, 5, 5}, 5, 1000);
+  change_tables(project, R"sql(
+      INSERT INTO point (job_id, attempt, metric, step, value)
+      SELECT (SELECT job_id FROM run_job WHERE run_id = 1), 1, 'loss', step, random()
+      FROM generate_series(1001, 200000) AS step)sql");
+  settle_database(project);
+  const Served served(project);
+  const auto times = time_pages(served);
+  for (const auto& [name, time] : times) {
+    if (kRunTables.contains(name)) {
+      board.at_most("10,000 runs: " + name, time, 200, "ms");
+    } else {
+      Scoreboard::note("10,000 runs: " + name, time, "ms");
+    }
+  }
+  board.at_most("10,000 runs: a run with a 200,000-point curve",
+                median_milliseconds([&] { served.page("/runs/1"); }), 200,
+                "ms");
+  size_t largest = 0;
+  const auto visit = [&](const char* path) {
+    largest = std::max(largest, served.page(path).size());
+  };
+  Scoreboard::note("10,000 runs: curves of all 10 million points",
+                   milliseconds_for([&] { visit("/studies/big/curves"); }),
+                   "ms");
+  for (const char* path :
+       {"/", "/studies/big", "/studies/big/grid", "/studies/big/costs",
+        "/studies/big/examples", "/studies/big/runs", "/studies/big/methods",
+        "/runs/1", "/compare?run=1&run=2&run=3",
+        "/sql?q=TABLE+ablate.curves"}) {
+    visit(path);
+  }
+  board.at_most("10,000 runs: the largest page",
+                static_cast<double>(largest) / 1e3, 1000, "kB");
+  served.page("/api/studies/big/report?format=html");
+  board.at_most("10,000 runs: the server's peak memory",
+                peak_megabytes(served.pid()), 100, "MB");
+  return times;
+}
+
+/// These pages read no points, so the larger study needs few.
+void ten_times_the_runs(Scoreboard& board,
+                        const std::map<std::string, double>& before) {
+  const Project project;
+  fill_study(project, {4, 4, 10, 25, 5}, 5, 1);
+  settle_database(project);
+  for (const auto& [name, time] : time_pages(Served(project))) {
+    board.at_most(fmt::format("100,000 runs: {} ({:.0f} ms)", name, time),
+                  time / before.at(name), 10, "times");
+  }
+}
+
+}  // namespace
+}  // namespace ablate::testing
+
+int main() {
+  return ablate::Scoreboard::run([](ablate::Scoreboard& board) {
+    ablate::testing::one_report(board);
+    ablate::testing::ten_times_the_runs(
+        board, ablate::testing::ten_thousand_runs(board));
+  });
+}
