@@ -60,8 +60,9 @@ class Guard {
   void start(char** command) {
     int output[2];
     int failure[2];
-    if (::pipe2(output, O_CLOEXEC) != 0 || ::pipe2(failure, O_CLOEXEC) != 0 ||
-        (command_pid_ = ::fork()) < 0) {
+    if (::pipe2(output, O_CLOEXEC) == 0 && ::pipe2(failure, O_CLOEXEC) == 0)
+      command_pid_ = ::fork();
+    if (command_pid_ < 0) {
       report_.start_errno = errno;
       return;
     }

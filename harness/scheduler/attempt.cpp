@@ -120,8 +120,9 @@ Ending Attempt::supervise() {
   for (bool behind = false;
        !(report = process.wait_for(behind ? 0ms : 100ms));) {
     const auto now = Clock::now();
-    if (ending.stop == StopCause::kNone &&
-        (ending.stop = cause_to_stop(now - started)) != StopCause::kNone) {
+    const auto cause = cause_to_stop(now - started);
+    if (ending.stop == StopCause::kNone && cause != StopCause::kNone) {
+      ending.stop = cause;
       process.ask_to_stop();
       kill_at = now + grace_for(ending.stop);
     }

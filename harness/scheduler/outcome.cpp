@@ -17,7 +17,7 @@ namespace {
 std::optional<std::string> allocation_failure(std::string_view log) {
   constexpr int kLinesRead = 6;
   for (int read = 0; read < kLinesRead && !log.empty(); ++read) {
-    const auto line = last_line(log);
+    auto line = last_line(log);
     auto lower = line;
     std::ranges::transform(lower, lower.begin(),
                            [](unsigned char c) { return std::tolower(c); });
@@ -65,7 +65,7 @@ Outcome judge_exit(const Ending& ending) {
     return {"lost", "something killed it: " + exit.describe()};
   }
   if (const auto line = allocation_failure(ending.log_tail))
-    return {"out_of_memory", *line};
+    return {"out_of_memory", line};
   const auto said = last_line(ending.log_tail);
   return {"failed",
           said.empty() ? exit.describe() : exit.describe() + ": " + said};

@@ -68,7 +68,6 @@ ProgressDisplay::~ProgressDisplay() {
 }
 
 void ProgressDisplay::follow(const std::stop_token& stop) {
-  using Clock = std::chrono::steady_clock;
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any woken;
@@ -93,7 +92,7 @@ void ProgressDisplay::update(bool last) {
   const auto ended = attempts_ended_after(database_, seen_until_, study_);
   for (const auto& attempt : ended) announce(attempt);
   if (!ended.empty()) seen_until_ = ended.back().finished_at;
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = Clock::now();
   const bool live = progress_is_on_terminal();
   if (last || (!live && ended.empty() && now < next_summary_)) return;
 

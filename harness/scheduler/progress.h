@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,13 +25,15 @@ class ProgressDisplay {
   ~ProgressDisplay();
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   void follow(const std::stop_token& stop);
   void update(bool last);
 
   Database& database_;
   std::optional<std::int64_t> study_;
   std::string seen_until_;
-  std::chrono::steady_clock::time_point next_summary_;
+  Clock::time_point next_summary_;
   std::jthread thread_;
 };
 

@@ -72,9 +72,9 @@ int supervise_server(const Workspace& workspace) {
          !server.wait_for(std::chrono::milliseconds(200))) {
     const auto current = files.record();
     if (!current) break;
-    if (current->keep ||
-        !(no_users = FileLock::try_exclusive(files.users_lock())))
-      continue;
+    if (current->keep) continue;
+    no_users = FileLock::try_exclusive(files.users_lock());
+    if (!no_users) continue;
     // `db start` may have come and gone since the record was read.
     if (const auto settled = files.record(); !settled || !settled->keep) break;
     no_users.reset();

@@ -28,6 +28,9 @@ std::string read_study_text(const std::filesystem::path& file) {
         "a study file may have at most {} MiB", kMaxYamlBytes >> 20));
   }
   text.shrink_to_fit();
+  // YAML allows lines to end in a lone carriage return, and yaml-cpp does not.
+  if (text.find('\n') == std::string::npos)
+    std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

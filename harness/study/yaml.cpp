@@ -10,12 +10,16 @@
 #include <map>
 #include <optional>
 #include <ranges>
+#include <utility>
 
 #include "schema/errors.h"
 
 namespace ablate {
 namespace {
 
+constexpr std::string_view kNoBreakSpace = "\u00a0";
+constexpr std::string_view kPastedSpace =
+    "there is a no-break space here; type a plain space in its place";
 constexpr int kMaxYamlDepth = 32;
 constexpr size_t kMaxYamlValues = 500'000;
 constexpr size_t kMaxExpandedBytes = 4 * kMaxYamlBytes;
@@ -79,6 +83,20 @@ class YamlReader {
   }
 
  private:
+  /// YAML takes these for letters, though whoever pasted them meant otherwise.
+  static void check_is_not_pasted(const Yaml& value) {
+    const auto& text = value.text;
+    if (text.starts_with(kNoBreakSpace) || text.ends_with(kNoBreakSpace) ||
+        text.find(":\u00a0") != std::string::npos) {
+      value.place.fail(kPastedSpace);
+    }
+    if (text.starts_with("\u201c") || text.starts_with("\u2018")) {
+      value.place.fail(
+          "this starts with a curly quote; type straight quotes in their "
+          "place");
+    }
+  }
+
   static void read_scalar(const YAML::Node& node, Yaml& value) {
     value.text = node.Scalar();
     if (as_valid_text(value.text) != value.text) {
@@ -86,6 +104,7 @@ class YamlReader {
     }
     const bool quoted =
         node.Tag() == "!" || node.Tag() == "tag:yaml.org,2002:str";
+    if (!quoted) check_is_not_pasted(value);
     value.scalar = quoted ? Json(value.text) : typed_scalar(value.text);
   }
 
@@ -125,11 +144,20 @@ class YamlReader {
   size_t bytes_ = 0;
 };
 
-std::string syntax_advice(const std::string& text, int line) {
-  auto lines =
-      std::views::split(text, '\n') | std::views::drop(std::max(line, 0));
-  if (lines.empty()) return "close every bracket and quote";
-  const std::string_view written(lines.front().begin(), lines.front().end());
+std::string_view syntax_advice(const std::string& text, int line) {
+  // The parser may only notice on the line after the mistake.
+  std::string_view before;
+  std::string_view written;
+  for (const auto next : std::views::split(text, '\n') |
+                             std::views::take(std::max(line, 0) + 1)) {
+    before = std::exchange(written, {next.begin(), next.end()});
+  }
+  if (written.find(kNoBreakSpace) != std::string_view::npos ||
+      before.find(kNoBreakSpace) != std::string_view::npos) {
+    return kPastedSpace;
+  }
+  if (written.starts_with("```"))
+    return "remove the ``` lines around the study";
   if (written.find('\t') < written.find_first_not_of(" \t")) {
     return "indent with spaces, not tabs";
   }

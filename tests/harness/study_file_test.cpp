@@ -46,6 +46,11 @@ TEST(StudyFile, MistakesAreReportedWithPlaceCauseAndFix) {
        "$${ABLATE_UNSET} for the text itself"},
       {"settings: {name: caf\xe9}\n",
        "3:18: this is not UTF-8 text; save the file as UTF-8"},
+      {"settings:\n  lr:\u00a00.1\n",
+       "4:3: there is a no-break space here; type a plain space in its place"},
+      {"name: \u201cmine\u201d\n",
+       "3:7: this starts with a curly quote; type straight quotes in their "
+       "place"},
       {"---\nname: other\n",
        "4:1: a second YAML document starts here; a file holds one study"},
   };
@@ -54,6 +59,8 @@ TEST(StudyFile, MistakesAreReportedWithPlaceCauseAndFix) {
 }
 
 TEST(StudyFile, SyntaxErrorsComeWithAdvice) {
+  EXPECT_THAT(grid_error("name:\u00a0a\nseeds: [1]\n"),
+              HasSubstr("no-break space"));
   EXPECT_THAT(grid_error("settings:\n\trank: 8\n"),
               HasSubstr("indent with spaces, not tabs"));
   EXPECT_THAT(
@@ -89,10 +96,12 @@ TEST(StudyFile, IsTheSameHoweverItWasSaved) {
     windows += letter == '\n' ? "\r\n" : std::string(1, letter);
     wide += {letter, '\0'};
   }
+  auto old_mac = clean;
+  std::ranges::replace(old_mac, '\n', '\r');
   const std::string json = R"({"command": ["train"], "metric": "f1",
 	"axes": {"lr": [0.0001, 2]}, "settings": {"note": "a\nb\n"}})";
-  for (const auto& text :
-       {clean, windows + "\r\n\r\n", wide, json, "---\n" + clean + "...\n"}) {
+  for (const auto& text : {clean, windows + "\r\n\r\n", wide, old_mac, json,
+                           "---\n" + clean + "...\n"}) {
     const auto grid = expand_grid(study_from(text));
     ASSERT_EQ(grid.cells.size(), 2);
     EXPECT_EQ(grid.cells[0].settings,
