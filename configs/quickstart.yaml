@@ -1,5 +1,7 @@
 # Do three adapters differ, and do they beat the untuned model?
 # The corpus is synthetic: invented drugs in sentences made from templates.
+# To keep the study quick, the question does not explain the form of the answer,
+# so the untuned model is a floor rather than a fair rival.
 name: quickstart
 runner: extraction
 metric: f1

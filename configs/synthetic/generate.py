@@ -13,7 +13,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-SIZES = {"train": 112, "validation": 24, "test": 48}
+SIZES = {"train": 96, "validation": 20, "test": 40}
 
 STEMS = ["vel", "dor", "tam", "zol", "mer", "lan", "cor", "bex", "fen", "rit"]
 STEMS += ["sol", "nal", "pex", "tor", "lum", "dex"]
@@ -65,8 +65,11 @@ def make_document(name: str, drugs: list[str], rng: random.Random) -> dict[str, 
     sentences: list[str] = []
     entities: list[dict[str, str]] = []
     relations: list[list[str]] = []
-    for _ in range(rng.choice([1, 1, 1, 2])):
-        template = rng.choice(usable(CAUSES if rng.random() < 0.7 else DISTRACTORS))
+    templates = [rng.choice(usable(CAUSES))]
+    if rng.random() < 0.3:
+        templates.append(rng.choice(usable(CAUSES) + usable(DISTRACTORS)))
+    rng.shuffle(templates)
+    for template in templates:
         words = {slot: free_drugs.pop() for slot in "de"}
         words |= {slot: free_symptoms.pop() for slot in "st"}
         sentences.append(template.text.format(**words))
