@@ -130,7 +130,7 @@ bool is_repository_id(const std::string& text) {
 bool stays_inside(const std::string& relative) {
   const fs::path path(relative);
   return !path.empty() && path.is_relative() &&
-         std::find(path.begin(), path.end(), "..") == path.end();
+         std::ranges::count(path, fs::path("..")) == 0;
 }
 
 HubRepository::HubRepository(std::string id, std::string revision,
@@ -202,7 +202,7 @@ HttpResponse HubRepository::look_up(std::string& url) const {
       wait_to_retry(options_, attempt++);
     } else if (location.starts_with('/') && !location.starts_with("//") &&
                renames++ < kMostRenames) {
-      url = url.substr(0, url.find('/', url.find("//") + 2)) + location;
+      url.erase(url.find('/', url.find("//") + 2)).append(location);
     } else {
       return response;
     }

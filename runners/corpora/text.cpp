@@ -24,8 +24,8 @@ utf8proc_int32_t hide_space(utf8proc_int32_t point, void* /*unused*/) {
 }  // namespace
 
 bool is_utf8(std::string_view text) {
-  return utf8proc_decompose(as_bytes(text), std::ssize(text), nullptr, 0, {}) >=
-         0;
+  return utf8proc_decompose(as_bytes(text), std::ssize(text), nullptr, 0,
+                            UTF8PROC_STABLE) >= 0;
 }
 
 std::string comparable(std::string_view text) {
