@@ -69,11 +69,12 @@ void Attempt::check_can_start() const {
   }
   for (const auto& input : assignment_.inputs) {
     if (is_unchanged(input)) continue;
-    throw std::runtime_error(
-        fmt::format("{} changed after the study was submitted; give `run` "
-                    "again. If jobs write this file, "
-                    "list the real inputs under 'inputs'",
-                    input.path));
+    throw std::runtime_error(fmt::format(
+        "{} changed after the study was submitted; give `run` again{}",
+        input.path,
+        assignment_.launch.runner == kCommandRunner
+            ? ". If jobs write this file, list the real inputs under 'inputs'"
+            : ""));
   }
 }
 

@@ -60,9 +60,8 @@ void Worker::run(Until until) {
       if (Clock::now() >= next_heartbeat_) heartbeat();
       fill_slots(until);
       if (!slots_.empty() || winding_down(until)) return;
-      idle = until == Until::kOneAttempt ||
-             (until != Until::kStopped &&
-              !queue_.has_work(id_, until == Until::kEveryWorkerIdle));
+      idle = until != Until::kStopped &&
+             !queue_.has_work(id_, options_, until == Until::kEveryWorkerIdle);
       if (idle || Clock::now() >= next_misfit_check_) report_misfits();
     });
     if (!idle) std::ignore = slot_ended_.try_acquire_for(round);

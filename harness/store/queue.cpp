@@ -1,7 +1,9 @@
 #include "harness/store/queue.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include "harness/store/status.h"
 #include "harness/system/host.h"
 
 namespace ablate {
@@ -99,17 +101,21 @@ std::optional<Assignment> Queue::claim(const std::string& worker) {
   return assignment;
 }
 
-bool Queue::has_work(const std::string& worker, bool on_any_worker) {
-  const auto found = database_.exec(R"sql(
+bool Queue::has_work(const std::string& worker, const WorkerOptions& options,
+                     bool on_any_worker) {
+  const auto found =
+      database_.exec(fmt::format(R"sql(
       SELECT EXISTS (
-        SELECT FROM attempt a WHERE a.state = 'running' AND in_scope(a.job_id, me)
+        SELECT FROM attempt a WHERE a.state = 'running' AND me.only_job IS NULL
+          AND in_scope(a.job_id, me)
       ) OR EXISTS (
-        SELECT FROM ready_job j WHERE in_scope(j.id, me) AND EXISTS (
-            SELECT FROM worker w
-            WHERE (w.id = me.id OR $2) AND in_scope(j.id, w)
-              AND misfit(j.cpus, j.memory, j.gpus, j.precision, w) IS NULL))
+        SELECT FROM ready_job j WHERE {} AND j.id = coalesce(me.only_job, j.id) AND EXISTS (
+          SELECT FROM worker w
+          WHERE (w.id = me.id OR $2) AND in_scope(j.id, w)
+            AND misfit(j.cpus, j.memory, j.gpus, j.precision, w) IS NULL))
       FROM worker me WHERE me.id = $1)sql",
-                                    pqxx::params{worker, on_any_worker});
+                                 jobs_of(options.only_study, "j.id")),
+                     pqxx::params{worker, on_any_worker});
   // A worker that was given up for dead registers again before it decides.
   return found.empty() || found[0][0].as<bool>();
 }

@@ -91,7 +91,8 @@ class Queue {
 
   /// Whether a job in the worker's scope is running, or could start on it or,
   /// with `on_any_worker`, on another one.
-  bool has_work(const std::string& worker, bool on_any_worker);
+  bool has_work(const std::string& worker, const WorkerOptions& options,
+                bool on_any_worker);
 
   /// Stores events of `source`, which end at `offset` in its file. Returns
   /// false, having stored nothing, if `owner` no longer runs the job.

@@ -1,5 +1,7 @@
 #include "harness/store/status.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "harness/system/console.h"
@@ -7,11 +9,10 @@
 namespace ablate {
 namespace {
 
-/// The jobs of study $1, or of any study.
-const std::string kStudyJobs = R"sql(
-    study_job AS (
-      SELECT * FROM job WHERE id IN (
-        SELECT job_id FROM wanted_job WHERE $1::bigint IS NULL OR study_id = $1)))sql";
+std::string with_study_jobs(std::optional<std::int64_t> study) {
+  return fmt::format("WITH study_job AS (SELECT * FROM job WHERE {})",
+                     jobs_of(study, "id"));
+}
 
 std::vector<RunningJob> running_jobs(Database& database,
                                      std::optional<std::int64_t> study) {
@@ -37,10 +38,16 @@ std::vector<RunningJob> running_jobs(Database& database,
 
 }  // namespace
 
+std::string jobs_of(std::optional<std::int64_t> study,
+                    std::string_view column) {
+  return fmt::format("{} IN (SELECT job_id FROM wanted_job{})", column,
+                     study ? fmt::format(" WHERE study_id = {}", *study) : "");
+}
+
 Progress progress_of(Database& database, std::optional<std::int64_t> study) {
   // Each kind of job is timed by those of its kind that have succeeded.
   const auto row = database
-                       .exec("WITH" + kStudyJobs + R"sql(,
+                       .exec(with_study_jobs(study) + R"sql(,
       timed AS (
         SELECT j.kind, j.state, j.work,
           extract(epoch FROM coalesce(a.finished_at, now()) - a.started_at) AS seconds,
@@ -59,8 +66,7 @@ Progress progress_of(Database& database, std::optional<std::int64_t> study) {
           END AS seconds
         FROM timed LEFT JOIN rate USING (kind))
       SELECT count(*), count(*) FILTER (WHERE NOT pending), sum(seconds), max(seconds)
-      FROM remaining)sql",
-                             pqxx::params{study})
+      FROM remaining)sql")
                        .one_row();
   Progress progress{row[0].as<std::int64_t>(), row[1].as<std::int64_t>(),
                     running_jobs(database, study)};
@@ -124,7 +130,7 @@ std::vector<Problem> problems_of(Database& database, std::int64_t study) {
 
 Takers count_takers(Database& database, std::int64_t study) {
   const auto row = database
-                       .exec("WITH" + kStudyJobs + R"sql(
+                       .exec(with_study_jobs(study) + R"sql(
       SELECT (SELECT count(*) FROM live_worker
               WHERE only_job IS NULL AND coalesce(only_study, $1) = $1),
         (SELECT count(slurm_id) FROM study_job WHERE state IN ('queued', 'running')))sql",
@@ -135,15 +141,14 @@ Takers count_takers(Database& database, std::int64_t study) {
 
 std::vector<std::string> placement_problems(Database& database,
                                             std::optional<std::int64_t> study) {
-  const auto rows = database.exec("WITH" + kStudyJobs + R"sql(
+  const auto rows = database.exec(with_study_jobs(study) + R"sql(
       SELECT reason, count(*) FROM (
         SELECT min(misfit(j.cpus, j.memory, j.gpus, j.precision, w)) AS reason
         FROM ready_job j JOIN study_job USING (id), worker w
         WHERE (j.slurm_id IS NULL OR w.only_job = j.id) AND NOT lease_expired(w) AND in_scope(j.id, w)
         GROUP BY j.id
         HAVING bool_and(misfit(j.cpus, j.memory, j.gpus, j.precision, w) IS NOT NULL)
-      ) AS stuck GROUP BY reason ORDER BY 2 DESC LIMIT 10)sql",
-                                  pqxx::params{study});
+      ) AS stuck GROUP BY reason ORDER BY 2 DESC LIMIT 10)sql");
   std::vector<std::string> problems;
   for (const auto& [reason, jobs] : rows.iter<std::string, std::int64_t>()) {
     problems.push_back("no worker can take " + count_of(jobs, "job") + ": " +

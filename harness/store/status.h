@@ -12,6 +12,11 @@
 
 namespace ablate {
 
+/// A condition that `column` is the id of a job that the study wants, or that
+/// any does. Written out for each case, so that the server can plan it as a
+/// join.
+std::string jobs_of(std::optional<std::int64_t> study, std::string_view column);
+
 struct RunningJob {
   std::string label;
   std::string host;

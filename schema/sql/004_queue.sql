@@ -139,13 +139,27 @@ RETURN CASE
     THEN format('it needs %s, which GPUs of %s lack', p_precision, w.host)
 END;
 
+CREATE FUNCTION fitting_jobs(
+  p_default_cpus integer, p_free_cpus bigint, p_free_memory bigint,
+  p_gpus jsonb, p_free_gpus jsonb)
+RETURNS SETOF ready_job LANGUAGE sql STABLE
+BEGIN ATOMIC
+  SELECT * FROM ready_job j
+  WHERE coalesce(j.cpus, p_default_cpus) <= p_free_cpus
+    AND j.memory <= p_free_memory
+    AND (gpus_needed(j.gpus, p_gpus) = 0 OR gpus_needed(j.gpus, p_gpus)
+      <= cardinality(usable_gpus(p_free_gpus, j.precision)));
+END;
+
 -- Starts an attempt of the first job that fits what is free in the worker's
--- pool. Returns no row if there is none.
+-- pool. Returns no row if there is none, or if a large submission holds the
+-- queue: the worker has heartbeats to send meanwhile.
 CREATE FUNCTION claim(p_worker text, p_facts jsonb) RETURNS SETOF attempt
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET lock_timeout = '250ms'
+SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
   w worker;
-  used record;
+  room record;
   free_gpus jsonb;
   default_cpus integer;
   chosen record;
@@ -154,14 +168,15 @@ BEGIN
   SELECT * INTO w FROM live_worker WHERE id = p_worker;
   IF NOT FOUND THEN RETURN; END IF;
 
-  SELECT coalesce(sum(a.cpus), 0) AS cpus, coalesce(sum(j.memory), 0) AS memory,
-    coalesce(jsonb_path_query_array(jsonb_agg(a.gpus), '$[*][*]'), '[]') AS gpus
-  INTO used
+  SELECT w.cpus - coalesce(sum(a.cpus), 0) AS cpus,
+    w.memory - coalesce(sum(j.memory), 0)::bigint AS memory,
+    coalesce(jsonb_path_query_array(jsonb_agg(a.gpus), '$[*][*]'), '[]') AS busy
+  INTO room
   FROM attempt a JOIN worker other ON other.id = a.worker_id
   JOIN job j ON j.id = a.job_id
   WHERE a.state = 'running' AND other.pool = w.pool;
   SELECT coalesce(jsonb_agg(gpu), '[]') INTO free_gpus
-  FROM jsonb_array_elements(w.gpus) AS gpu WHERE NOT used.gpus ? (gpu ->> 'id');
+  FROM jsonb_array_elements(w.gpus) AS gpu WHERE NOT room.busy ? (gpu ->> 'id');
   -- With --slots, the user says how many jobs of unstated size fit.
   default_cpus := CASE WHEN w.slots IS NULL THEN 1 ELSE 0 END;
 
@@ -171,15 +186,17 @@ BEGIN
     SELECT id, cpus, jsonb_array_length(w.gpus) AS gpus, precision INTO chosen
     FROM ready_job
     WHERE id = w.only_job AND misfit(cpus, memory, gpus, precision, w) IS NULL;
-  ELSIF default_cpus > w.cpus - used.cpus THEN
+  ELSIF default_cpus > room.cpus THEN
     RETURN;
+  ELSIF w.only_study IS NULL THEN
+    SELECT id, cpus, gpus, precision INTO chosen
+    FROM fitting_jobs(default_cpus, room.cpus, room.memory, w.gpus, free_gpus)
+    ORDER BY place LIMIT 1;
   ELSE
-    SELECT id, cpus, gpus, precision INTO chosen FROM ready_job j
-    WHERE coalesce(cpus, default_cpus) <= w.cpus - used.cpus
-      AND memory <= w.memory - used.memory
-      AND (gpus_needed(gpus, w.gpus) = 0 OR gpus_needed(gpus, w.gpus)
-        <= cardinality(usable_gpus(free_gpus, precision)))
-      AND in_scope(j.id, w)
+    -- As a join, so that a small study does not search a large one's queue.
+    SELECT id, cpus, gpus, precision INTO chosen
+    FROM fitting_jobs(default_cpus, room.cpus, room.memory, w.gpus, free_gpus)
+    WHERE id IN (SELECT job_id FROM wanted_job WHERE study_id = w.only_study)
     ORDER BY place LIMIT 1;
   END IF;
   IF NOT FOUND THEN RETURN; END IF;
@@ -193,6 +210,8 @@ BEGIN
     (usable_gpus(free_gpus, chosen.precision))[:gpus_needed(chosen.gpus, w.gpus)],
     p_facts || (launch -> 'facts')
   FROM started RETURNING *;
+EXCEPTION WHEN lock_not_available THEN
+  RETURN;
 END $$;
 
 -- Errors that differ only in their numbers have one cause.
