@@ -1,3 +1,5 @@
+# Torch warns if its profiler's library is missing, and Ablate does not link it.
+set(kineto_LIBRARY unused)
 find_package(Torch 2.10 REQUIRED)
 
 # MKL's imported target would put the current folder on the RPATH.

@@ -53,6 +53,16 @@ fetch_micromamba() {
   mv "$partial" "$1"
 }
 
+# conda writes its prefix into gcc's specs, where a bare space ends the path.
+escape_spaces_in_specs() {
+  local specs text
+  for specs in "$1"/lib/gcc/*/*/conda.specs; do
+    [[ $1 == *' '* && -f $specs ]] || continue
+    text=$(<"$specs")
+    printf '%s\n\n' "${text//"$1"/"${1// /\\ }"}" >"$specs"
+  done
+}
+
 install_environment() {
   local list=$1 prefix=$2 installer
   [[ ! -e $prefix/.complete ]] || return 0
@@ -69,6 +79,7 @@ install_environment() {
     tail -n 20 "$prefix.log" >&2
     fail "the installation failed; its log is $prefix.log"
   }
+  escape_spaces_in_specs "$prefix"
   touch "$prefix/.complete"
 }
 
