@@ -22,7 +22,12 @@ template <typename Test>
 void adjust(std::span<Test> tests) {
   std::vector<Number> p_values;
   p_values.reserve(tests.size());
-  for (const Test& test : tests) p_values.push_back(test.estimate.p);
+  const auto testable = static_cast<size_t>(std::ranges::count_if(
+      tests, [](const Test& test) { return test.estimate.p.has_value(); }));
+  for (const Test& test : tests) {
+    const Estimate& found = test.estimate;
+    p_values.push_back(found.p ? found.noise.p_value(*found.delta, testable) : Number());
+  }
   const std::vector<Number> adjusted = holm(p_values);
   for (size_t i = 0; i < tests.size(); ++i) tests[i].p_adjusted = adjusted[i];
 }
@@ -102,9 +107,7 @@ class Comparer {
                             {{{axis, level}, {other, 0}}, -1},
                             {{{axis, 0}, {other, 0}}, 1}});
         if (matching.pairs.empty()) continue;
-        Estimate change = estimate(matching, bootstrap_);
-        if (change.p) change.p = change.noise.cautious_p_value(*change.delta);
-        found.push_back({group_, {axis, level}, {other, at}, change});
+        found.push_back({group_, {axis, level}, {other, at}, estimate(matching, bootstrap_)});
       }
     }
   }

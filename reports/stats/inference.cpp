@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
-#include <boost/math/tools/roots.hpp>
 #include <cmath>
 
 namespace ablate::reports {
@@ -14,7 +13,6 @@ using DoublePrecision =
     boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 using StudentsT = boost::math::students_t_distribution<double, DoublePrecision>;
 
-constexpr double kSmallestP = 1e-30;
 constexpr double kPower = 0.8;
 constexpr double kLargestGrowth = 50;
 
@@ -62,26 +60,11 @@ double Noise::half_width(double coverage) const {
                                (1 + coverage) / 2);
 }
 
-double Noise::p_value(double delta) const {
-  return 2 * boost::math::cdf(StudentsT(degrees_of_freedom()),
-                              -std::abs(delta) / standard_error());
-}
-
-double Noise::cautious_p_value(double delta) const {
-  const auto part = [](Number variance, size_t count, double p) {
-    if (variance.value_or(0) == 0) return 0.0;
-    const StudentsT distribution(static_cast<double>(count - 1));
-    return std::sqrt(*variance) * boost::math::quantile(distribution, p / 2);
-  };
-  const auto excess = [&](double log_p) {
-    const double p = std::exp(log_p);
-    return std::abs(delta) - std::hypot(part(seed_variance, seeds, p),
-                                        part(example_variance, examples, p));
-  };
-  const double floor = std::log(kSmallestP);
-  if (excess(floor) >= 0) return kSmallestP;
-  const auto close = [](double low, double high) { return high - low < 1e-6; };
-  return std::exp(boost::math::tools::bisect(excess, floor, 0.0, close).second);
+double Noise::p_value(double delta, size_t tests) const {
+  Noise wary = *this;
+  if (wary.seed_variance) *wary.seed_variance *= static_cast<double>(tests);
+  const double freedom = std::min(degrees_of_freedom(), wary.degrees_of_freedom());
+  return 2 * boost::math::cdf(StudentsT(freedom), -std::abs(delta) / standard_error());
 }
 
 std::vector<Number> holm(const std::vector<Number>& p_values) {

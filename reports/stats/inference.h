@@ -19,11 +19,11 @@ struct Noise {
   double degrees_of_freedom() const;
   /// Half the width of an interval with this coverage, such as 0.95.
   double half_width(double coverage) const;
-  double p_value(double delta) const;
 
-  /// Banerjee's bound, which gives each source its own t quantile. With few
-  /// seeds, p_value is far too small in the tail that many tests reach.
-  double cautious_p_value(double delta) const;
+  /// For one of `tests` that are corrected together. A seed variance that is low
+  /// by chance also inflates the degrees of freedom, most harmfully in the tail
+  /// that a correction reaches; so for those it counts `tests` times.
+  double p_value(double delta, size_t tests = 1) const;
 };
 
 /// Holm's correction. Absent values stay absent, and are not counted as tests.

@@ -99,7 +99,8 @@ TEST(Results, AGridEndsWithItsAnswerInEveryFormat) {
       project.ablate({"report", "toy", "-o", "no/such/folder"}).exit.status, 2);
 
   const Served served(project);
-  const std::string one_cell =
+  EXPECT_EQ(served.json("/api/studies/toy/runs?state=diverged")["total"], 18);
+const std::string one_cell =
       "level.adapter=lora&level.model=small&level.precision=bf16&seed=1";
   EXPECT_EQ(each(served.json("/api/studies/toy/runs?sort=-level.rank&" +
                              one_cell)["runs"],

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <set>
 
 #include "schema/files.h"
 #include "tests/dashboard/support/served.h"
@@ -58,6 +59,21 @@ TEST(Server, AnswersOnlyItsOwnerOnLoopback) {
   const Finished second = project.ablate({"serve", "--port", served.port()});
   EXPECT_EQ(second.exit.status, 2);
   EXPECT_THAT(second.errors, HasSubstr("is in use"));
+}
+
+TEST(Server, TakesAnotherPortIfTheDefaultIsInUse) {
+  const Project project;
+  std::set<std::string> origins;
+  std::vector<std::unique_ptr<Background>> servers;
+  for (int i = 0; i < 2; ++i) {
+    Background& server = *servers.emplace_back(project.start({"serve"}));
+    eventually([&] { return !server.output().empty() || server.has_ended(); });
+    ASSERT_FALSE(server.has_ended()) << server.errors();
+    origins.insert(server.output().substr(0, server.output().find('?')));
+  }
+  EXPECT_EQ(origins.size(), 2);
+  servers[0]->signal(SIGINT);
+  EXPECT_TRUE(servers[0]->wait().exit.succeeded());
 }
 
 TEST(Server, ShowsAStudyWithNoResultsAndExplainsBadAddresses) {

@@ -183,13 +183,12 @@ TEST(Interactions, AreDifferencesOfDifferencesWithTheEffectAtEachLevel) {
   EXPECT_EQ(interaction.by_level[1].second.delta, 21);
 }
 
-TEST(Interactions, UseAPValueThatTrustsEachSourceOnlyAsFarAsItsCount) {
+TEST(Verdicts, SeveralTestsLowerTheDegreesOfFreedomButNotTheVariance) {
   const Noise seeds_only{1, 3};
-  EXPECT_NEAR(seeds_only.cautious_p_value(5), seeds_only.p_value(5), 1e-7);
-  const Noise both{1, 3, 4, 400};
-  EXPECT_NEAR(both.cautious_p_value(std::hypot(4.302653, 2 * 1.965927)), 0.05,
-              1e-6);
-  EXPECT_EQ(both.cautious_p_value(0), 1);
+  EXPECT_DOUBLE_EQ(seeds_only.p_value(5, 6), seeds_only.p_value(5));
+  // Four times this seed variance gives df = 2² / (1² / 2) = 8.
+  const Noise many_examples{0.25, 3, 1, 1000001};
+  EXPECT_NEAR(many_examples.p_value(2.306004 * std::sqrt(1.25), 4), 0.05, 1e-6);
 }
 
 TEST(Remedies, NameTheLimitAndAnAmountThatSettlesIt) {

@@ -39,29 +39,19 @@ std::vector<reports::Fact> recorded_facts(Database& database,
   return facts;
 }
 
-/// A run that trains nothing reads no training data, which is no cause for
-/// alarm.
-std::vector<std::int64_t> untrained_runs(const reports::Analysis& analysis) {
-  std::vector<std::int64_t> runs;
-  for (const reports::Cell& cell : analysis.cells) {
-    if (!cell.deterministic) continue;
-    for (const reports::Run* run : cell.runs) runs.push_back(run->id);
-  }
-  return runs;
-}
-
 }  // namespace
 
-reports::Provenance load_provenance(Database& database, const Outline& outline,
-                                    const reports::Analysis& analysis) {
+reports::Provenance load_provenance(Database& database,
+                                    const Outline& outline) {
   reports::Provenance provenance{outline.file, outline.source,
                                  recorded_facts(database, outline.id)};
   // Runs are pooled by what they read before any list of files is opened.
-  const auto rows =
-      database.exec(R"sql(
+  // An untuned run reads no training data, which is no cause for alarm.
+  const auto rows = database.exec(R"sql(
       WITH reader AS (
         SELECT (SELECT jsonb_agg(r.levels -> axis) FROM unnest(s.by_axes) AS axis) AS within,
-          r.id NOT IN (SELECT unnest($2::bigint[])) AS trained,
+          EXISTS (SELECT FROM run_job JOIN job ON job.id = job_id
+                  WHERE run_id = r.id AND kind <> 'evaluate') AS trained,
           ARRAY(SELECT DISTINCT unnest(input_sets) FROM run_job JOIN job ON job.id = job_id
                 WHERE run_id = r.id ORDER BY 1) AS sets
         FROM study s JOIN run r ON r.study_id = s.id WHERE s.id = $1 AND r.current
@@ -78,7 +68,7 @@ reports::Provenance load_provenance(Database& database, const Outline& outline,
         GROUP BY path, sha256, "within")
       SELECT path, sha256, sum(runs), bool_or(uneven), count(*) OVER ()
       FROM used GROUP BY path, sha256 ORDER BY 4 DESC, 1 LIMIT 500)sql",
-                    pqxx::params{outline.id, untrained_runs(analysis)});
+                                  pqxx::params{outline.id});
   for (const auto& [path, sha256, runs, uneven, count] :
        rows.iter<std::string, std::string, size_t, bool, size_t>()) {
     provenance.files.push_back({path, sha256, runs, uneven});

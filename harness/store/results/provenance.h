@@ -5,7 +5,6 @@
 
 namespace ablate {
 
-reports::Provenance load_provenance(Database& database, const Outline& outline,
-                                    const reports::Analysis& analysis);
+reports::Provenance load_provenance(Database& database, const Outline& outline);
 
 }  // namespace ablate

@@ -89,7 +89,7 @@ reports::Report load_report(Database& database, const Outline& outline) {
     report.queries = public_queries(snapshot, results);
   });
   report.analysis = reports::analyse(std::move(results));
-  report.provenance = load_provenance(database, outline, report.analysis);
+  report.provenance = load_provenance(database, outline);
   return report;
 }
 

@@ -13,36 +13,48 @@ namespace {
   throw NotFound(fmt::format("no study's current grid has a run {}", run));
 }
 
+/// current_run for a whole study, in one pass instead of a search for each run.
+constexpr std::string_view kRunsWithStates = R"sql((
+    SELECT DISTINCT ON (id) id, study_id, seed, levels,
+      CASE WHEN cancelled IS NULL THEN state ELSE 'cancelled' END AS state
+    FROM run JOIN run_job_state ON run_id = id
+    WHERE study_id = $1 AND current AND levels @> $3 ORDER BY id, precedence))sql";
+
+bool is_score(const std::string& sort) {
+  return sort == "test" || sort == "validation";
+}
+
 /// An expression for the query in list_runs.
-std::string sort_key(const RunQuery& query) {
-  if (query.sort == "run") return "r.id";
-  if (query.sort == "seed" || query.sort == "state") return "r." + query.sort;
-  if (query.sort.starts_with("level.")) return "r.levels -> given.axis";
-  if (query.sort == "test" || query.sort == "validation") {
-    return fmt::format(R"sql(CASE r.state WHEN 'succeeded' THEN (
-        SELECT avg(value) FROM chosen_score
-        WHERE run_id = r.id AND split = '{}' AND metric = $2) END)sql",
-                       query.sort);
-  }
+std::string sort_key(const std::string& sort) {
+  if (sort == "run") return "r.id";
+  if (sort == "seed" || sort == "state") return "r." + sort;
+  if (sort.starts_with("level.")) return "r.levels -> given.name";
+  if (is_score(sort))
+    return "CASE r.state WHEN 'succeeded' THEN scored.value END";
   throw InputError(
       fmt::format("cannot sort by '{}'; expected run, seed, state, test, "
                   "validation or level.AXIS",
-                  query.sort));
+                  sort));
 }
 
 }  // namespace
 
 Json list_runs(Database& database, const Outline& outline,
                const RunQuery& query) {
-  // States are worked out for the whole study only if the query needs them.
-  const std::string key = sort_key(query);
   const bool needs_states =
-      !query.state.empty() || key.find("r.state") != std::string::npos;
+      !query.state.empty() || query.sort == "state" || is_score(query.sort);
+  // The server leaves out the join with the scores unless the key uses it.
   const std::string sql = fmt::format(
       R"sql(
       WITH matching AS (
-        SELECT r.id, {0} AS key FROM {1} r, (SELECT $5::text AS state, $6::text AS axis) AS given
-        WHERE r.study_id = $1 AND r.levels @> $3 AND r.seed = coalesce($4, r.seed) AND {2}
+        SELECT r.id, {0} AS key FROM {1} AS r LEFT JOIN (
+          SELECT run_id, avg(value) AS value
+          FROM run JOIN chosen_score ON run_id = id
+          WHERE study_id = $1 AND split = $6 AND metric = $2
+          GROUP BY run_id) AS scored ON run_id = r.id,
+        (SELECT $5::text AS state, $6::text AS name) AS given
+        WHERE r.study_id = $1 AND r.levels @> $3
+          AND r.seed = coalesce($4, r.seed) AND {2}
       ), page AS (SELECT * FROM matching ORDER BY key {3} NULLS LAST, id OFFSET $7 LIMIT $8)
       SELECT (SELECT count(*) FROM matching) AS total, (
         SELECT coalesce(json_agg(json_build_object('run_id', r.id, 'seed', r.seed,
@@ -54,7 +66,7 @@ Json list_runs(Database& database, const Outline& outline,
           SELECT max(value) FILTER (WHERE split = 'test') AS test,
             max(value) FILTER (WHERE split = 'validation') AS validation
           FROM overall_scores(r.id) WHERE metric = $2) AS s ON r.state = 'succeeded') AS runs)sql",
-      key, needs_states ? "current_run" : "run",
+      sort_key(query.sort), needs_states ? kRunsWithStates : "run",
       needs_states ? "given.state IN ('', r.state)" : "r.current",
       query.descending ? "DESC" : "ASC");
   return database.rows(
