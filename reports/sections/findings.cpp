@@ -44,7 +44,7 @@ std::string contrast_sentence(const Wording& words, const Contrast& contrast) {
   // One seed tells of the models that it trained, not of the method.
   const bool one_seed = estimate.noise.seeds == 1;
   const auto name = [&](int level) {
-    const std::string plain = words.level(contrast.axis, level);
+    std::string plain = words.level(contrast.axis, level);
     if (!one_seed) return plain;
     return (estimate.pairs == 1 ? "this " + plain + " model"
                                 : "this set of " + plain + " models");
@@ -82,14 +82,14 @@ std::string contrast_sentence(const Wording& words, const Contrast& contrast) {
   return text;
 }
 
-std::string tally_sentence(const std::vector<const Contrast*>& rest, bool all) {
+std::string tally_sentence(const std::vector<const Contrast*>& rest) {
   std::map<std::string, size_t> verdicts;
   for (const Contrast* contrast : rest)
     ++verdicts[verdict_name(contrast->verdict)];
-  const std::string subject = fmt::format(
-      "{} {}", all ? "The" : "The other",
-      rest.size() == 1 ? "comparison is"
-                       : counted(rest.size(), "comparison") + " are");
+  const std::string subject =
+      rest.size() == 1
+          ? "The other comparison is"
+          : fmt::format("The other {} comparisons are", rest.size());
   std::vector<std::string> parts;
   parts.reserve(verdicts.size());
   for (const auto& [verdict, count] : verdicts) {
@@ -167,13 +167,13 @@ Finding axis_finding(const Wording& words, std::span<const Contrast> axis) {
   std::vector<const Contrast*> ordered;
   for (const Contrast& contrast : axis) ordered.push_back(&contrast);
   std::ranges::stable_sort(ordered, {}, [](const Contrast* contrast) {
-    return contrast->decided() ? -std::abs(*contrast->estimate.delta) : 0;
+    return std::pair(!contrast->decided(),
+                     -std::abs(contrast->estimate.delta.value_or(0)));
   });
   std::vector<const Contrast*> rest;
   for (const Contrast* contrast : ordered) {
-    if (axis.size() <= kMostSentences ||
-        (contrast->decided() &&
-         finding.sentences.size() < kMostDecidedSentences)) {
+    if (finding.sentences.size() <
+        (contrast->decided() ? kMostDecidedSentences : kMostSentences)) {
       finding.sentences.push_back({contrast_sentence(words, *contrast),
                                    contrast->decided() ? "decided" : ""});
     } else {
@@ -181,8 +181,7 @@ Finding axis_finding(const Wording& words, std::span<const Contrast> axis) {
     }
   }
   if (!rest.empty()) {
-    finding.sentences.push_back(
-        {tally_sentence(rest, rest.size() == axis.size())});
+    finding.sentences.push_back({tally_sentence(rest)});
   }
   add_interaction_sentences(words, first, finding);
   if (std::string failures = failure_sentence(words, axis); !failures.empty()) {

@@ -36,7 +36,11 @@ std::string interval_method(const Analysis& analysis) {
          listed(sources) +
          (sources.size() > 1 ? ", and Satterthwaite's degrees of freedom."
                              : ".") +
-         " P-values have Holm's correction within each axis and over all interactions" + (sources.size() > 1 ? "; in their degrees of freedom, the seed variance counts once for each test." : ".");
+         " P-values have Holm's correction within each axis and over all "
+         "interactions" +
+         (sources.size() > 1 ? "; in their degrees of freedom, the seed "
+                               "variance counts once for each test."
+                             : ".");
 }
 
 Table facts_table(const Report& report) {

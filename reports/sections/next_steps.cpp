@@ -65,10 +65,10 @@ std::vector<std::string> next_steps(const Analysis& analysis) {
         !estimate.noise.seed_variance || ++open > kMostSteps) {
       continue;
     }
-    const Remedy remedy =
-        remedy_for(*estimate.delta, estimate.noise, results.margin);
+    const Remedy remedy = remedy_for(*estimate.delta, estimate.noise,
+                                     results.margin, contrast.tests);
     steps.push_back(fmt::format(
-        "{} is limited by {}. {}", contrast_title(words, contrast),
+        "{} is limited mainly by {}. {}", contrast_title(words, contrast),
         remedy.limited_by_seeds ? "seeds" : results.split + " examples",
         remedy_phrase(results, remedy, estimate.noise)));
   }

@@ -18,18 +18,21 @@ int level_count(const Results& results, size_t axis) {
                                        : 0;
 }
 
+/// Corrects the tests together, and returns how many had a p-value.
 template <typename Test>
-void adjust(std::span<Test> tests) {
+size_t adjust(std::span<Test> tests) {
   std::vector<Number> p_values;
   p_values.reserve(tests.size());
   const auto testable = static_cast<size_t>(std::ranges::count_if(
       tests, [](const Test& test) { return test.estimate.p.has_value(); }));
   for (const Test& test : tests) {
     const Estimate& found = test.estimate;
-    p_values.push_back(found.p ? found.noise.p_value(*found.delta, testable) : Number());
+    p_values.push_back(found.p ? found.noise.p_value(*found.delta, testable)
+                               : Number());
   }
   const std::vector<Number> adjusted = holm(p_values);
   for (size_t i = 0; i < tests.size(); ++i) tests[i].p_adjusted = adjusted[i];
+  return testable;
 }
 
 Verdict verdict_of(const Contrast& contrast, const Results& results) {
@@ -92,8 +95,11 @@ class Comparer {
         measure(std::move(matching), found.back());
       }
     }
-    adjust<Contrast>(found);
-    for (Contrast& one : found) one.verdict = verdict_of(one, results_);
+    const size_t tests = adjust<Contrast>(found);
+    for (Contrast& one : found) {
+      one.tests = tests;
+      one.verdict = verdict_of(one, results_);
+    }
     return found;
   }
 
@@ -107,7 +113,10 @@ class Comparer {
                             {{{axis, level}, {other, 0}}, -1},
                             {{{axis, 0}, {other, 0}}, 1}});
         if (matching.pairs.empty()) continue;
-        found.push_back({group_, {axis, level}, {other, at}, estimate(matching, bootstrap_)});
+        found.push_back({group_,
+                         {axis, level},
+                         {other, at},
+                         estimate(matching, bootstrap_)});
       }
     }
   }

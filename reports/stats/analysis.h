@@ -24,6 +24,7 @@ struct Contrast {
 
   Estimate estimate;  // Level minus baseline.
   Number p_adjusted;
+  size_t tests = 1;  // How many were corrected together.
   Verdict verdict = Verdict::kInconclusive;
   bool provisional = true;
   Omissions omissions;

@@ -32,9 +32,11 @@ void grow(Number& variance, size_t& count, double factor) {
   count = static_cast<size_t>(grown);
 }
 
-bool would_settle(double delta, const Noise& noise, Number margin) {
+bool would_settle(double delta, const Noise& noise, Number margin,
+                  size_t tests) {
   const double slack = normal_quantile(kPower) * noise.standard_error();
-  return std::abs(delta) >= noise.half_width(1 - kSignificance) + slack ||
+  const double p = noise.p_value(std::max(0.0, std::abs(delta) - slack), tests);
+  return p * static_cast<double>(tests) < kSignificance ||
          (margin &&
           std::abs(delta) + noise.half_width(1 - (2 * kSignificance)) + slack <=
               *margin);
@@ -63,8 +65,10 @@ double Noise::half_width(double coverage) const {
 double Noise::p_value(double delta, size_t tests) const {
   Noise wary = *this;
   if (wary.seed_variance) *wary.seed_variance *= static_cast<double>(tests);
-  const double freedom = std::min(degrees_of_freedom(), wary.degrees_of_freedom());
-  return 2 * boost::math::cdf(StudentsT(freedom), -std::abs(delta) / standard_error());
+  const double freedom =
+      std::min(degrees_of_freedom(), wary.degrees_of_freedom());
+  return 2 * boost::math::cdf(StudentsT(freedom),
+                              -std::abs(delta) / standard_error());
 }
 
 std::vector<Number> holm(const std::vector<Number>& p_values) {
@@ -94,7 +98,8 @@ Number undoing_seed_sd(double delta, const Noise& noise,
   return std::sqrt(spare / squared_weights);
 }
 
-Remedy remedy_for(double delta, const Noise& noise, Number margin) {
+Remedy remedy_for(double delta, const Noise& noise, Number margin,
+                  size_t tests) {
   Remedy remedy{.limited_by_seeds = noise.seed_variance.value_or(0) >=
                                     noise.example_variance.value_or(0)};
   // The larger source alone if that is enough, and otherwise both.
@@ -108,7 +113,7 @@ Remedy remedy_for(double delta, const Noise& noise, Number margin) {
       if (both || !remedy.limited_by_seeds) {
         grow(grown.example_variance, grown.examples, factor);
       }
-      if (would_settle(delta, grown, margin)) {
+      if (would_settle(delta, grown, margin, tests)) {
         remedy.more_seeds = grown.seeds - noise.seeds;
         remedy.more_examples = grown.examples - noise.examples;
         return remedy;

@@ -20,9 +20,9 @@ struct Noise {
   /// Half the width of an interval with this coverage, such as 0.95.
   double half_width(double coverage) const;
 
-  /// For one of `tests` that are corrected together. A seed variance that is low
-  /// by chance also inflates the degrees of freedom, most harmfully in the tail
-  /// that a correction reaches; so for those it counts `tests` times.
+  /// For one of `tests` that are corrected together. A seed variance that is
+  /// low by chance also inflates the degrees of freedom, most harmfully in the
+  /// tail that a correction reaches; so for those it counts `tests` times.
   double p_value(double delta, size_t tests = 1) const;
 };
 
@@ -43,6 +43,7 @@ struct Remedy {
 };
 
 /// Aims for a verdict four times in five, if the difference is as measured.
-Remedy remedy_for(double delta, const Noise& noise, Number margin);
+Remedy remedy_for(double delta, const Noise& noise, Number margin,
+                  size_t tests = 1);
 
 }  // namespace ablate::reports

@@ -100,7 +100,7 @@ TEST(Results, AGridEndsWithItsAnswerInEveryFormat) {
 
   const Served served(project);
   EXPECT_EQ(served.json("/api/studies/toy/runs?state=diverged")["total"], 18);
-const std::string one_cell =
+  const std::string one_cell =
       "level.adapter=lora&level.model=small&level.precision=bf16&seed=1";
   EXPECT_EQ(each(served.json("/api/studies/toy/runs?sort=-level.rank&" +
                              one_cell)["runs"],

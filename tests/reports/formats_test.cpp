@@ -120,13 +120,11 @@ TEST(Formats, SayWhatToRunNextAndWhatItCosts) {
       {{"method", {"a", "b"}}}, 3,
       [](reports::Run& run) { run.score = run.levels[0] * run.seed; });
   results.seconds = 6 * 600;
-  EXPECT_THAT(
-      written(results, "markdown"),
-      AllOf(
-          HasSubstr(
-              "b − a is limited by seeds. About 2 more seeds would settle it, "
-              "at about 40 min"),
-          HasSubstr("adding seeds until p drops is not a test")));
+  EXPECT_THAT(written(results, "markdown"),
+              AllOf(HasSubstr("b − a is limited mainly by seeds. About 2 more "
+                              "seeds would settle it, "
+                              "at about 40 min"),
+                    HasSubstr("adding seeds until p drops is not a test")));
 }
 
 TEST(Formats, UsersTextStaysText) {

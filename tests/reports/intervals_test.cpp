@@ -198,6 +198,9 @@ TEST(Remedies, NameTheLimitAndAnAmountThatSettlesIt) {
   EXPECT_NEAR(static_cast<double>(seeds.more_seeds), 23, 3);
   EXPECT_EQ(seeds.more_examples, 0);
 
+  EXPECT_GT(remedy_for(1, {1, 3, 0.001, 500}, std::nullopt, 6).more_seeds,
+            seeds.more_seeds);
+
   const Remedy examples = remedy_for(1, {0.001, 3, 1, 100}, std::nullopt);
   EXPECT_FALSE(examples.limited_by_seeds);
   EXPECT_NEAR(static_cast<double>(examples.more_examples), 730, 50);
