@@ -67,21 +67,18 @@ Rates measure(const Simulation& simulation, int trials) {
 }
 
 void false_verdicts(Scoreboard& board, const std::string& grid,
-                    Simulation simulation) {
-  for (const int seeds : {3, 5}) {
-    simulation.seeds = seeds;
-    const Rates rates =
-        measure(simulation,
-                simulation.levels.size() == 1 ? kTwoCellTrials : kNullTrials);
-    const std::string name = fmt::format("{}, {} seeds: ", grid, seeds);
-    Scoreboard::note(name + "run-to-run SD", rates.run_sd, "points");
-    board.at_most(name + "false verdicts, worst axis",
-                  std::ranges::max(rates.decided), kMostFalse, "%");
-    if (simulation.levels.size() > 1) {
-      board.at_most(name + "false interactions", rates.interactions, kMostFalse,
-                    "%");
-    }
-  }
+                    const Simulation& simulation) {
+  const bool one_axis = simulation.levels.size() == 1;
+  const Rates rates =
+      measure(simulation, one_axis ? kTwoCellTrials : kNullTrials);
+  const std::string name =
+      fmt::format("{}, {} seeds: ", grid, simulation.seeds);
+  Scoreboard::note(name + "run-to-run SD", rates.run_sd, "points");
+  board.at_most(name + "false verdicts, worst axis",
+                std::ranges::max(rates.decided), kMostFalse, "%");
+  if (!one_axis)
+    board.at_most(name + "false interactions", rates.interactions, kMostFalse,
+                  "%");
 }
 
 /// The interval is least accurate when seeds and documents add noise that is
@@ -118,24 +115,23 @@ void power(Scoreboard& board) {
                  std::ranges::min(rates.found), kLeastPower, "%");
 }
 
+void simulate_all(Scoreboard& board) {
+  power(board);
+  for (const int seeds : {3, 5}) {
+    Simulation grid{.levels = {3, 2, 2, 2, 2}, .seeds = seeds};
+    false_verdicts(board, "five axes", grid);
+    grid.lost_share = 0.15;
+    grid.effect = [](const Levels& levels) {
+      return levels[0] == 0 && levels[1] == 1 ? Number() : Number(0);
+    };
+    false_verdicts(board, "missing runs", grid);
+  }
+  for (const int seeds : {3, 5})
+    false_verdicts(board, "two cells", {.levels = {2}, .seeds = seeds});
+  least_favourable();
+}
+
 }  // namespace
 }  // namespace ablate::reports
 
-int main() {
-  using ablate::reports::false_verdicts;
-  return ablate::Scoreboard::run([](ablate::Scoreboard& board) {
-    const std::vector<int> five_axes{3, 2, 2, 2, 2};
-    false_verdicts(board, "two cells", {.levels = {2}});
-    false_verdicts(board, "five axes", {.levels = five_axes});
-    false_verdicts(
-        board, "missing runs",
-        {.levels = five_axes,
-         .effect = [](const auto& levels) -> ablate::reports::Number {
-           if (levels[0] == 0 && levels[1] == 1) return std::nullopt;
-           return 0;
-         },
-         .lost_share = 0.15});
-    ablate::reports::least_favourable();
-    ablate::reports::power(board);
-  });
-}
+int main() { return ablate::Scoreboard::run(ablate::reports::simulate_all); }
