@@ -225,7 +225,7 @@ axes: {a: [1, 2, 3, 4, 5], b: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11], c: [1, 2, 3, 
   project.must({"submit", "study.yaml"});
   finish_jobs(
       project,
-      "CASE levels WHEN '{\"a\": 5, \"b\": 11, \"c\": 7}' THEN 87 ELSE 10 END");
+      R"(CASE levels WHEN '{"a": 5, "b": 11, "c": 7}' THEN 87 ELSE 10 END)");
   const Served served(project);
   const Json last = served.json("/api/studies/trial/runs?page=4");
   EXPECT_EQ(last["total"], 385);

@@ -100,8 +100,9 @@ std::map<std::string, double> time_pages(const Served& served) {
       milliseconds_for([&] { served.page("/studies/big"); });
   times["grid"] =
       median_milliseconds([&] { served.page("/studies/big/grid"); });
-  for (const auto& [name, path] : kRunTables) {
-    times[name] = median_milliseconds([&] { served.page(path); });
+  for (const auto& table : kRunTables) {
+    times[table.first] =
+        median_milliseconds([&] { served.page(table.second); });
   }
   return times;
 }
