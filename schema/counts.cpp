@@ -1,37 +1,53 @@
 #include "schema/counts.h"
 
-#include <cmath>
+#include <algorithm>
 
 namespace ablate {
 namespace {
 
-double count_of(const Counts& totals, const std::string& name) {
-  const auto found = totals.find(name);
-  return found == totals.end() ? 0 : found->second;
-}
+struct CountedMetric {
+  std::string name;
+  RatioMetric ratio;
+  bool absent_is_zero = false;  // Otherwise it needs all of its counts.
+};
 
-/// Zero for an empty denominator, as the standard scorers have it.
-double share(double part, double whole) {
-  return whole == 0 ? 0 : part / whole;
+const CountedMetric kCountedMetrics[] = {
+    {"f1", {{{"tp", 2}}, {{"tp", 2}, {"fp", 1}, {"fn", 1}}}, true},
+    {"precision", {{{"tp", 1}}, {{"tp", 1}, {"fp", 1}}}, true},
+    {"recall", {{{"tp", 1}}, {{"tp", 1}, {"fn", 1}}}, true},
+    {"accuracy", {{{"correct", 1}}, {{"total", 1}}}},
+    {"perplexity", {{{"nll", 1}}, {{"tokens", 1}}, true}},
+};
+
+double weighted_sum(const Counts& weights, const Counts& totals) {
+  double sum = 0;
+  for (const auto& [name, weight] : weights) {
+    if (totals.contains(name)) sum += weight * totals.at(name);
+  }
+  return sum;
 }
 
 }  // namespace
 
+const RatioMetric* ratio_metric(std::string_view name) {
+  const auto* found =
+      std::ranges::find(kCountedMetrics, name, &CountedMetric::name);
+  return found == std::end(kCountedMetrics) ? nullptr : &found->ratio;
+}
+
 Scores scores_from_counts(const Counts& totals) {
+  const auto given = [&](const auto& weight) {
+    return totals.contains(weight.first);
+  };
   Scores scores;
-  if (totals.contains("tp") || totals.contains("fp") || totals.contains("fn")) {
-    const double tp = count_of(totals, "tp");
-    const double fp = count_of(totals, "fp");
-    const double fn = count_of(totals, "fn");
-    scores["f1"] = share(2 * tp, (2 * tp) + fp + fn);
-    scores["precision"] = share(tp, tp + fp);
-    scores["recall"] = share(tp, tp + fn);
-  }
-  if (totals.contains("total") && totals.contains("correct")) {
-    scores["accuracy"] = share(totals.at("correct"), totals.at("total"));
-  }
-  if (totals.contains("nll") && totals.contains("tokens")) {
-    scores["perplexity"] = std::exp(totals.at("nll") / totals.at("tokens"));
+  for (const auto& [name, ratio, absent_is_zero] : kCountedMetrics) {
+    const bool allowed =
+        absent_is_zero ? std::ranges::any_of(ratio.denominator, given)
+                       : std::ranges::all_of(ratio.numerator, given) &&
+                             std::ranges::all_of(ratio.denominator, given);
+    if (!allowed) continue;
+    scores[name] = ratio.score(weighted_sum(ratio.numerator, totals),
+                               weighted_sum(ratio.denominator, totals));
   }
   return scores;
 }

@@ -66,7 +66,7 @@ reports::Sections comparison_sections(const Visit& visit,
   reports::Table differing =
       side_by_side("differences", runs, settings, value_entry);
   differing.footer =
-      reports::counted(alike, "setting") + " alike in every run, not shown.";
+      count_of(alike, "setting") + " alike in every run, not shown.";
   reports::Sections sections{
       {"chosen", "", {std::move(chosen)}},
       {"differences", "Settings that differ", {std::move(differing)}}};

@@ -23,7 +23,7 @@ reports::Table answer_table(const ConsoleRows& found) {
   table.footer =
       found.more ? fmt::format("The first {} rows. Export as CSV for up to {}.",
                                kRowsShown, kConsoleExportRows)
-                 : reports::counted(found.rows.size(), "row") + ".";
+                 : count_of(found.rows.size(), "row") + ".";
   return table;
 }
 

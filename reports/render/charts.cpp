@@ -120,8 +120,8 @@ Chart curve_chart(const CurveChart& curves) {
     if (curve.points.empty() && curve.non_finite_steps.empty()) continue;
     draw_curve(curve, series_style(i), x, y, chart);
     if (!curve.label.empty()) {
-      const std::string failed = fmt::format(" ({} diverged or failed)",
-                                             counted(curve.failed_runs, "run"));
+      const std::string failed = fmt::format(
+          " ({} diverged or failed)", count_of(curve.failed_runs, "run"));
       chart.legend.push_back(
           {curve.label + (curve.failed_runs > 0 ? failed : ""),
            "line " + series_style(i)});

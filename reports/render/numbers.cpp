@@ -38,24 +38,12 @@ std::string abbreviated(double value) {
   return significant(value);
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string duration_text(std::optional<double> seconds) {
-  if (!seconds) return kNoValue;
-  if (*seconds < 10) return fixed(*seconds, 1) + " s";
-  if (*seconds < 120) return fixed(*seconds, 0) + " s";
-  if (*seconds < 7200) return fixed(*seconds / 60, 0) + " min";
-  if (*seconds < 172800) return fixed(*seconds / 3600, 1) + " h";
-  return fixed(*seconds / 86400, 1) + " days";
+  return seconds ? format_duration(*seconds) : kNoValue;
 }
 
 std::string bytes_text(std::optional<double> bytes) {
-  if (!bytes) return kNoValue;
-  const double mebibytes = *bytes / (1 << 20);
-  return mebibytes < 1000 ? fixed(mebibytes, 0) + " MiB"
-                          : fixed(mebibytes / 1024, 1) + " GiB";
+  return bytes ? format_bytes(*bytes) : kNoValue;
 }
 
 std::string p_text(std::optional<double> p) {

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "schema/wording.h"
+
 namespace ablate::reports {
 
 /// Stands for a value that cannot be computed.
@@ -16,9 +18,6 @@ std::string significant(double value);
 
 /// Such as "1.5k" and "20M".
 std::string abbreviated(double value);
-
-/// Such as "3 seeds"; the plural is the noun with an "s".
-std::string counted(size_t count, std::string_view noun);
 
 std::string duration_text(std::optional<double> seconds);
 std::string bytes_text(std::optional<double> bytes);

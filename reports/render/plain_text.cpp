@@ -3,20 +3,15 @@
 #include <algorithm>
 
 #include "reports/render/writers.h"
+#include "schema/wording.h"
 
 namespace ablate::reports {
 namespace {
 
-/// Control characters could move the cursor or retitle the window.
-std::string printable(std::string text) {
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte < ' ' || byte == 0x7f) text[i] = ' ';
-    if (byte == 0xc2 && static_cast<unsigned char>(text[i + 1]) < 0xa0) {
-      text.replace(i, 2, " ");
-    }
-  }
-  return text;
+std::string one_line(std::string text) {
+  std::ranges::replace_if(
+      text, [](char letter) { return letter == '\n' || letter == '\t'; }, ' ');
+  return printable(text);
 }
 
 /// The columns that the text takes on a terminal, as fmt pads it.
@@ -28,15 +23,15 @@ size_t terminal_width(const std::string& text) {
 struct PlainTextOf {
   std::string operator()(const Paragraph& paragraph) const {
     return (paragraph.style == "warning" ? "Warning: " : "") +
-           printable(paragraph.text) + "\n";
+           one_line(paragraph.text) + "\n";
   }
 
   std::string operator()(const Findings& block) const {
     std::string text;
     for (const Finding& finding : block.findings) {
-      text += printable(finding.label) + "\n";
+      text += one_line(finding.label) + "\n";
       for (const Paragraph& sentence : finding.sentences) {
-        text += "  " + printable(sentence.text) + "\n";
+        text += "  " + one_line(sentence.text) + "\n";
       }
     }
     return text;
@@ -47,7 +42,7 @@ struct PlainTextOf {
     std::vector<size_t> widths(table.columns.size());
     for (size_t i = 0; i < table.columns.size(); ++i) {
       for (size_t line = 0; line < lines.size(); ++line) {
-        lines[line].push_back(printable(
+        lines[line].push_back(one_line(
             line == 0 ? table.columns[i].title : table.rows[line - 1][i].text));
         widths[i] = std::max(widths[i], terminal_width(lines[line][i]));
       }
@@ -62,7 +57,7 @@ struct PlainTextOf {
       text.erase(text.find_last_not_of(' ') + 1);
       text += '\n';
     }
-    return table.footer.empty() ? text : text + printable(table.footer) + "\n";
+    return table.footer.empty() ? text : text + one_line(table.footer) + "\n";
   }
 
   std::string operator()(const auto& /*drawing*/) const { return ""; }

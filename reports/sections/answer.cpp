@@ -33,8 +33,8 @@ void add_progress_caveats(const Results& results,
 }  // namespace
 
 std::string study_summary(const Results& results, size_t cells) {
-  return fmt::format("{} × {} · {} {} is better", counted(cells, "cell"),
-                     counted(results.seeds.size(), "seed"),
+  return fmt::format("{} × {} · {} {} is better", count_of(cells, "cell"),
+                     count_of(results.seeds.size(), "seed"),
                      results.maximise ? "higher" : "lower",
                      metric_title(results.metric));
 }
@@ -60,7 +60,7 @@ std::vector<Paragraph> caveats(const Report& report) {
              "Tuning chose {}={}, the {} edge of its range, in {} of {}. "
              "A {} value may do better.",
              axis.name, display(axis.levels[choice.level]),
-             lowest ? "lower" : "upper", cells, counted(tuned, "cell"),
+             lowest ? "lower" : "upper", cells, count_of(tuned, "cell"),
              lowest ? "lower" : "higher"),
          "note"});
   }

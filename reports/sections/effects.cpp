@@ -171,7 +171,7 @@ void add_omissions(const Report& report, const Wording& words,
   }
   sections.push_back(
       {"left-out",
-       counted(total, "pair") + " missing, incomplete or left out",
+       count_of(total, "pair") + " missing, incomplete or left out",
        {std::move(table)},
        Rank::kFolded});
 }
@@ -237,7 +237,7 @@ void add_interactions(const Report& report, const Wording& words,
   if (held.empty()) {
     section.blocks.emplace_back(Paragraph{
         fmt::format("No effect was shown to depend on another axis ({}).",
-                    counted(tested, "test")),
+                    count_of(tested, "test")),
         "quiet"});
   } else {
     section.blocks.emplace_back(Paragraph{

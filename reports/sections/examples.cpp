@@ -44,7 +44,7 @@ std::vector<Block> change_blocks(const Analysis& analysis,
       "The largest changes come first, each from the runs that show it best.",
       words.level(contrast.axis, contrast.baseline),
       words.level(contrast.axis, contrast.level), changes.total_fixed,
-      changes.total_broken, counted(changes.compared, "example"))}};
+      changes.total_broken, count_of(changes.compared, "example"))}};
   for (const auto* examples : {&changes.fixed, &changes.broken}) {
     for (const ChangedExample& example : *examples) {
       blocks.emplace_back(change_card(words, contrast, example));

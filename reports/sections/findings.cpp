@@ -18,7 +18,7 @@ constexpr double kNotableFailureGap = 0.1;
 std::string pairs_phrase(const Contrast& contrast) {
   const size_t pairs = contrast.estimate.pairs;
   const size_t missing = contrast.omissions.missing.size();
-  return missing == 0 ? counted(pairs, "pair")
+  return missing == 0 ? count_of(pairs, "pair")
                       : fmt::format("{} of {} pairs", pairs, pairs + missing);
 }
 
@@ -34,7 +34,7 @@ std::string evidence(const Wording& words, const Contrast& contrast,
   }
   text += "; " + pairs_phrase(contrast);
   if (contrast.provisional) {
-    text += "; provisional, with " + counted(estimate.noise.seeds, "seed");
+    text += "; provisional, with " + count_of(estimate.noise.seeds, "seed");
   }
   return " (" + text + ").";
 }

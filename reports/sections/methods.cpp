@@ -56,7 +56,7 @@ Table facts_table(const Report& report) {
       values.push_back(fmt::format("{} ({})", value, jobs));
     }
     if (fact.distinct > values.size()) {
-      values.push_back(counted(fact.distinct - values.size(), "other"));
+      values.push_back(count_of(fact.distinct - values.size(), "other"));
     }
     table.rows.push_back(
         {{fact.name}, {.text = listed(values), .style = "prose"}});
@@ -104,12 +104,13 @@ std::string methods_paragraph(const Analysis& analysis) {
       "We ran {} with {}, and report {} {}{}{}. Where runs were scored at "
       "several steps, "
       "the step with the best validation score was used.",
-      counted(analysis.cells.size() - results.excluded.size(), "configuration"),
-      counted(results.seeds.size(), "seed"), results.split, words.metric(),
+      count_of(analysis.cells.size() - results.excluded.size(),
+               "configuration"),
+      count_of(results.seeds.size(), "seed"), results.split, words.metric(),
       words.in_points() ? " × 100" : "",
       analysis.tasks.empty()
           ? ""
-          : ", averaged over " + counted(analysis.tasks.size(), "task"));
+          : ", averaged over " + count_of(analysis.tasks.size(), "task"));
   if (const auto tuned = axis_names(results, Role::kTuned); !tuned.empty()) {
     text += " For each configuration we chose " + listed(tuned) +
             " by the mean validation score over seeds.";
@@ -186,7 +187,7 @@ Sections method_sections(const Report& report) {
       provenance_section(report)};
   if (provenance.file_count > 0) {
     sections.push_back({"files",
-                        counted(provenance.file_count, "hashed file"),
+                        count_of(provenance.file_count, "hashed file"),
                         {files_table(provenance)},
                         Rank::kFolded});
   }

@@ -29,12 +29,12 @@ std::string remedy_phrase(const Results& results, const Remedy& remedy,
   std::vector<std::string> more;
   double seconds = 0;
   if (remedy.more_seeds > 0) {
-    more.push_back(counted(remedy.more_seeds, "more seed"));
+    more.push_back(count_of(remedy.more_seeds, "more seed"));
     seconds += seconds_for_seeds(results, remedy.more_seeds);
   }
   if (remedy.more_examples > 0) {
     more.push_back(
-        counted(remedy.more_examples, "more " + results.split + " example"));
+        count_of(remedy.more_examples, "more " + results.split + " example"));
     // Other test data means scoring every run again, and new seeds on all of
     // it.
     const auto ratio = [](size_t part, size_t whole) {
@@ -82,7 +82,7 @@ std::vector<std::string> next_steps(const Analysis& analysis) {
         steps.begin(),
         fmt::format("Every verdict is provisional until there are three seeds. "
                     "Add {}, at about {} of job time.",
-                    counted(more, "seed"),
+                    count_of(more, "seed"),
                     duration_text(seconds_for_seeds(results, more))));
   } else if (provisional) {
     steps.insert(

@@ -6,7 +6,7 @@
 
 #include "reports/render/numbers.h"
 #include "reports/render/scale.h"
-#include "reports/stats/ratio_metric.h"
+#include "schema/counts.h"
 
 namespace ablate::reports {
 namespace {

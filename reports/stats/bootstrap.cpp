@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "reports/stats/ratio_metric.h"
+#include "schema/counts.h"
 #include "schema/digest.h"
 
 namespace ablate::reports {

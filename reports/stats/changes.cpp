@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "reports/stats/ratio_metric.h"
+#include "schema/counts.h"
 
 namespace ablate::reports {
 namespace {

@@ -123,7 +123,7 @@ TEST(Formats, SayWhatToRunNextAndWhatItCosts) {
   EXPECT_THAT(written(results, "markdown"),
               AllOf(HasSubstr("b − a is limited mainly by seeds. About 2 more "
                               "seeds would settle it, "
-                              "at about 40 min"),
+                              "at about 40m 00s"),
                     HasSubstr("adding seeds until p drops is not a test")));
 }
 

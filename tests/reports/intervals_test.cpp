@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "reports/stats/changes.h"
-#include "reports/stats/ratio_metric.h"
+#include "schema/counts.h"
 #include "tests/reports/fixtures/simulation.h"
 
 namespace ablate::reports {
@@ -112,23 +112,6 @@ TEST(Interval, NoVarianceGivesNullsEvenAfterRounding) {
     EXPECT_EQ(contrast.estimate.low, std::nullopt);
     EXPECT_EQ(contrast.p_adjusted, std::nullopt);
     EXPECT_EQ(contrast.verdict, Verdict::kInconclusive);
-  }
-}
-
-TEST(Interval, RatiosAgreeWithTheScorer) {
-  const Counts counts{{"tp", 2},    {"fp", 4},  {"fn", 5},    {"correct", 3},
-                      {"total", 7}, {"nll", 9}, {"tokens", 8}};
-  const auto weigh = [&](const Counts& weights) {
-    double sum = 0;
-    for (const auto& [name, weight] : weights) sum += weight * counts.at(name);
-    return sum;
-  };
-  for (const auto& [name, score] : scores_from_counts(counts)) {
-    const RatioMetric* metric = ratio_metric(name);
-    ASSERT_NE(metric, nullptr) << name;
-    EXPECT_DOUBLE_EQ(
-        metric->score(weigh(metric->numerator), weigh(metric->denominator)),
-        score);
   }
 }
 

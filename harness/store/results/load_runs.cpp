@@ -7,7 +7,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "reports/stats/ratio_metric.h"
+#include "schema/counts.h"
 
 namespace ablate {
 namespace {
@@ -114,7 +114,7 @@ class RunLoader {
   }
 
   void read_examples() {
-    const reports::RatioMetric* metric = reports::ratio_metric(results_.metric);
+    const RatioMetric* metric = ratio_metric(results_.metric);
     if (metric == nullptr) return;
     const std::string query = fmt::format(
         R"sql(
@@ -160,7 +160,7 @@ class RunLoader {
     const auto total = [](const std::vector<float>& parts) {
       return std::accumulate(parts.begin(), parts.end(), 0.0);
     };
-    const double counted = reports::ratio_metric(results_.metric)
+    const double counted = ratio_metric(results_.metric)
                                ->score(total(found->second->numerators),
                                        total(found->second->denominators));
     return std::abs(counted - score) <= 1e-5 * std::abs(score) ? found->second
