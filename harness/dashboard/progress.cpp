@@ -82,8 +82,10 @@ reports::Section progress_section(const Visit& visit, const Outline& outline) {
   if (!progress["workers"].empty())
     blocks.emplace_back(worker_table(progress["workers"]));
   if (progress["in_slurm"] > 0) {
-    blocks.emplace_back(Paragraph{
-        count_of(progress["in_slurm"], "job") + " in Slurm.", "quiet"});
+    blocks.emplace_back(
+        Paragraph{count_of(progress["in_slurm"].get<std::int64_t>(), "job") +
+                      " in Slurm.",
+                  "quiet"});
   } else if (states.contains("queued") && progress["workers"].empty()) {
     blocks.emplace_back(
         Paragraph{fmt::format("No worker is running. Start one with {} worker.",
