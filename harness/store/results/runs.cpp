@@ -29,8 +29,12 @@ std::string sort_key(const std::string& sort) {
   if (sort == "run") return "r.id";
   if (sort == "seed" || sort == "state") return "r." + sort;
   if (sort.starts_with("level.")) return "r.levels -> given.name";
-  if (is_score(sort))
-    return "CASE r.state WHEN 'succeeded' THEN scored.value END";
+  // A look-up for each run: as a join, a wrong estimate can make it quadratic.
+  if (is_score(sort)) {
+    return R"sql(CASE r.state WHEN 'succeeded' THEN (
+        SELECT avg(value) FROM chosen_score
+        WHERE run_id = r.id AND split = given.name AND metric = $2) END)sql";
+  }
   throw InputError(
       fmt::format("cannot sort by '{}'; expected run, seed, state, test, "
                   "validation or level.AXIS",
@@ -43,16 +47,12 @@ Json list_runs(Database& database, const Outline& outline,
                const RunQuery& query) {
   const bool needs_states =
       !query.state.empty() || query.sort == "state" || is_score(query.sort);
-  // The server leaves out the join with the scores unless the key uses it.
+
   const std::string sql = fmt::format(
       R"sql(
       WITH matching AS (
-        SELECT r.id, {0} AS key FROM {1} AS r LEFT JOIN (
-          SELECT run_id, avg(value) AS value
-          FROM run JOIN chosen_score ON run_id = id
-          WHERE study_id = $1 AND split = $6 AND metric = $2
-          GROUP BY run_id) AS scored ON run_id = r.id,
-        (SELECT $5::text AS state, $6::text AS name) AS given
+        SELECT r.id, {0} AS key FROM {1} AS r,
+          (SELECT $5::text AS state, $6::text AS name) AS given
         WHERE r.study_id = $1 AND r.levels @> $3
           AND r.seed = coalesce($4, r.seed) AND {2}
       ), page AS (SELECT * FROM matching ORDER BY key {3} NULLS LAST, id OFFSET $7 LIMIT $8)
