@@ -67,12 +67,14 @@ void Database::use(const std::function<void(pqxx::connection&)>& action) {
   try {
     if (!connection) {
       connection = std::make_unique<pqxx::connection>(connect(locate_()));
-      // A client that freezes inside a transaction must not hold up the others.
-      pqxx::nontransaction(*connection)
-          .exec(
-              "SET search_path = ablate_private; SET client_min_messages = "
-              "error; SET jit = off;"
-              "SET idle_in_transaction_session_timeout = '60s'");
+      // A client that freezes inside a transaction must not hold up the others,
+      // and a large study's runs should be sorted in memory.
+      pqxx::nontransaction(*connection).exec(R"sql(
+          SET search_path = ablate_private;
+          SET client_min_messages = error;
+          SET jit = off;
+          SET idle_in_transaction_session_timeout = '60s';
+          SET work_mem = '64MB')sql");
     }
     action(*connection);
   } catch (const pqxx::failure& failure) {
