@@ -17,62 +17,99 @@ namespace ablate {
 /// The exit status of a runner that was asked to stop and saved its state.
 constexpr int kExitInterrupted = 75;
 
-struct RequestedRun {
-  Json settings;  // Variables are expanded; defaults are not filled in.
-  std::int64_t seed = 0;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RequestedRun, settings, seed)
-
+/// A run for each cell and each seed.
 struct PlanRequest {
   std::string runner;
   std::string
       directory;  // The study file's folder, where relative paths start.
-  std::vector<RequestedRun> runs;
+
+  /// Variables are expanded; defaults are not filled in. The settings that all
+  /// cells have alike are given once, and each cell has only the others.
+  Json shared = Json::object();
+  std::vector<Json> cells;
+  std::vector<std::int64_t> seeds;
+
+  /// The plan is for reading, and will not be submitted. It gets `sections`
+  /// and times, fetches no weights, and goes on past what it cannot check.
+  bool preview = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanRequest, runner, directory, runs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanRequest, runner, directory, shared,
+                                   cells, seeds, preview)
 
 struct Job {
   std::string key;   // From job_key().
   std::string kind;  // A verb, such as "train" or "evaluate".
 
-  /// The content of $ABLATE_JOB: `settings`, `seed`, and whatever else the
-  /// runner needs. The worker adds `needs`, an array with the accepted
-  /// $ABLATE_DIR of each job below, in the same order.
-  Json payload;
+  /// With its `parts`, the content of $ABLATE_JOB: `settings`, `seed`, and
+  /// whatever else the runner needs. The worker adds `needs`, an array with the
+  /// accepted $ABLATE_DIR of each job below, in the same order.
+  Json payload = Json::object();
+  std::vector<size_t> parts;  // Places in Plan::parts.
   std::vector<std::string>
       needs;                   // Keys of jobs that come earlier in the plan.
   std::vector<size_t> inputs;  // Places in Plan::input_sets.
 
-  bool scored = false;  // It must report the study's primary metric.
-  std::int64_t memory =
-      0;            // Estimated peak in bytes, for placement; 0 if unknown.
-  double work = 1;  // Relative duration, for the time left.
+  bool scored = false;    // It must report the study's primary metric.
   std::string precision;  // What the device must support; may be empty.
+  std::string device;     // "auto", "cpu" or "cuda"; empty for a command.
+
+  // Estimates. Bytes and seconds are 0 if unknown.
+  std::int64_t memory = 0;  // At the peak, for placement.
+  std::int64_t disk = 0;    // What it leaves in its folder.
+  double work = 1;          // Relative duration, for the time left.
+  double seconds = 0;       // On Plan::hardware; only in a preview.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, key, kind, payload, needs, inputs,
-                                   scored, memory, work, precision)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, key, kind, payload, parts, needs,
+                                   inputs, scored, precision, device, memory,
+                                   disk, work, seconds)
 
 struct PlannedRun {
-  Json settings;                  // With defaults filled in.
-  std::vector<std::string> jobs;  // Every key it needs, dependencies included.
+  Json settings = Json::object();  // With its `parts`, and defaults filled in.
+  std::vector<std::string> jobs;   // Every key it needs, dependencies included.
+  std::vector<size_t> parts;       // Places in Plan::parts.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedRun, settings, jobs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedRun, settings, jobs, parts)
+
+/// Something for `ablate plan` to print.
+struct PlanSection {
+  std::string title;
+  std::vector<std::string> lines;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanSection, title, lines)
 
 struct Plan {
   std::vector<Job> jobs;         // Each key once.
-  std::vector<PlannedRun> runs;  // One for each requested run, in order.
+  std::vector<PlannedRun> runs;  // Cell by cell, then seed by seed.
+  std::vector<Json> parts;  // Objects that many payloads or settings contain.
   std::vector<InputSet> input_sets;
   std::vector<std::string> metrics;  // The scores it will report, if known.
-  std::vector<std::string> notes;    // Sentences for the user.
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, jobs, runs, input_sets, metrics, notes)
+  std::vector<std::string> notes;    // Sentences for the user and the report.
 
-/// The harness turns `run` and `setting` into a line of the study file.
+  // Only a preview has these.
+  std::vector<PlanSection> sections;
+  std::string hardware;                // Such as "one core of this machine".
+  std::vector<std::string> unchecked;  // Each would stop a submission.
+
+  Json payload_of(const Job& job) const { return join(job.payload, job.parts); }
+  Json settings_of(const PlannedRun& run) const {
+    return join(run.settings, run.parts);
+  }
+
+ private:
+  Json join(Json whole, const std::vector<size_t>& places) const {
+    for (const size_t place : places) whole.update(parts.at(place), true);
+    return whole;
+  }
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, jobs, runs, parts, input_sets, metrics,
+                                   notes, sections, hardware, unchecked)
+
+/// The harness turns `cell` and `setting` into a line of the study file.
 struct PlanRefusal {
-  size_t run = 0;
+  size_t cell = 0;
   std::vector<std::string> setting;  // Such as {"tasks", "cdr", "train"}.
   std::string message;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanRefusal, run, setting, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanRefusal, cell, setting, message)
 
 }  // namespace ablate

@@ -94,7 +94,8 @@ Action define_plan(CLI::App& command) {
   const auto arguments = add_study_arguments(command);
   const auto* all = command.add_flag("--all", "List every cell and file");
   return [=] {
-    print_plan(PlannedStudy(*arguments), all->count() > 0);
+    print_plan(PlannedStudy(*arguments, PlannedStudy::Purpose::kPreview),
+               all->count() > 0);
     return 0;
   };
 }

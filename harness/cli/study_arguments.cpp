@@ -20,17 +20,17 @@ std::shared_ptr<StudyArguments> add_study_arguments(CLI::App& command) {
   return arguments;
 }
 
-PlannedStudy::PlannedStudy(const StudyArguments& arguments)
+PlannedStudy::PlannedStudy(const StudyArguments& arguments, Purpose purpose)
     : PlannedStudy(load_study(arguments.file, arguments.overrides),
-                   arguments.replace) {}
+                   arguments.replace, purpose) {}
 
-PlannedStudy::PlannedStudy(Study study, bool replace) {
+PlannedStudy::PlannedStudy(Study study, bool replace, Purpose purpose) {
   auto& database = session_.database();
   if (!replace) check_name_is_free(database, study);
   for (const auto& note : study.notes) say("note: " + note);
-  submission_ = plan_study(std::move(study),
-                           std::bind_front(command_history, std::ref(database)),
-                           session_.workspace().root());
+  submission_ = plan_study(
+      std::move(study), std::bind_front(command_history, std::ref(database)),
+      session_.workspace().root(), purpose == Purpose::kPreview);
   for (const auto& note : submission_.plan.notes) say("note: " + note);
   reuse_ = find_reuse(database, submission_);
 }

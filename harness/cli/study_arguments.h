@@ -24,8 +24,11 @@ std::shared_ptr<StudyArguments> add_study_arguments(CLI::App& command);
 /// A study that is checked and planned, but not yet submitted.
 class PlannedStudy {
  public:
+  enum class Purpose { kSubmission, kPreview };
+
   /// Prints the notes on the file and its plan.
-  explicit PlannedStudy(const StudyArguments& arguments);
+  explicit PlannedStudy(const StudyArguments& arguments,
+                        Purpose purpose = Purpose::kSubmission);
 
   Session& session() { return session_; }
   const Submission& submission() const { return submission_; }
@@ -38,7 +41,7 @@ class PlannedStudy {
   std::int64_t submit();
 
  private:
-  PlannedStudy(Study study, bool replace);
+  PlannedStudy(Study study, bool replace, Purpose purpose);
 
   Session session_;
   Submission submission_;

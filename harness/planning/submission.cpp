@@ -19,20 +19,36 @@
 namespace ablate {
 namespace {
 
-Plan ask_runner(const Submission& submission) {
-  const auto& study = submission.study;
-  PlanRequest request{.runner = study.runner,
-                      .directory = study.folder().string()};
-  for (const auto& run : submission.runs) {
-    request.runs.push_back(
-        {canonical(submission.grid.cells[run.cell].settings), run.seed});
+PlanRequest request_for(const Submission& submission, bool preview) {
+  const auto& cells = submission.grid.cells;
+  PlanRequest request{.runner = submission.study.runner,
+                      .directory = submission.study.folder().string(),
+                      .seeds = submission.study.seeds,
+                      .preview = preview};
+  for (const auto& setting : cells.front().settings.items()) {
+    const auto has_it = [&](const Cell& cell) {
+      const auto found = cell.settings.find(setting.key());
+      return found != cell.settings.end() && *found == setting.value();
+    };
+    if (std::ranges::all_of(cells, has_it))
+      request.shared[setting.key()] = canonical(setting.value());
   }
+  for (const auto& cell : cells) {
+    auto& own = request.cells.emplace_back(Json::object());
+    for (const auto& [name, value] : cell.settings.items()) {
+      if (!request.shared.contains(name)) own[name] = canonical(value);
+    }
+  }
+  return request;
+}
+
+Plan ask_runner(const Submission& submission, bool preview) {
   const auto finished =
       run_to_end({.arguments = {sibling_program("ablate-runner"), "plan"},
                   .environment = environment_without_database(),
                   .errors = STDERR_FILENO,
                   .signal_when_orphaned = SIGTERM},
-                 to_text(request));
+                 to_text(request_for(submission, preview)));
   if (!finished.exit.succeeded()) {
     throw std::runtime_error("the runner could not plan the study: " +
                              finished.exit.describe());
@@ -40,9 +56,9 @@ Plan ask_runner(const Submission& submission) {
   const auto answer = Json::parse(finished.output);
   if (answer.contains("refusal")) {
     const auto refusal = answer["refusal"].get<PlanRefusal>();
-    const auto& cell =
-        submission.grid.cells[submission.runs.at(refusal.run).cell];
-    place_of_setting(study, cell, refusal.setting).fail(refusal.message);
+    const auto& cell = submission.grid.cells.at(refusal.cell);
+    place_of_setting(submission.study, cell, refusal.setting)
+        .fail(refusal.message);
   }
   return answer.at("plan").get<Plan>();
 }
@@ -71,7 +87,7 @@ std::vector<size_t> spread_order(size_t cells) {
 }  // namespace
 
 Launch Submission::launch_of(const Job& job) const {
-  return {study.runner,  study.folder().string(), job.payload,
+  return {study.runner,  study.folder().string(), plan.payload_of(job),
           study.timeout, study.resources.memory,  facts};
 }
 
@@ -93,7 +109,7 @@ std::vector<size_t> Submission::start_order() const {
 }
 
 Submission plan_study(Study study, const HistorySource& history,
-                      const std::filesystem::path& workspace) {
+                      const std::filesystem::path& workspace, bool preview) {
   Submission submission{.grid = expand_grid(study),
                         .facts = git_state(study.folder())};
   submission.study = std::move(study);
@@ -106,7 +122,7 @@ Submission plan_study(Study study, const HistorySource& history,
   }
   submission.plan = submission.study.runner == kCommandRunner
                         ? plan_commands(submission, history, workspace)
-                        : ask_runner(submission);
+                        : ask_runner(submission, preview);
   check_metric(submission.study, submission.plan.metrics);
   return submission;
 }

@@ -57,8 +57,9 @@ using HistorySource = std::function<CommandHistory(const std::string& directory,
                                                    const std::string& program)>;
 
 /// Expands the grid and plans its jobs. Hashes inputs, and may download models.
+/// A `preview` is for reading, and must not be submitted.
 Submission plan_study(Study study, const HistorySource& history,
-                      const std::filesystem::path& workspace);
+                      const std::filesystem::path& workspace, bool preview);
 
 /// Names a set of inputs in the database.
 std::string digest_of(const InputSet& files);

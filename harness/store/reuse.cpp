@@ -163,8 +163,8 @@ Reuse find_reuse(Database& database, const Submission& submission) {
   for (const auto row : succeeded) {
     const auto run = unfinished.find(row[0].view());
     if (run == unfinished.end()) continue;
-    auto causes =
-        changed_settings(Json::parse(row[1].view()), run->second->settings);
+    auto causes = changed_settings(Json::parse(row[1].view()),
+                                   submission.plan.settings_of(*run->second));
     const auto& files =
         file_changes.between(row[2].as<std::string>(), *run->second);
     causes.insert(causes.end(), files.begin(), files.end());

@@ -125,9 +125,9 @@ void store_runs(pqxx::work& transaction, std::int64_t study_id,
   for (size_t i = 0; i < submission.runs.size(); ++i) {
     const auto& run = submission.runs[i];
     const auto& planned = submission.plan.runs.at(i);
-    stream.write_values(i, run.key, run.seed,
-                        to_text(submission.grid.cells[run.cell].levels),
-                        to_text(planned.settings), planned.jobs);
+    stream.write_values(
+        i, run.key, run.seed, to_text(submission.grid.cells[run.cell].levels),
+        to_text(submission.plan.settings_of(planned)), planned.jobs);
   }
   stream.complete();
   // New runs are inserted apart from the others, so that ids have no gaps.

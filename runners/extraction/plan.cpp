@@ -116,6 +116,7 @@ class ExtractionPlanner {
                    {"model", model.folder},
                    {"directory", directory_}};
     job.precision = identity.at("settings").at("precision");
+    job.device = identity.at("settings").value("device", "auto");
     job.inputs = model.inputs;
   }
 
@@ -226,18 +227,20 @@ const SettingTable& extraction_settings() {
 
 std::variant<Plan, PlanRefusal> plan_extraction(const PlanRequest& request) {
   ExtractionPlanner planner(request.directory);
-  const auto& runs = request.runs;
-  size_t run = 0;
+  size_t cell = 0;
   try {
     std::vector<Json> resolved;
-    for (run = 0; run < runs.size(); ++run) {
-      resolved.push_back(planner.resolve(runs[run].settings));
+    for (cell = 0; cell < request.cells.size(); ++cell) {
+      auto given = request.shared;
+      given.update(request.cells[cell]);
+      resolved.push_back(planner.resolve(given));
     }
-    for (run = 0; run < runs.size(); ++run) {
-      planner.add_run(std::move(resolved[run]), runs[run].seed);
+    for (cell = 0; cell < request.cells.size(); ++cell) {
+      for (const auto seed : request.seeds)
+        planner.add_run(resolved[cell], seed);
     }
   } catch (const SettingError& error) {
-    return PlanRefusal{run, error.path(), error.what()};
+    return PlanRefusal{cell, error.path(), error.what()};
   }
   return std::move(planner).finish();
 }

@@ -27,7 +27,7 @@ class Planning : public TinyStudy {
 
   std::string refusal(const std::string& patch) const {
     const PlanRefusal refused = ask({"{}", patch}).at("refusal");
-    EXPECT_EQ(refused.run, 1);
+    EXPECT_EQ(refused.cell, 1);
     return fmt::format("{}: {}", fmt::join(refused.setting, "."),
                        refused.message);
   }

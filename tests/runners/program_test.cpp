@@ -115,8 +115,12 @@ TEST_F(Program, PlansOnStandardOutputAndRefusesWithStatusZero) {
   wrong["rank"] = 0;
   for (const auto& [settings, answer] :
        {std::pair(base, "plan"), std::pair(wrong, "refusal")}) {
-    scratch.write("input", to_text(PlanRequest{
-                               "extraction", scratch.path(), {{settings, 1}}}));
+    scratch.write("input",
+                  to_text(PlanRequest{.runner = "extraction",
+                                      .directory = scratch.path(),
+                                      .shared = settings,
+                                      .cells = std::vector(1, Json::object()),
+                                      .seeds = {1}}));
     EXPECT_EQ(wait_for(start("plan")), 0);
     EXPECT_TRUE(Json::parse(read_file(scratch / "output")).contains(answer));
   }

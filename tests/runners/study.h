@@ -41,11 +41,12 @@ class TinyStudy : public ::testing::Test {
   /// Each run's settings are the base with a JSON merge patch.
   Json ask(const std::vector<std::string>& patches,
            const std::vector<std::int64_t>& seeds = {1}) const {
-    PlanRequest request{.runner = "extraction", .directory = scratch.path()};
+    PlanRequest request{
+        .runner = "extraction", .directory = scratch.path(), .seeds = seeds};
     for (const auto& patch : patches) {
       auto settings = base;
       settings.merge_patch(Json::parse(patch));
-      for (const auto seed : seeds) request.runs.push_back({settings, seed});
+      request.cells.push_back(std::move(settings));
     }
     return answer_plan_request(request);
   }
@@ -54,7 +55,10 @@ class TinyStudy : public ::testing::Test {
             const std::vector<std::int64_t>& seeds = {1}) const {
     const auto answer = ask(patches, seeds);
     if (!answer.contains("plan")) throw std::runtime_error(to_text(answer));
-    return answer["plan"];
+    Plan planned = answer["plan"];
+    for (auto& job : planned.jobs) job.payload = planned.payload_of(job);
+    for (auto& one : planned.runs) one.settings = planned.settings_of(one);
+    return planned;
   }
 
   /// Runs a job in a new folder, which gets its events too.
