@@ -1,7 +1,10 @@
+find_package(LibArchive REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(utf8proc REQUIRED)
 
 # What needs no libtorch.
-ablate_library(corpora corpora schema utf8proc::utf8proc)
+ablate_library(corpora corpora schema utf8proc::utf8proc
+  LibArchive::LibArchive pugixml::pugixml)
 ablate_target(corpora metrics)
 
 ablate_library(runners planning corpora model_zoo)

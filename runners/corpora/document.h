@@ -22,6 +22,15 @@ struct Document {
   std::string text;
   std::vector<Mention> mentions;
   std::vector<Relation> relations;
+
+  /// False if its corpus labels no entities, so that having no mentions says
+  /// nothing about the text.
+  bool entities_labelled = true;
+};
+
+struct Corpus {
+  std::vector<Document> documents;
+  std::vector<std::string> notes;  // Sentences on what was left out, and why.
 };
 
 }  // namespace ablate

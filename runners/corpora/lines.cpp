@@ -2,17 +2,24 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "runners/corpora/text.h"
 #include "schema/errors.h"
 #include "schema/files.h"
 
 namespace ablate {
 
+void Place::refuse(const std::string& cause) const {
+  throw InputError(name + ": " + cause);
+}
+
 LineReader::LineReader(std::filesystem::path path)
     : path_(std::move(path)), file_(open_for_reading(path_)) {}
 
 std::optional<std::string_view> LineReader::next() {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (std::exchange(peeked_, false)) return line_;
   while (read_line()) {
     if (!is_utf8(line_) || line_.find('\0') != std::string::npos) {
       refuse("it is not UTF-8 text; save the file uncompressed, as UTF-8");
@@ -24,6 +31,12 @@ std::optional<std::string_view> LineReader::next() {
     if (!trimmed(line_).empty()) return line_;
   }
   return std::nullopt;
+}
+
+std::optional<std::string_view> LineReader::peek() {
+  const auto line = next();
+  peeked_ = line.has_value();
+  return line;
 }
 
 bool LineReader::read_line() {
@@ -43,8 +56,8 @@ bool LineReader::read_line() {
   return true;
 }
 
-void LineReader::refuse(const std::string& cause) const {
-  throw InputError(fmt::format("{}:{}: {}", path_.string(), number_, cause));
+Place LineReader::place() const {
+  return {fmt::format("{}:{}", path_.string(), number_)};
 }
 
 }  // namespace ablate

@@ -10,6 +10,14 @@ namespace ablate {
 
 constexpr size_t kMaxLineBytes = size_t{16} << 20;
 
+/// Where in the user's files something is read, such as "a.jsonl:7".
+struct Place {
+  std::string name;
+
+  /// Throws an InputError that names the place.
+  [[noreturn]] void refuse(const std::string& cause) const;
+};
+
 /// The lines of a UTF-8 file, however they end, without a byte order mark and
 /// without blank lines.
 class LineReader {
@@ -19,8 +27,15 @@ class LineReader {
   /// Valid until the next call.
   std::optional<std::string_view> next();
 
-  /// Throws an InputError that names the file and the current line.
-  [[noreturn]] void refuse(const std::string& cause) const;
+  /// The next line, which next() will give again.
+  std::optional<std::string_view> peek();
+
+  /// Of the current line.
+  size_t number() const { return number_; }
+  Place place() const;
+  [[noreturn]] void refuse(const std::string& cause) const {
+    place().refuse(cause);
+  }
 
  private:
   bool read_line();
@@ -29,6 +44,7 @@ class LineReader {
   std::ifstream file_;
   std::string line_;
   size_t number_ = 0;
+  bool peeked_ = false;
 };
 
 }  // namespace ablate

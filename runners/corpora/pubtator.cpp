@@ -73,13 +73,23 @@ void add_annotation(const Columns& columns, bool typed, const LineReader& lines,
 
 }  // namespace
 
-std::vector<Document> read_pubtator(const CorpusRequest& request) {
+bool is_pubtator_title(std::string_view line) {
+  const auto end = line.find('|');
+  return end != std::string_view::npos && line.substr(end).starts_with("|t|");
+}
+
+Corpus read_pubtator(const CorpusRequest& request) {
+  LineReader lines(request.path);
+  return {parse_pubtator(lines, request)};
+}
+
+std::vector<Document> parse_pubtator(LineReader& lines,
+                                     const CorpusRequest& request) {
   if (request.fields.size() != 2 && request.fields.size() != 3) {
     throw InputError(
         "a PubTator relation has two fields, or three with its type in the "
         "middle; change the task's fields");
   }
-  LineReader lines(request.path);
   std::vector<Document> documents;
   std::set<std::string> seen;
   while (const auto line = lines.next()) {

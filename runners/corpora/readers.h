@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "runners/corpora/document.h"
+#include "runners/corpora/lines.h"
 
 namespace ablate {
 
 struct CorpusRequest {
   std::filesystem::path path;
+  std::filesystem::path table;  // Of relations, if the format keeps them apart.
   std::vector<std::string> fields;  // The names of a relation's fields.
   size_t limit = std::numeric_limits<size_t>::max();  // The first documents.
 };
@@ -19,11 +21,25 @@ std::vector<std::string> reader_names();
 
 /// At least one document, each with an id of its own. Throws InputError,
 /// naming the file, the line and the cause.
-std::vector<Document> read_corpus(const std::string& reader,
-                                  const CorpusRequest& request);
+Corpus read_corpus(const std::string& reader, const CorpusRequest& request);
+
+/// Every file that read_corpus would open.
+std::vector<std::filesystem::path> corpus_files(const std::string& reader,
+                                                const CorpusRequest& request);
+
+/// "a, b, c and 4 more".
+std::string first_few(const std::vector<std::string>& items);
 
 // Each format's file defines one function, which readers.cpp lists.
-std::vector<Document> read_json_lines(const CorpusRequest& request);
-std::vector<Document> read_pubtator(const CorpusRequest& request);
+Corpus read_cup(const CorpusRequest& request);
+Corpus read_ddi(const CorpusRequest& request);
+Corpus read_json_lines(const CorpusRequest& request);
+Corpus read_pubannotation(const CorpusRequest& request);
+Corpus read_pubtator(const CorpusRequest& request);
+
+// For files whose format is known only from their first line.
+bool is_pubtator_title(std::string_view line);
+std::vector<Document> parse_pubtator(LineReader& lines,
+                                     const CorpusRequest& request);
 
 }  // namespace ablate

@@ -12,13 +12,28 @@ const utf8proc_uint8_t* as_bytes(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
+bool is_space(utf8proc_category_t category) {
+  return category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL ||
+         category == UTF8PROC_CATEGORY_ZP || category == UTF8PROC_CATEGORY_CC;
+}
+
 /// Spaces become a soft hyphen, which UTF8PROC_IGNORE then drops.
 utf8proc_int32_t hide_space(utf8proc_int32_t point, void* /*unused*/) {
-  const auto category = utf8proc_category(point);
-  const bool space =
-      category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL ||
-      category == UTF8PROC_CATEGORY_ZP || category == UTF8PROC_CATEGORY_CC;
-  return space ? 0xAD : point;
+  return is_space(utf8proc_category(point)) ? 0xAD : point;
+}
+
+/// Gives `visit` the bytes and the category of each character. A byte that is
+/// not UTF-8 counts as an unassigned character.
+template <typename Visit>
+void for_each_character(std::string_view text, const Visit& visit) {
+  while (!text.empty()) {
+    utf8proc_int32_t point = 0;
+    const auto read =
+        utf8proc_iterate(as_bytes(text), std::ssize(text), &point);
+    const size_t size = read > 0 ? read : 1;
+    visit(text.substr(0, size), utf8proc_category(point));
+    text.remove_prefix(size);
+  }
 }
 
 }  // namespace
@@ -37,6 +52,37 @@ std::string comparable(std::string_view text) {
       hide_space, nullptr);
   const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);
   return size < 0 ? std::string(text) : std::string(result, result + size);
+}
+
+std::string letters_and_digits(std::string_view text) {
+  std::string kept;
+  for_each_character(comparable(text), [&](auto bytes, auto category) {
+    // The categories of letters, marks and numbers are consecutive.
+    if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO) {
+      kept += bytes;
+    }
+  });
+  return kept;
+}
+
+std::string tidied(std::string_view name) {
+  std::string tidy;
+  for_each_character(name, [&](auto bytes, auto category) {
+    if (!is_space(category)) {
+      tidy += bytes;
+    } else if (!tidy.ends_with(' ')) {
+      tidy += ' ';
+    }
+  });
+  return std::string(trimmed(tidy));
+}
+
+std::vector<size_t> character_starts(std::string_view text) {
+  std::vector<size_t> starts{0};
+  for_each_character(text, [&](auto bytes, auto /*category*/) {
+    starts.push_back(starts.back() + bytes.size());
+  });
+  return starts;
 }
 
 std::string_view whole_characters(std::string_view text, size_t bytes) {

@@ -43,9 +43,10 @@ void count_lesson(const Lesson& lesson, Survey& survey) {
 /// Hashed before it is read: an edit in between then stops the job.
 void add_split_file(const Task& task, const std::string& split,
                     PlanBuilder& plan, Survey& survey) {
-  survey.inputs.push_back(blaming(task.place_of(split), [&] {
-    return plan.add_input_file(task.file(split));
-  }));
+  for (const auto& file : task.files(split)) {
+    survey.inputs.push_back(blaming(task.place_of(split),
+                                    [&] { return plan.add_input_file(file); }));
+  }
 }
 
 Json scored_content(const Document& document) {

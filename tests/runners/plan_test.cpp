@@ -188,7 +188,8 @@ TEST_F(Planning, EstimatesGrowWithTheJob) {
 }
 
 TEST(Settings, TheManualListsEachWithItsDefault) {
-  const auto manual = read_file(source_folder() / "docs/extraction.md");
+  const auto manual = read_file(source_folder() / "docs/extraction.md") +
+                      read_file(source_folder() / "docs/corpora.md");
   for (const auto* table : {&extraction_settings(), &task_settings()}) {
     for (const auto& setting : *table) {
       auto row = fmt::format("| `{}` | ", setting.name);

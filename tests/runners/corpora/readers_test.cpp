@@ -5,13 +5,11 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "runners/corpora/lines.h"
-#include "tests/support/files.h"
+#include "runners/corpora/texts.h"
+#include "tests/runners/corpora/reading.h"
 
 namespace ablate::testing {
 namespace {
-
-using ::testing::HasSubstr;
-using Cases = std::vector<std::pair<std::string, std::string>>;
 
 const std::string kPubTator =
     "1|t|Velamine | toxicity.\n"
@@ -31,37 +29,6 @@ const std::string kJsonLines =
     "\n"
     R"({"text": "Two.", "relations": [{"effect": "b", "drug": "a"}], "x": 1})"
     "\n";
-
-class Readers : public ::testing::Test {
- protected:
-  /// Everything that was read, on one line.
-  std::string read(const std::string& reader, const std::string& content) {
-    request.path = scratch.write("corpus", content);
-    std::string all;
-    for (const auto& document : read_corpus(reader, request)) {
-      all += "<" + document.id + "> " + document.text;
-      for (const auto& [name, type, id] : document.mentions) {
-        all.append(" [" + name).append("/" + type).append("/" + id + "]");
-      }
-      for (const auto& relation : document.relations) {
-        for (const auto& [value, is_id] : relation) {
-          all += (is_id ? " #" : " '") + value;
-        }
-      }
-    }
-    return all;
-  }
-
-  void expect_refusals(const std::string& reader, const Cases& cases) {
-    for (const auto& one : cases) {
-      EXPECT_THAT(error_of([&] { read(reader, one.first); }),
-                  HasSubstr("corpus" + one.second));
-    }
-  }
-
-  ScratchFolder scratch;
-  CorpusRequest request{.fields = {"drug", "effect"}};
-};
 
 TEST_F(Readers, PubTator) {
   EXPECT_EQ(read("pubtator", kPubTator),
@@ -131,6 +98,29 @@ TEST_F(Readers, JsonLinesFaultsNameTheirLine) {
        {std::string(100'000, '['), ":1: it is nested too deeply"},
        {std::string(kMaxLineBytes + 1, ' '),
         ":1: the line is longer than the limit of 16 MiB"}});
+}
+
+TEST_F(Readers, UnlabelledTexts) {
+  const auto texts = [&](const std::string& name, const std::string& content) {
+    std::string all;
+    for (const auto& one : read_texts(scratch.write(name, content))) {
+      all += "<" + one.id + "> " + one.text;
+    }
+    return all;
+  };
+  EXPECT_EQ(
+      texts("a.jsonl", kJsonLines + R"({"abstract": "B.", "title": "A."})"),
+      "<7> β caused rash.<2> Two.<3> A. B.");
+  EXPECT_THAT(texts("a.txt", kPubTator),
+              ::testing::EndsWith("rash.<2> Nothing."));
+  EXPECT_EQ(texts("a.txt", "\xEF\xBB\xBFOne | 1.\r\n\r\n Two."),
+            "<1> One | 1.<2> Two.");
+  EXPECT_THAT(error_of([&] { texts("a.csv", "id,text"); }),
+              HasSubstr("a.csv:1: expected JSON Lines"));
+  EXPECT_THAT(error_of([&] { texts("a.jsonl", R"({"body": "a"})"); }),
+              HasSubstr(R"(a.jsonl:1: "text" or "abstract" is missing)"));
+  EXPECT_THAT(error_of([&] { texts("a.txt", " \n"); }),
+              HasSubstr("a.txt has no texts"));
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ void add_to(Counts& totals, const Counts& more) {
 
 std::vector<Document> read_bc5cdr(const std::string& file) {
   return read_corpus("pubtator", {.path = *public_data("bc5cdr/" + file),
-                                  .fields = {"chemical", "disease"}});
+                                  .fields = {"chemical", "disease"}})
+      .documents;
 }
 
 TEST(Tuples, FieldsWithDelimitersAreQuotedAndComeBack) {

@@ -1,0 +1,106 @@
+// The AI4S Cup's training files, each a map from ids to documents.
+// Task 2: {"title", "abstract", "relations": [{"chemical": ID, "disease": ID}],
+//          "chemical2id": {NAME: ID}, "disease2id": {NAME: ID}}
+// Task 3: {"abstract", "triples": [{"drug", "interaction", "target"}]}
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "runners/corpora/collection.h"
+#include "runners/corpora/readers.h"
+#include "runners/corpora/records.h"
+#include "runners/corpora/text.h"
+
+namespace ablate {
+namespace {
+
+std::string in_lower_case(std::string text) {
+  for (char& letter : text) {
+    letter =
+        static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return text;
+}
+
+/// The files have names in lower case. These are as, and where, the text has
+/// them.
+std::vector<Mention> cup_mentions(const Json& record, const std::string& text,
+                                  const Place& place) {
+  const auto lower = in_lower_case(text);
+  std::multimap<size_t, Mention> by_start;
+  for (const std::string type : {"chemical", "disease"}) {
+    const auto& ids = member(record, type + "2id");
+    if (!ids.is_object()) {
+      place.refuse(fmt::format("\"{}2id\" must map names to ids", type));
+    }
+    for (const auto& [name, given] : ids.items()) {
+      const auto id = text_in(given, "a name's id", place);
+      const auto start = lower.find(in_lower_case(name));
+      const auto spelled =
+          start == std::string::npos ? name : text.substr(start, name.size());
+      by_start.emplace(start,
+                       Mention{tidied(spelled), type, id == "-1" ? "" : id});
+    }
+  }
+  std::vector<Mention> mentions;
+  for (auto& [start, one] : by_start) mentions.push_back(std::move(one));
+  return mentions;
+}
+
+Document cup_document(const std::string& id, const Json& record, size_t fields,
+                      const Place& place) {
+  const bool linked = record.contains("relations");
+  if (!linked && !record.contains("triples")) {
+    place.refuse(R"(it must have "relations" or "triples")");
+  }
+  using Keys = std::vector<std::string>;
+  const auto keys = linked ? Keys{"chemical", "disease"}
+                           : Keys{"drug", "interaction", "target"};
+  if (keys.size() != fields) {
+    place.refuse(
+        fmt::format("its relations have {} fields ({}), and the task has {}",
+                    keys.size(), fmt::join(keys, ", "), fields));
+  }
+  Document document{id,
+                    text_in(member(record, "abstract"), "\"abstract\"", place)};
+  if (const auto& title = member(record, "title");
+      !title.is_null() && !trimmed(display(title)).empty()) {
+    document.text.insert(0, text_in(title, "\"title\"", place) + " ");
+  }
+  if (linked) document.mentions = cup_mentions(record, document.text, place);
+  for (const auto& given :
+       list_in(record, linked ? "relations" : "triples", place)) {
+    auto& relation = document.relations.emplace_back();
+    for (const auto& key : keys) {
+      const auto what = fmt::format("a relation's \"{}\"", key);
+      relation.push_back(
+          {tidied(text_in(member(given, key), what, place)), linked});
+    }
+  }
+  return document;
+}
+
+}  // namespace
+
+Corpus read_cup(const CorpusRequest& request) {
+  const auto parse = [&](std::string_view bytes, const Place& place) {
+    const auto file = parse_json_file(bytes, place);
+    if (!file.content.is_object()) {
+      place.refuse("it must map each document's id to the document");
+    }
+    std::vector<Document> documents;
+    documents.reserve(file.keys.size());
+    for (const auto& id : file.keys) {
+      documents.push_back(
+          cup_document(id, file.content[id], request.fields.size(),
+                       {fmt::format("{}, document '{}'", place.name, id)}));
+    }
+    return documents;
+  };
+  return {read_collection(request.path, ".json", parse)};
+}
+
+}  // namespace ablate

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace ablate {
+
+struct Overlap {
+  size_t index = 0;    // Of the indexed text.
+  bool exact = false;  // They differ only in case, spacing and punctuation.
+  double share = 0;    // How much of the shorter text is in the longer.
+};
+
+/// Tells whether a text is one of a set, or nearly so. It works on the bytes of
+/// letters and digits, so a language needs no spaces between its words. Time
+/// and memory are near linear in the size of the texts.
+class OverlapIndex {
+ public:
+  /// Keeps no reference to the texts.
+  explicit OverlapIndex(const std::vector<std::string_view>& texts);
+
+  /// The closest indexed text, if one matches; the first of equal ones.
+  std::optional<Overlap> find(std::string_view text) const;
+
+ private:
+  using Shingles = std::vector<std::uint32_t>;  // Sorted and distinct.
+
+  std::vector<size_t> candidates_for(const Shingles& shingles) const;
+
+  std::unordered_map<std::string, size_t> exact_;
+  std::vector<Shingles> shingles_;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> texts_by_shingle_;
+};
+
+}  // namespace ablate
