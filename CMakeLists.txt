@@ -12,6 +12,7 @@ include(cmake/Targets.cmake)
 add_custom_target(programs)
 
 add_subdirectory(schema)
+add_subdirectory(web)
 if(ABLATE_RUNNER)
   add_subdirectory(model_zoo)
   add_subdirectory(runners)

@@ -14,14 +14,14 @@ ablate_library(system system schema Threads::Threads
   Boost::process Boost::filesystem)
 ablate_library(study study schema yaml-cpp::yaml-cpp)
 ablate_library(planning planning study system)
-ablate_library(store store planning libpqxx::pqxx
+ablate_library(store store planning web libpqxx::pqxx
   PostgreSQL::PostgreSQL utf8proc::utf8proc)
 target_compile_definitions(store PRIVATE ABLATE_POSTGRES_BIN="${postgres_bin}")
 ablate_library(scheduler scheduler store)
 target_compile_definitions(system PRIVATE ABLATE_VERSION="${PROJECT_VERSION}")
 
 ablate_library(results store/results store report_sections)
-ablate_library(http dashboard/http system)
+ablate_library(http dashboard/http system web)
 # The header alone: its CMake target would add TLS and compression.
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 target_include_directories(http SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")

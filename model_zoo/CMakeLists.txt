@@ -1,5 +1,4 @@
 include("${PROJECT_SOURCE_DIR}/cmake/Torch.cmake")
-find_package(CURL REQUIRED)
 find_program(CARGO cargo REQUIRED)
 
 set(shim "${CMAKE_CURRENT_SOURCE_DIR}/tokenizer/shim")
@@ -16,7 +15,7 @@ add_custom_target(tokenizer_shim DEPENDS "${shim_library}")
 
 # What needs no libtorch.
 ablate_library(model_files hub
-  schema CURL::libcurl "${shim_library}" Threads::Threads ${CMAKE_DL_LIBS})
+  web "${shim_library}" Threads::Threads ${CMAKE_DL_LIBS})
 ablate_target(model_files tokenizer)
 add_dependencies(model_files tokenizer_shim)
 

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "schema/errors.h"
+#include "web/http.h"
 
 namespace ablate::dashboard {
 
@@ -36,8 +37,7 @@ Address Address::at(std::string path) const {
 }
 
 Address Address::study(const std::string& name, const std::string& part) const {
-  return at("/studies/" + percent_encoded(name) +
-            (part.empty() ? "" : "/" + part));
+  return at("/studies/" + url_escape(name) + (part.empty() ? "" : "/" + part));
 }
 
 Address Address::run(std::int64_t id) const {
@@ -55,7 +55,7 @@ std::string Address::text() const {
   std::string text = path_;
   for (const auto& [name, value] : parameters_) {
     text += text.size() == path_.size() ? '?' : '&';
-    text += percent_encoded(name) + "=" + percent_encoded(value);
+    text += url_escape(name) + "=" + url_escape(value);
   }
   return text;
 }

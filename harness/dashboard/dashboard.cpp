@@ -8,6 +8,7 @@
 #include "reports/render/html.h"
 #include "reports/sections/formats.h"
 #include "reports/sections/report_json.h"
+#include "web/http.h"
 
 namespace ablate::dashboard {
 namespace {
@@ -88,7 +89,7 @@ std::string take_subject(const std::string& path, Visit& visit) {
 std::string encoded_path(const std::string& path) {
   std::string encoded;
   for (const char letter : path)
-    encoded += letter == '/' ? "/" : percent_encoded({letter});
+    encoded += letter == '/' ? "/" : url_escape({letter});
   return encoded;
 }
 

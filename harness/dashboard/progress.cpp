@@ -3,6 +3,7 @@
 #include "harness/dashboard/pages.h"
 #include "harness/system/host.h"
 #include "reports/render/numbers.h"
+#include "web/http.h"
 
 namespace ablate::dashboard {
 namespace {
@@ -102,7 +103,7 @@ Page studies_page(const Visit& visit) {
   for (const Json& study : list_studies(visit.database)) {
     const std::string name = study["study"];
     page.sections.push_back(
-        {"study-" + percent_encoded(name),
+        {"study-" + url_escape(name),
          name,
          {Paragraph{display(study["file"]) + " · last queued " +
                         time_text(study["queued_at"]),

@@ -5,6 +5,7 @@
 #include "harness/dashboard/pages.h"
 #include "harness/store/results/curves.h"
 #include "reports/sections/formats.h"
+#include "web/http.h"
 
 namespace ablate::dashboard {
 namespace {
@@ -39,8 +40,8 @@ Sections answer_tab(const Visit& visit, const Report& report) {
   Sections sections{answer_section(report)};
   append(sections, effect_sections(report, addresses_for(visit, report)));
   reports::Links files;
-  const Address file = visit.here.at(
-      "/api/studies/" + percent_encoded(visit.subject) + "/report");
+  const Address file =
+      visit.here.at("/api/studies/" + url_escape(visit.subject) + "/report");
   for (const reports::Format& format : reports::formats()) {
     files.links.push_back(
         {visit.subject + "." + std::string(format.extension),

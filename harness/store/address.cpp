@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "schema/errors.h"
+#include "web/http.h"
 
 namespace ablate {
 
@@ -37,17 +38,6 @@ std::map<std::string, std::string> connection_keywords(const std::string& url) {
   return keywords;
 }
 
-std::string url_escaped(const std::string& text) {
-  std::string escaped;
-  for (const unsigned char letter : text) {
-    const bool plain =
-        std::isalnum(letter) != 0 || letter == '-' || letter == '.';
-    escaped += plain ? std::string(1, static_cast<char>(letter))
-                     : fmt::format("%{:02X}", letter);
-  }
-  return escaped;
-}
-
 std::filesystem::path postgres_program(const std::string& name) {
   return std::filesystem::path(ABLATE_POSTGRES_BIN) / name;
 }
@@ -62,7 +52,7 @@ Command client_command(const std::string& program, const std::string& url,
       command.environment["PGPASSWORD"] = value;
     } else if (keyword != "sslpassword") {
       public_url += fmt::format("{}{}={}", std::exchange(separator, '&'),
-                                keyword, url_escaped(value));
+                                keyword, url_escape(value));
     }
   }
   command.arguments.push_back("--dbname=" + public_url);

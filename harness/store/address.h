@@ -13,9 +13,6 @@ namespace ablate {
 /// without repeating the text, which may hold a password.
 std::map<std::string, std::string> connection_keywords(const std::string& url);
 
-/// Escapes text for use as a part of a URL.
-std::string url_escaped(const std::string& text);
-
 /// One of PostgreSQL's own programs, such as "initdb".
 std::filesystem::path postgres_program(const std::string& name);
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <set>
@@ -10,6 +9,7 @@
 
 #include "harness/system/console.h"
 #include "reports/render/csv.h"
+#include "reports/render/terminal_width.h"
 #include "schema/errors.h"
 
 namespace ablate {
@@ -19,19 +19,6 @@ namespace {
 constexpr pqxx::oid kBoolean = 16;
 const std::set<pqxx::oid> kNumberTypes = {20, 21, 23, 26, 700, 701, 1700};
 const std::set<pqxx::oid> kJsonTypes = {114, 3802};
-
-size_t width_on_screen(std::string_view text) {
-  size_t width = 0;
-  while (!text.empty()) {
-    utf8proc_int32_t letter = 0;
-    const auto bytes =
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                         std::ssize(text), &letter);
-    width += utf8proc_charwidth(letter);
-    text.remove_prefix(std::max<utf8proc_ssize_t>(bytes, 1));
-  }
-  return width;
-}
 
 std::string on_one_line(std::string_view text) {
   std::string line;
@@ -141,7 +128,7 @@ std::string rows_as_table(const pqxx::result& rows) {
       cells[column] = on_one_line(cells[column]);
       widths[column] =
           std::max(widths[column],
-                   std::min(width_on_screen(cells[column]), kWidestPadded));
+                   std::min(terminal_width(cells[column]), kWidestPadded));
     }
   }
   auto& rule = *lines.emplace(lines.begin() + 1);
@@ -153,8 +140,7 @@ std::string rows_as_table(const pqxx::result& rows) {
     for (int column = 0; column < rows.columns(); ++column) {
       const auto& cell = cells[column];
       const std::string padding(
-          widths[column] - std::min(widths[column], width_on_screen(cell)),
-          ' ');
+          widths[column] - std::min(widths[column], terminal_width(cell)), ' ');
       line += kNumberTypes.contains(rows.column_type(column)) ? padding + cell
                                                               : cell + padding;
       line += "  ";

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "model_zoo/hub/http.h"
+#include "web/http.h"
 
 namespace ablate {
 

@@ -1,7 +1,6 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "reports/render/terminal_width.h"
 #include "reports/render/writers.h"
 #include "schema/wording.h"
 
@@ -12,12 +11,6 @@ std::string one_line(std::string text) {
   std::ranges::replace_if(
       text, [](char letter) { return letter == '\n' || letter == '\t'; }, ' ');
   return printable(text);
-}
-
-/// The columns that the text takes on a terminal, as fmt pads it.
-size_t terminal_width(const std::string& text) {
-  const size_t ample = 2 * text.size();
-  return ample - (fmt::formatted_size("{:{}}", text, ample) - text.size());
 }
 
 struct PlainTextOf {
@@ -50,9 +43,10 @@ struct PlainTextOf {
     std::string text;
     for (const std::vector<std::string>& line : lines) {
       for (size_t i = 0; i < line.size(); ++i) {
-        text += table.columns[i].content == Content::kNumber
-                    ? fmt::format("  {:>{}}", line[i], widths[i])
-                    : fmt::format("  {:<{}}", line[i], widths[i]);
+        const std::string padding(widths[i] - terminal_width(line[i]), ' ');
+        text += "  " + (table.columns[i].content == Content::kNumber
+                            ? padding + line[i]
+                            : line[i] + padding);
       }
       text.erase(text.find_last_not_of(' ') + 1);
       text += '\n';

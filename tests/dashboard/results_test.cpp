@@ -7,6 +7,7 @@
 
 #include "schema/files.h"
 #include "tests/dashboard/support/served.h"
+#include "web/http.h"
 
 namespace ablate::testing {
 namespace {
@@ -109,9 +110,21 @@ TEST(Results, AGridEndsWithItsAnswerInEveryFormat) {
   EXPECT_EQ(
       served.json(
           "/api/sql?q=" +
-          url_encoded(
+          url_escape(
               "SELECT DISTINCT rank FROM study.toy WHERE rank > 8 ORDER BY 1")),
       Json::parse(R"([{"rank": 16}, {"rank": 128}])"));
+}
+
+TEST(Results, AMetricThatSomeTaskLacksHasNoOverallScore) {
+  const Project project;
+  run_awk(project, "axes: {whole: [0, 1]}", R"(
+      emit("{`split`: `test`, `task`: `a`, `scores`: {`f1`: 0.25, `loss`: 1}}")
+      emit("{`split`: `test`, `task`: `b`, `scores`: {`loss`: 3" (whole ? ", `f1`: 0.75" : "") "}}"))",
+          {"whole"});
+  EXPECT_EQ(each(report_of(project)["cells"], "/mean"),
+            Json::parse("[null, 0.5]"));
+  EXPECT_EQ(project.column("SELECT ARRAY[test_f1, test_loss] FROM study.trial"),
+            Json::array({"{NULL,2}", "{0.5,2}"}));
 }
 
 TEST(Results, NanAndInfinitiesComeBackAsSuchAndNeverRankFirst) {
@@ -127,8 +140,8 @@ TEST(Results, NanAndInfinitiesComeBackAsSuchAndNeverRankFirst) {
   const auto values = [&](const std::string& condition) {
     return each(
         served.json("/api/sql?q=" +
-                    url_encoded("SELECT value FROM ablate.curves WHERE " +
-                                condition + " ORDER BY run_id")),
+                    url_escape("SELECT value FROM ablate.curves WHERE " +
+                               condition + " ORDER BY run_id")),
         "/value");
   };
   EXPECT_EQ(values("step = 1"),
@@ -294,12 +307,12 @@ exclude: [{my_axis: '*', size: 2, reason: '50% \bad'}]
   EXPECT_THAT(latex.output, HasSubstr("(2 pages"));
 
   const Served served(project);
-  const std::string study = "/studies/" + url_encoded("a_b & 100%");
+  const std::string study = "/studies/" + url_escape("a_b & 100%");
   EXPECT_THAT(served.page("/"), HasSubstr(study));
   EXPECT_THAT(served.get("/api" + study + "/report?format=latex").headers,
               HasSubstr("filename*=UTF-8''a_b%20%26%20100%25.tex"));
   EXPECT_EQ(served.json("/api" + study + "/runs?level.my_axis=" +
-                        url_encoded("#$%&~_^"))["total"],
+                        url_escape("#$%&~_^"))["total"],
             14);
 }
 

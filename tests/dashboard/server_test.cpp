@@ -6,6 +6,7 @@
 
 #include "schema/files.h"
 #include "tests/dashboard/support/served.h"
+#include "web/http.h"
 
 namespace ablate::testing {
 namespace {
@@ -112,7 +113,7 @@ TEST(Server, TheConsoleReadsThePublicViewsAndNothingElse) {
   const Project project;
   const Served served(project);
   const auto query = [&](const std::string& sql) {
-    return served.get("/api/sql?q=" + url_encoded(sql));
+    return served.get("/api/sql?q=" + url_escape(sql));
   };
   EXPECT_THAT(
       query("SELECT session_user, rolsuper FROM pg_roles WHERE rolname = "
@@ -144,10 +145,10 @@ TEST(Server, TheConsoleReadsThePublicViewsAndNothingElse) {
   EXPECT_THAT(query("SELECT current_setting('transaction_read_only')").body,
               HasSubstr("\"on\""));
   EXPECT_THAT(served.page("/sql?q=" +
-                          url_encoded("SELECT generate_series(1, 1000000000)")),
+                          url_escape("SELECT generate_series(1, 1000000000)")),
               HasSubstr("The first 200 rows"));
   EXPECT_EQ(served.page("/sql?format=csv&q=" +
-                        url_encoded("SELECT '=1' AS a, -1 AS b")),
+                        url_escape("SELECT '=1' AS a, -1 AS b")),
             "a,b\n\"'=1\",-1\n");
 }
 

@@ -13,8 +13,8 @@ namespace fs = std::filesystem;
 class Launcher : public ::testing::Test {
  protected:
   void SetUp() override {
-    for (const char* folder :
-         {"harness", "model_zoo", "reports", "runners", "schema", "cmake"}) {
+    for (const char* folder : {"harness", "model_zoo", "reports", "runners",
+                               "schema", "web", "cmake"}) {
       fs::create_directories(checkout / folder);
     }
     for (const char* file :

@@ -8,12 +8,6 @@ namespace {
 
 class Limits : public ShellStudy {
  protected:
-  /// The most memory that a process has held so far, in MiB.
-  static std::int64_t peak_of(int pid) {
-    const auto status = read_file(fmt::format("/proc/{}/status", pid));
-    return std::stoll(status.substr(status.find("VmHWM:") + 6)) >> 10;
-  }
-
   /// Mounts a small disk that only this process and its children see.
   bool mount_small_disk(const std::filesystem::path& folder,
                         const std::string& size) {
@@ -60,7 +54,7 @@ TEST_F(Limits, AHugeLineAndAFloodedLogTakeLittleMemoryAndDisk) {
   must({"submit", "s.yaml"});
   const auto worker = start({"worker"});
   ASSERT_TRUE(wait_for_value("SELECT state FROM ablate.runs", "succeeded"));
-  EXPECT_LT(peak_of(worker->pid()), 60);
+  EXPECT_LT(peak_memory_of(worker->pid()), 60 << 20);
   const auto attempt = sql("SELECT warning, log_tail FROM ablate.attempts")[0];
   EXPECT_THAT(display(attempt["warning"]),
               AllOf(HasSubstr("line 2 of its events file was skipped: it is "

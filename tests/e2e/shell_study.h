@@ -8,6 +8,7 @@
 #include <string>
 
 #include "schema/files.h"
+#include "tests/support/numbers.h"
 #include "tests/support/project/project.h"
 
 namespace ablate::testing {
@@ -20,14 +21,6 @@ using ::testing::Not;
 
 inline Json operator""_j(const char* text, size_t size) {
   return Json::parse(text, text + size);
-}
-
-/// "[1, 2, ..., count]"
-inline std::string numbers_to(int count) {
-  std::string list = "[1";
-  for (int number = 2; number <= count; ++number)
-    list += fmt::format(", {}", number);
-  return list + "]";
 }
 
 /// A project whose studies run train.sh, written with trainer_steps.sh.

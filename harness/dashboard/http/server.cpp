@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "schema/errors.h"
+#include "web/http.h"
 
 namespace ablate::dashboard {
 namespace {
@@ -67,9 +68,9 @@ std::optional<Response> refusal(const httplib::Request& request,
 void send(Response answer, httplib::Response& response) {
   response.status = answer.status;
   if (!answer.download_name.empty()) {
-    response.set_header("Content-Disposition",
-                        "attachment; filename*=UTF-8''" +
-                            percent_encoded(answer.download_name));
+    response.set_header(
+        "Content-Disposition",
+        "attachment; filename*=UTF-8''" + url_escape(answer.download_name));
   }
   response.set_content(std::move(answer.body), answer.media_type);
 }
@@ -133,22 +134,6 @@ std::string Server::url() const {
   return std::string("http://") + kLoopback + ":" +
          std::to_string(state_->options.port) +
          "/?token=" + state_->options.token;
-}
-
-std::string percent_encoded(const std::string& text) {
-  // Stricter than httplib's, which leaves characters that a header may not
-  // have.
-  constexpr std::string_view kDigits = "0123456789ABCDEF";
-  std::string encoded;
-  for (const unsigned char byte : text) {
-    if ((byte < 0x80 && std::isalnum(byte) != 0) || byte == '-' ||
-        byte == '_' || byte == '.') {
-      encoded += static_cast<char>(byte);
-    } else {
-      encoded += {'%', kDigits[byte / 16], kDigits[byte % 16]};
-    }
-  }
-  return encoded;
 }
 
 }  // namespace ablate::dashboard

@@ -44,7 +44,4 @@ class Server {
   std::unique_ptr<State> state_;
 };
 
-/// Safe as a segment of a path, or as a name or value in a query.
-std::string percent_encoded(const std::string& text);
-
 }  // namespace ablate::dashboard

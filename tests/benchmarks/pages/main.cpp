@@ -1,46 +1,24 @@
 // How long reports and the dashboard's pages take on large studies.
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
-#include <numeric>
 
-#include "schema/files.h"
 #include "tests/benchmarks/scoreboard.h"
+#include "tests/benchmarks/timing.h"
 #include "tests/dashboard/support/served.h"
+#include "tests/support/numbers.h"
 
 namespace ablate::testing {
 namespace {
-
-double milliseconds_for(const std::function<void()>& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double, std::milli>(
-             std::chrono::steady_clock::now() - start)
-      .count();
-}
-
-double median_milliseconds(const std::function<void()>& action) {
-  std::array<double, 5> times{};
-  for (double& time : times) time = milliseconds_for(action);
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
-std::string numbers_up_to(int count) {
-  std::vector<int> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 1);
-  return fmt::format("{}", numbers);
-}
 
 void fill_study(const Project& project, const std::vector<int>& levels,
                 int seeds, int points) {
   std::string file =
       "name: big\ncommand: [\"true\"]\ninputs: []\nmetric: f1\nseeds: " +
-      numbers_up_to(seeds) + "\naxes:\n";
+      numbers_to(seeds) + "\naxes:\n";
   for (char axis = 'a'; const int count : levels) {
-    file += fmt::format("  {}: {}\n", axis++, numbers_up_to(count));
+    file += fmt::format("  {}: {}\n", axis++, numbers_to(count));
   }
   project.write("study.yaml", file);
   project.must({"db", "start"});
@@ -107,11 +85,6 @@ std::map<std::string, double> time_pages(const Served& served) {
   return times;
 }
 
-double peak_megabytes(int pid) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", pid));
-  return std::stod(status.substr(status.find("VmHWM:") + 6)) * 1024 / 1e6;
-}
-
 std::map<std::string, double> ten_thousand_runs(Scoreboard& board) {
   const Project project;
   fill_study(project, {4, 4, 5, 5, 5}, 5, 1000);
@@ -150,7 +123,8 @@ std::map<std::string, double> ten_thousand_runs(Scoreboard& board) {
                 static_cast<double>(largest) / 1e3, 1000, "kB");
   served.page("/api/studies/big/report?format=html");
   board.at_most("10,000 runs: the server's peak memory",
-                peak_megabytes(served.pid()), 100, "MB");
+                static_cast<double>(peak_memory_of(served.pid())) / 1e6, 100,
+                "MB");
   return times;
 }
 

@@ -67,13 +67,6 @@ std::string Served::page(const std::string& path) const {
   return std::move(reply.body);
 }
 
-std::string url_encoded(const std::string& text) {
-  const std::unique_ptr<char, decltype(&curl_free)> encoded(
-      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())),
-      curl_free);
-  return encoded.get();
-}
-
 void change_tables(const Project& project, const std::string& statements) {
   project.must(
       {"sql", "--write",

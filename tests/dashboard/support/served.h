@@ -36,8 +36,6 @@ class Served {
   std::string token_;
 };
 
-std::string url_encoded(const std::string& text);
-
 /// Ends every queued job as a worker would have, with a validation and a test
 /// F1 that are the same SQL expression over `levels` and `seed`. It makes
 /// studies too large to run.

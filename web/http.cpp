@@ -1,4 +1,4 @@
-#include "model_zoo/hub/http.h"
+#include "web/http.h"
 
 #include <curl/curl.h>
 

@@ -23,7 +23,7 @@ HttpResponse http_head(const std::string& url, const std::string& token);
 HttpResponse http_get(const std::string& url, const std::string& token,
                       const std::function<void(std::string_view)>& receive);
 
-/// Percent-encodes text for use as one part of a path.
+/// Percent-encodes text for use as one part of a path, a query or a header.
 std::string url_escape(const std::string& text);
 
 }  // namespace ablate

@@ -1,0 +1,3 @@
+find_package(CURL REQUIRED)
+
+ablate_library(web . schema CURL::libcurl)
