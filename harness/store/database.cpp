@@ -67,14 +67,16 @@ void Database::use(const std::function<void(pqxx::connection&)>& action) {
   try {
     if (!connection) {
       connection = std::make_unique<pqxx::connection>(connect(locate_()));
-      // A client that freezes inside a transaction must not hold up the others,
-      // and a large study's runs should be sorted in memory.
+      // A client that freezes inside a transaction must not hold up the others.
+      // A large study's runs should be sorted in memory, and read on several
+      // cores: their rows are much narrower than the planner supposes.
       pqxx::nontransaction(*connection).exec(R"sql(
           SET search_path = ablate_private;
           SET client_min_messages = error;
           SET jit = off;
           SET idle_in_transaction_session_timeout = '60s';
-          SET work_mem = '64MB')sql");
+          SET work_mem = '64MB';
+          SET parallel_tuple_cost = 0.01)sql");
     }
     action(*connection);
   } catch (const pqxx::failure& failure) {

@@ -144,9 +144,14 @@ void store_runs(pqxx::work& transaction, std::int64_t study_id,
       ORDER BY turn;
       ANALYZE run (study_id, current), job (state);
 
-      DELETE FROM run_job rj USING run r, planned_run p, job j
-      WHERE r.id = rj.run_id AND r.study_id = {0} AND p.key = r.key
-        AND j.id = rj.job_id AND j.key <> ALL (p.jobs);
+      CREATE TEMPORARY TABLE dropped ON COMMIT DROP AS
+      SELECT run_id, job_id FROM run r JOIN planned_run p USING (key)
+      JOIN run_job ON run_id = r.id JOIN job j ON j.id = job_id
+      WHERE r.study_id = {0} AND j.key <> ALL (p.jobs);
+      ANALYZE dropped;
+      DELETE FROM run_job WHERE (run_id, job_id) IN (TABLE dropped);
+      -- Which scores are partial depends on all of a run's jobs.
+      UPDATE run_job SET settled = false WHERE run_id IN (SELECT run_id FROM dropped);
       INSERT INTO run_job (run_id, job_id)
       SELECT r.id, j.id FROM planned_run p
       JOIN run r ON r.study_id = {0} AND r.key = p.key

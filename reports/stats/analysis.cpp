@@ -1,6 +1,7 @@
 #include "reports/stats/analysis.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <map>
 #include <set>
@@ -55,14 +56,16 @@ FailureTable count_failures(const Analysis& analysis) {
   FailureTable table;
   for (const Cell& cell : analysis.cells) {
     const Levels within = keep_role(*analysis.results, cell.levels, Role::kBy);
+    Failures own;
+    for (const Run* run : cell.runs) {
+      if (is_failure(run->state)) ++own.failed;
+      if (is_failure(run->state) || run->state == "succeeded") ++own.ended;
+      if (cell.deterministic) break;
+    }
     for (size_t axis = 0; axis < cell.levels.size(); ++axis) {
       Failures& failures = table[{within, axis, cell.levels[axis]}];
-      for (const Run* run : cell.runs) {
-        if (is_failure(run->state)) ++failures.failed;
-        if (is_failure(run->state) || run->state == "succeeded")
-          ++failures.ended;
-        if (cell.deterministic) break;
-      }
+      failures.failed += own.failed;
+      failures.ended += own.ended;
     }
   }
   return table;
@@ -159,6 +162,27 @@ class Comparer {
   const Bootstrap& bootstrap_;
 };
 
+/// Numbers the runs so that comparisons need not look into their lists.
+void number_alike_runs(std::vector<Run>& runs) {
+  using Sets = std::vector<std::pair<std::string_view, const ExampleSet*>>;
+  boost::unordered_flat_map<std::vector<std::int64_t>, std::uint32_t> by_jobs;
+  by_jobs.reserve(runs.size());
+  std::map<Sets, std::uint32_t> by_examples;
+  Sets sets;
+  for (Run& run : runs) {
+    sets.clear();
+    for (const TaskScore& task : run.tasks) {
+      sets.emplace_back(task.task,
+                        task.examples ? task.examples->set.get() : nullptr);
+    }
+    const auto [first, is_new] = by_jobs.emplace(run.jobs, &run - runs.data());
+    run.same_jobs = first->second;
+    if (!is_new) run.shares_jobs = runs[first->second].shares_jobs = true;
+    run.same_examples =
+        by_examples.try_emplace(sets, by_examples.size()).first->second;
+  }
+}
+
 std::vector<std::string> several_tasks(const Results& results) {
   std::set<std::string> tasks;
   for (const Run& run : results.runs) {
@@ -202,6 +226,7 @@ std::string verdict_name(Verdict verdict) {
 }
 
 Analysis analyse(Results input) {
+  number_alike_runs(input.runs);
   Analysis analysis{.results = std::make_unique<Results>(std::move(input))};
   const Results& results = *analysis.results;
   analysis.cells = cells_of(results);

@@ -51,7 +51,7 @@ void summarise_cell(Cell& cell, const std::string& split) {
   cell.selected = first.selected;
   cell.deterministic = cell.runs.size() > 1 &&
                        std::ranges::all_of(cell.runs, [&](const Run* run) {
-                         return run->jobs == first.jobs;
+                         return run->same_jobs == first.same_jobs;
                        });
   find_trouble(cell, split);
   cell.score = summarise_runs(cell, &Run::score);
@@ -103,8 +103,11 @@ Summary Cell::task_score(const std::string& task) const {
 
 std::vector<Cell> cells_of(const Results& results) {
   std::map<Levels, Cell> by_levels;
-  for (const Run& run : results.runs)
-    by_levels[run.levels].runs.push_back(&run);
+  auto latest = by_levels.end();
+  for (const Run& run : results.runs) {
+    latest = by_levels.try_emplace(latest, run.levels);
+    latest->second.runs.push_back(&run);
+  }
   for (const Exclusion& exclusion : results.excluded) {
     Cell& cell = by_levels[exclusion.levels];
     cell.state = "excluded";

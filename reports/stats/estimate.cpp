@@ -1,9 +1,10 @@
 #include "reports/stats/estimate.h"
 
 #include <algorithm>
+#include <boost/container/flat_map.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <limits>
-#include <map>
 
 namespace ablate::reports {
 namespace {
@@ -26,6 +27,12 @@ class SeedMean {
       const Number rest = part.without(owed);
       owed_to_[seed].add(part.mean() - rest.value_or(0), rest ? 0 : 1);
     }
+  }
+
+  /// Keeps its memory.
+  void clear() {
+    all_ = {};
+    owed_to_.clear();
   }
 
   double mean() const { return all_.sum / all_.count; }
@@ -57,7 +64,7 @@ class SeedMean {
   }
 
   Total all_;
-  std::map<std::int64_t, Total> owed_to_;
+  boost::container::flat_map<std::int64_t, Total> owed_to_;
 };
 
 std::span<const TaskScore> tasks_in(const Run& run,
@@ -74,10 +81,12 @@ double score_in(const Run& run, const std::optional<std::string>& task) {
 SeedMean mean_difference(const Matching& matching,
                          const std::optional<std::string>& task) {
   SeedMean over_pairs;
+  SeedMean over_variants;
+  SeedMean over_seeds;
   for (const Pair& pair : matching.pairs) {
-    SeedMean over_variants;
+    over_variants.clear();
     for (const Variant& variant : pair) {
-      SeedMean over_seeds;
+      over_seeds.clear();
       for (const Match& match : variant) {
         double difference = 0;
         for (size_t side = 0; side < matching.signs.size(); ++side) {
@@ -99,18 +108,22 @@ struct Weighted {
 
 /// The difference as a weighted sum, with runs of the same jobs as one term.
 std::vector<Weighted> weighted_runs(const Matching& matching) {
-  const auto by_jobs = [](const Run* one, const Run* other) {
-    return one->jobs < other->jobs;
-  };
-  std::map<const Run*, double, decltype(by_jobs)> weights;
+  std::vector<Weighted> terms;
+  boost::unordered_flat_map<std::uint32_t, size_t> places;
+  // Otherwise a run occurs at most once, and needs no looking up.
+  const bool has_variants = std::ranges::any_of(
+      matching.pairs, [](const Pair& pair) { return pair.size() > 1; });
   for_each_match(matching, [&](const Match& match, double weight) {
     for (size_t side = 0; side < matching.signs.size(); ++side) {
-      weights[match[side]] += matching.signs[side] * weight;
+      const Run* run = match[side];
+      const size_t place =
+          has_variants || run->shares_jobs
+              ? places.try_emplace(run->same_jobs, terms.size()).first->second
+              : terms.size();
+      if (place == terms.size()) terms.push_back({run});
+      terms[place].weight += matching.signs[side] * weight;
     }
   });
-  std::vector<Weighted> terms;
-  terms.reserve(weights.size());
-  for (const auto& [run, weight] : weights) terms.push_back({run, weight});
   return terms;
 }
 
@@ -139,14 +152,9 @@ void add_example_noise(const std::vector<Weighted>& terms,
 }
 
 bool examples_differ(const Matching& matching) {
-  const auto set_of = [](const TaskScore& task) {
-    return std::pair(std::string_view(task.task),
-                     task.examples ? task.examples->set.get() : nullptr);
-  };
   bool differ = false;
   for_each_match(matching, [&](const Match& match, double) {
-    differ = differ || !std::ranges::equal(match[0]->tasks, match[1]->tasks, {},
-                                           set_of, set_of);
+    differ = differ || match[0]->same_examples != match[1]->same_examples;
   });
   return differ;
 }

@@ -1,39 +1,35 @@
 #include "reports/stats/matching.h"
 
 #include <algorithm>
-#include <map>
 
 namespace ablate::reports {
 namespace {
 
-using CellList = std::vector<const Cell*>;
+/// One cell from each side.
+using Combination = std::array<const Cell*, std::tuple_size_v<Match>>;
 
-/// Every way to take one cell from each side such that they agree on the open
-/// axes that any two of them have.
-std::vector<CellList> combinations(const std::vector<CellList>& sides,
-                                   const std::vector<bool>& open) {
-  const auto agree = [&](const Cell* one, const Cell* other) {
-    for (size_t axis = 0; axis < open.size(); ++axis) {
-      const auto [low, high] =
-          std::minmax(one->levels[axis], other->levels[axis]);
-      if (open[axis] && low != kNoLevel && low != high) return false;
-    }
-    return true;
-  };
-  std::vector<CellList> found(1);
-  for (const CellList& side : sides) {
-    std::vector<CellList> longer;
-    for (const CellList& start : found) {
-      for (const Cell* cell : side) {
-        if (std::ranges::all_of(
-                start, [&](const Cell* other) { return agree(cell, other); })) {
-          longer.emplace_back(start).push_back(cell);
-        }
-      }
-    }
-    found = std::move(longer);
+/// Visits every way to take one cell from each side such that they agree on the
+/// open axes that any two of them have.
+template <typename Visit>
+void for_each_combination(std::span<const std::span<const Cell* const>> sides,
+                          const std::vector<size_t>& open, const Visit& visit,
+                          Combination chosen = {}, size_t taken = 0) {
+  if (taken == sides.size()) {
+    visit(std::span(chosen.data(), taken));
+    return;
   }
-  return found;
+  for (const Cell* cell : sides[taken]) {
+    const auto agrees = [&](const Cell* other) {
+      return std::ranges::all_of(open, [&](size_t axis) {
+        const auto [low, high] =
+            std::minmax(cell->levels[axis], other->levels[axis]);
+        return low == kNoLevel || low == high;
+      });
+    };
+    if (!std::all_of(chosen.begin(), chosen.begin() + taken, agrees)) continue;
+    chosen[taken] = cell;
+    for_each_combination(sides, open, visit, chosen, taken + 1);
+  }
 }
 
 const Run* scored_run(const Cell& cell, std::int64_t seed) {
@@ -43,8 +39,9 @@ const Run* scored_run(const Cell& cell, std::int64_t seed) {
   return usable ? *found : nullptr;
 }
 
-Variant common_seeds(const CellList& cells) {
+Variant common_seeds(std::span<const Cell* const> cells) {
   Variant variant;
+  variant.reserve(cells.front()->runs.size());
   for (const Run* first : cells.front()->runs) {
     Match match{};
     bool complete = true;
@@ -62,22 +59,12 @@ bool cancels(const Match& match, const std::vector<double>& signs) {
   for (size_t side = 0; side < signs.size(); ++side) {
     double total = 0;
     for (size_t other = 0; other < signs.size(); ++other) {
-      if (match[other]->jobs == match[side]->jobs) total += signs[other];
+      if (match[other]->same_jobs == match[side]->same_jobs)
+        total += signs[other];
     }
     if (total != 0) return false;
   }
   return true;
-}
-
-/// The compared axes that the sides do not fix.
-std::vector<bool> open_axes(const Results& results, const Side& side) {
-  std::vector<bool> open;
-  open.reserve(results.axes.size());
-  for (const Axis& axis : results.axes) {
-    open.push_back(axis.role == Role::kCompared);
-  }
-  for (const Choice& choice : side.choices) open[choice.axis] = false;
-  return open;
 }
 
 }  // namespace
@@ -111,10 +98,9 @@ Matcher::Cells Matcher::cells_with(const std::vector<Choice>& choices) const {
   return cells;
 }
 
-std::string Matcher::reason_for(const std::vector<Cells>& cells,
-                                const Levels& key) const {
+std::string Matcher::reason_for(Sides cells, const Levels& key) const {
   std::string reason;
-  for (const Cells& side : cells) {
+  for (const auto side : cells) {
     for (const Cell* cell : side) {
       if (cell->selected && cell->trouble.empty()) continue;
       Levels own = keep_role(results_, cell->levels, Role::kCompared);
@@ -131,10 +117,10 @@ std::string Matcher::reason_for(const std::vector<Cells>& cells,
   return reason.empty() ? "one side is not in the grid" : reason;
 }
 
-void Matcher::add_pair(const std::vector<Side>& sides, const Levels& key,
-                       const std::vector<Cells>& cells,
+void Matcher::add_pair(const Levels& key, Sides cells,
+                       const std::vector<size_t>& uneven,
                        Matching& matching) const {
-  const auto planned = [](const Cells& side) {
+  const auto planned = [](const auto side) {
     return std::ranges::any_of(side, [](auto* c) { return !c->runs.empty(); });
   };
   if (std::ranges::none_of(cells, planned)) return;
@@ -142,8 +128,7 @@ void Matcher::add_pair(const std::vector<Side>& sides, const Levels& key,
   Pair pair;
   bool identical = true;
   bool whole = true;
-  for (const CellList& chosen :
-       combinations(cells, open_axes(results_, sides.front()))) {
+  for_each_combination(cells, uneven, [&](std::span<const Cell* const> chosen) {
     Variant variant = common_seeds(chosen);
     whole = whole && !variant.empty() &&
             variant.size() == chosen.front()->runs.size();
@@ -151,7 +136,7 @@ void Matcher::add_pair(const std::vector<Side>& sides, const Levels& key,
       identical = identical && cancels(match, matching.signs);
     }
     if (!variant.empty()) pair.push_back(std::move(variant));
-  }
+  });
   Omissions& omissions = matching.omissions;
   if (pair.empty()) {
     omissions.missing.push_back({key, reason_for(cells, key)});
@@ -166,29 +151,55 @@ void Matcher::add_pair(const std::vector<Side>& sides, const Levels& key,
 Matching Matcher::match(const std::vector<Side>& sides) const {
   Matching matching;
   std::vector<Cells> members;
-  std::vector<bool> shared = open_axes(results_, sides.front());
   for (const Side& side : sides) {
     matching.signs.push_back(side.sign);
-    const Cells& cells = members.emplace_back(cells_with(side.choices));
-    for (size_t axis = 0; axis < shared.size(); ++axis) {
-      shared[axis] =
-          shared[axis] && std::ranges::any_of(cells, [&](auto* cell) {
-            return cell->levels[axis] != kNoLevel;
-          });
-    }
+    members.push_back(cells_with(side.choices));
   }
-  std::map<Levels, std::vector<Cells>> by_key;
-  for (size_t side = 0; side < sides.size(); ++side) {
-    for (const Cell* cell : members[side]) {
-      Levels key = cell->levels;
-      for (size_t axis = 0; axis < key.size(); ++axis) {
-        if (!shared[axis]) key[axis] = kNoLevel;
-      }
-      by_key.try_emplace(key, sides.size()).first->second[side].push_back(cell);
-    }
+  // The compared axes that the sides leave open: on every side, or on some.
+  std::vector<size_t> shared;
+  std::vector<size_t> uneven;
+  for (size_t axis = 0; axis < results_.axes.size(); ++axis) {
+    if (results_.axes[axis].role != Role::kCompared ||
+        std::ranges::count(sides.front().choices, axis, &Choice::axis) > 0)
+      continue;
+    const auto has_axis = [&](const Cells& cells) {
+      return std::ranges::any_of(
+          cells, [&](auto* cell) { return cell->levels[axis] != kNoLevel; });
+    };
+    (std::ranges::all_of(members, has_axis) ? shared : uneven).push_back(axis);
   }
-  for (const auto& [key, cells] : by_key) add_pair(sides, key, cells, matching);
-  return matching;
+  const auto before = [&](const Cell* one, const Cell* other) {
+    const auto axis = std::ranges::find_if(shared, [&](size_t place) {
+      return one->levels[place] != other->levels[place];
+    });
+    return axis != shared.end() && one->levels[*axis] < other->levels[*axis];
+  };
+
+  // Merges the sides, which grid order has usually sorted already.
+  std::vector<std::span<const Cell* const>> rest;
+  for (Cells& cells : members) {
+    if (!std::ranges::is_sorted(cells, before))
+      std::ranges::stable_sort(cells, before);
+    rest.emplace_back(cells);
+  }
+  std::vector<std::span<const Cell* const>> alike(sides.size());
+  Levels key(results_.axes.size(), kNoLevel);
+  while (true) {
+    const Cell* first = nullptr;
+    for (const auto cells : rest) {
+      if (!cells.empty() && (first == nullptr || before(cells.front(), first)))
+        first = cells.front();
+    }
+    if (first == nullptr) return matching;
+    for (size_t side = 0; side < sides.size(); ++side) {
+      const auto later = std::ranges::find_if(
+          rest[side], [&](const Cell* cell) { return before(first, cell); });
+      alike[side] = {rest[side].begin(), later};
+      rest[side] = {later, rest[side].end()};
+    }
+    for (const size_t axis : shared) key[axis] = first->levels[axis];
+    add_pair(key, alike, uneven, matching);
+  }
 }
 
 Matching Matcher::contrast(size_t axis, int level, int baseline,

@@ -57,12 +57,12 @@ class Matcher {
 
  private:
   using Cells = std::vector<const Cell*>;
+  using Sides = std::span<const std::span<const Cell* const>>;
 
   Cells cells_with(const std::vector<Choice>& choices) const;
-  void add_pair(const std::vector<Side>& sides, const Levels& key,
-                const std::vector<Cells>& cells, Matching& matching) const;
-  std::string reason_for(const std::vector<Cells>& cells,
-                         const Levels& key) const;
+  void add_pair(const Levels& key, Sides cells,
+                const std::vector<size_t>& uneven, Matching& matching) const;
+  std::string reason_for(Sides cells, const Levels& key) const;
 
   const Results& results_;
   std::vector<std::vector<Cells>> by_level_;  // By axis, then level.

@@ -46,19 +46,27 @@ struct TaskScore {
   std::string task;
   double score = 0;
   std::shared_ptr<const ScoredExamples> examples;  // Null without counts.
+  std::int64_t job = 0;
 };
 
 struct Run {
   std::int64_t id = 0;
   std::int64_t seed = 0;
+  // What every comparison reads lies together. analyse() gives equal numbers
+  // to runs of the same jobs, and to runs scored on the same examples.
+  std::uint32_t same_jobs = 0;
+  std::uint32_t same_examples = 0;
+  bool shares_jobs = false;  // Another run has the same ones.
+  Number score;              // On Results::split.
+
   Levels levels;
   std::string state = "succeeded";
   std::string error;
   bool selected = true;            // Its `tune` values won on validation.
   std::vector<std::int64_t> jobs;  // Sorted.
 
-  // The primary metric: finite, and present only if the run succeeded.
-  Number score;  // On Results::split.
+  // Like `score`, of the primary metric, finite, and present only if the run
+  // succeeded.
   Number validation;
   std::vector<TaskScore> tasks;  // What `score` is the mean of.
 

@@ -24,18 +24,19 @@ CREATE TABLE study (
   queued_at timestamptz NOT NULL DEFAULT now()
 );
 
+-- Here and in `job`, what reports scan comes first, and what is long comes last.
 CREATE TABLE run (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   study_id bigint NOT NULL REFERENCES study ON DELETE CASCADE,
-  -- A digest of the levels and the seed.
-  key text NOT NULL,
   seed bigint NOT NULL,
-  levels jsonb NOT NULL,
-  settings jsonb NOT NULL,
   -- False once the study file no longer has this run.
   current boolean NOT NULL DEFAULT true,
   -- Why it was cancelled; null unless it was.
   cancelled text,
+  levels jsonb NOT NULL,
+  -- A digest of the levels and the seed.
+  key text NOT NULL,
+  settings jsonb NOT NULL,
   UNIQUE (study_id, key)
 );
 
@@ -46,34 +47,34 @@ CREATE TABLE input_set (
 
 CREATE TABLE job (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-  key text NOT NULL UNIQUE,
-  kind text NOT NULL,
-  -- How to start it: see Launch in harness/planning/submission.h.
-  launch jsonb NOT NULL,
-  needs text[] NOT NULL,
-  input_sets text[] NOT NULL,
+  -- The number of its latest attempt, which is the accepted one.
+  attempt integer NOT NULL DEFAULT 0,
   scored boolean NOT NULL,
+  -- `cancelled` means that no run wants it.
+  state text NOT NULL DEFAULT 'queued' CHECK (state IN (
+    'queued', 'running', 'succeeded', 'diverged', 'out_of_memory', 'timed_out',
+    'failed', 'cancelled')),
+  error text,
+  kind text NOT NULL,
+  input_sets text[] NOT NULL,
+  needs text[] NOT NULL,
   -- Null where the study leaves the choice to the worker.
   cpus integer CHECK (cpus > 0),
   gpus integer CHECK (gpus >= 0),
   memory bigint NOT NULL,
   precision text NOT NULL,
   work double precision NOT NULL,
-  retries integer NOT NULL,
   place bigint NOT NULL,
-  -- `cancelled` means that no run wants it.
-  state text NOT NULL DEFAULT 'queued' CHECK (state IN (
-    'queued', 'running', 'succeeded', 'diverged', 'out_of_memory', 'timed_out',
-    'failed', 'cancelled')),
-  error text,
-  -- The number of its latest attempt, which is the accepted one.
-  attempt integer NOT NULL DEFAULT 0,
+  retries integer NOT NULL,
   retries_used integer NOT NULL DEFAULT 0,
   -- The Slurm job that was submitted to run it, until that ends.
   slurm_id text,
   -- The value of `attempt` at that submission.
   slurm_after integer,
-  finished_at timestamptz
+  finished_at timestamptz,
+  key text NOT NULL UNIQUE,
+  -- How to start it: see Launch in harness/planning/submission.h.
+  launch jsonb NOT NULL
 );
 CREATE INDEX job_queue ON job (place) WHERE state = 'queued';
 CREATE INDEX job_in_slurm ON job (slurm_id) WHERE slurm_id IS NOT NULL;
@@ -191,6 +192,8 @@ CREATE TABLE chosen_score (
   split text NOT NULL,
   metric text NOT NULL,
   value double precision NOT NULL,
+  -- Some of the run's other tasks lack this metric, so it has no overall score.
+  partial boolean NOT NULL DEFAULT false,
   PRIMARY KEY (run_id, job_id, task, split, metric),
   FOREIGN KEY (run_id, job_id) REFERENCES run_job ON DELETE CASCADE
 );

@@ -11,26 +11,25 @@ FROM (
     coalesce(rj.flaw_cause, j.error) AS error
   FROM run_job rj JOIN job j ON j.id = rj.job_id) AS seen;
 
+-- As plain joins, so that a study is read in one pass and a run by its index.
 CREATE VIEW current_run AS
 SELECT r.id, r.study_id, r.seed, r.levels, r.settings,
   CASE WHEN r.cancelled IS NULL THEN worst.state ELSE 'cancelled' END AS state,
   coalesce(r.cancelled, worst.error) AS error
-FROM run r, LATERAL (
-  SELECT state, error FROM run_job_state WHERE run_id = r.id
-  ORDER BY precedence, job_id LIMIT 1) AS worst
-WHERE r.current;
+FROM run r JOIN run_job_state worst ON worst.run_id = r.id
+WHERE r.current AND NOT EXISTS (
+  SELECT FROM run_job_state other
+  WHERE other.run_id = r.id AND other.job_id <> worst.job_id
+    AND (other.precedence, other.job_id) < (worst.precedence, worst.job_id));
 
 -- One number for a run, split and metric: the plain mean over its tasks, if
 -- every task has that metric.
 CREATE FUNCTION overall_scores(p_run bigint)
-RETURNS TABLE (split text, metric text, value double precision, tasks bigint)
-LANGUAGE sql STABLE
+RETURNS TABLE (split text, metric text, value double precision)
+LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-  SELECT split, metric, value, tasks FROM (
-    SELECT split, metric, avg(value ORDER BY task) AS value, count(*) AS tasks,
-      max(count(*)) OVER (PARTITION BY split) AS tasks_in_split
-    FROM chosen_score WHERE run_id = p_run GROUP BY split, metric) AS means
-  WHERE tasks = tasks_in_split;
+  SELECT split, metric, avg(value ORDER BY task) FROM chosen_score
+  WHERE run_id = p_run AND NOT partial GROUP BY split, metric;
 END;
 
 -- A study's runs, and whether each has the `tune` values that won its cell on

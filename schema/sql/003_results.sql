@@ -73,7 +73,7 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION is_finite(p_value double precision) RETURNS boolean
-LANGUAGE sql IMMUTABLE RETURN abs(p_value) < 'Infinity';
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN abs(p_value) < 'Infinity';
 
 -- The step with the best validation score, averaged over tasks. Steps that
 -- have every task come first, and then those that also have a test score.
@@ -113,6 +113,12 @@ BEGIN
     AND (task <> 'mean' OR NOT EXISTS (
       SELECT FROM score WHERE job_id = p_job AND task <> 'mean'))
   ORDER BY task, split, metric, step = chosen_step DESC, step DESC;
+  UPDATE chosen_score c SET partial = counted.partial FROM (
+    SELECT split, metric,
+      count(*) < max(count(*)) OVER (PARTITION BY split) AS partial
+    FROM chosen_score WHERE run_id = p_run GROUP BY split, metric) AS counted
+  WHERE (c.run_id, c.split, c.metric) = (p_run, counted.split, counted.metric)
+    AND c.partial <> counted.partial;
 
   DELETE FROM chosen_examples WHERE run_id = p_run AND job_id = p_job;
   INSERT INTO chosen_examples

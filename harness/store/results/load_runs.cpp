@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <numeric>
-#include <unordered_map>
 
 #include "schema/counts.h"
 
@@ -27,44 +27,34 @@ class RunLoader {
     read_runs();
     read_tuning();
     read_jobs();
+    read_scores();
     read_examples();
-    read_tasks();
     return std::move(results_);
   }
 
  private:
   void read_runs() {
     const LevelIndex index(results_.axes);
-    const std::string query = fmt::format(R"sql(
-        SELECT r.id, r.seed, r.levels, r.state, coalesce(r.error, ''), s.test, s.validation
-        FROM current_run r LEFT JOIN LATERAL (
-          SELECT max(value) FILTER (WHERE split = 'test') AS test,
-            max(value) FILTER (WHERE split = 'validation') AS validation
-          FROM overall_scores(r.id) WHERE metric = {} AND is_finite(value)
-        ) AS s ON r.state = 'succeeded'
-        WHERE r.study_id = {} ORDER BY r.id)sql",
-                                          metric_, study_);
+    // The seeds of a cell follow each other.
+    std::string last_levels;
     std::vector<reports::Run>& runs = results_.runs;
-    for (const auto& [id, seed, levels, state, error, test, validation] :
+    for (const auto& [id, seed, levels, state, error] :
          snapshot_.stream<std::int64_t, std::int64_t, std::string_view,
-                          std::string, std::string, Number, Number>(query)) {
+                          std::string, std::string>(fmt::format(R"sql(
+        SELECT id, seed, levels, state, coalesce(error, '') FROM current_run
+        WHERE study_id = {} ORDER BY id)sql",
+                                                                study_))) {
       runs.push_back({.id = id,
                       .seed = seed,
-                      .levels = index(Json::parse(levels)),
+                      .levels = levels == last_levels
+                                    ? runs.back().levels
+                                    : index(Json::parse(levels)),
                       .state = state,
-                      .error = error,
-                      .score = test,
-                      .validation = validation});
+                      .error = error});
+      last_levels = levels;
     }
+    by_id_.reserve(runs.size());
     for (reports::Run& run : runs) by_id_[run.id] = &run;
-    const auto any = [&](Number reports::Run::* score) {
-      return std::ranges::any_of(
-          runs, [&](auto& run) { return (run.*score).has_value(); });
-    };
-    if (!any(&reports::Run::score) && any(&reports::Run::validation)) {
-      results_.split = "validation";
-      for (reports::Run& run : runs) run.score = run.validation;
-    }
   }
 
   void read_tuning() {
@@ -77,30 +67,76 @@ class RunLoader {
   /// A job's time includes the attempts that it resumed from.
   void read_jobs() {
     const std::string query = fmt::format(R"sql(
-        SELECT r.id, j.id, j.scored, a.seconds, a.memory, a.trainable
-        FROM run r JOIN run_job rj ON rj.run_id = r.id JOIN job j ON j.id = rj.job_id,
-        LATERAL (
-          SELECT extract(epoch FROM sum(finished_at - started_at)) AS seconds,
-            max(peak_memory) AS memory,
-            max(CASE jsonb_typeof(facts -> 'trainable_parameters') WHEN 'number'
-              THEN (facts -> 'trainable_parameters')::float8 END) AS trainable
-          FROM attempt WHERE job_id = j.id
-            AND (number = j.attempt OR state IN ('interrupted', 'lost'))) AS a
-        WHERE r.study_id = {} AND r.current ORDER BY j.id)sql",
+        SELECT r.id, j.id, j.scored, date_part('epoch', a.finished_at - a.started_at),
+          a.peak_memory, CASE jsonb_typeof(a.facts -> 'trainable_parameters')
+            WHEN 'number' THEN (a.facts -> 'trainable_parameters')::float8 END
+        FROM run r JOIN run_job rj ON rj.run_id = r.id JOIN job j ON j.id = rj.job_id
+        LEFT JOIN attempt a ON a.job_id = j.id
+          AND (a.number = j.attempt OR a.state IN ('interrupted', 'lost'))
+        WHERE r.study_id = {} AND r.current ORDER BY j.id, a.number, r.id)sql",
                                           study_);
-    std::int64_t previous = 0;
+    // A shared job adds to the study's time through its first run alone.
+    std::pair<std::int64_t, std::int64_t> counted;
     for (const auto& [id, job, scored, seconds, memory, trainable] :
          snapshot_.stream<std::int64_t, std::int64_t, bool, Number, Number,
                           Number>(query)) {
       reports::Run& run = *by_id_.at(id);
-      run.jobs.push_back(job);
+      if (run.jobs.empty() || run.jobs.back() != job) run.jobs.push_back(job);
+      if (counted.first != job) counted = {job, id};
       run.peak_memory = std::max(run.peak_memory, memory);
       run.trainable_parameters = std::max(run.trainable_parameters, trainable);
       if (!seconds) continue;
       run.seconds = run.seconds.value_or(0) + *seconds;
-      if (std::exchange(previous, job) == job) continue;
+      if (counted.second != id) continue;
       results_.seconds += *seconds;
       if (scored) results_.scoring_seconds += *seconds;
+    }
+  }
+
+  /// The mean as overall_scores takes it. Puts the tasks in order.
+  static Number mean_of(std::vector<reports::TaskScore>& tasks) {
+    if (tasks.empty()) return std::nullopt;
+    std::ranges::sort(tasks, {}, [](const reports::TaskScore& task) {
+      return std::tie(task.task, task.job);
+    });
+    double sum = 0;
+    for (const reports::TaskScore& task : tasks) sum += task.score;
+    return std::isfinite(sum) ? sum / static_cast<double>(tasks.size())
+                              : Number();
+  }
+
+  void read_scores() {
+    std::vector<reports::Run>& runs = results_.runs;
+    std::vector<std::vector<reports::TaskScore>> validation(runs.size());
+    const std::string query = fmt::format(R"sql(
+        SELECT r.id, c.split = 'test', c.job_id, c.task, c.value
+        FROM run r JOIN chosen_score c ON c.run_id = r.id
+        WHERE r.study_id = {} AND r.current AND c.metric = {} AND NOT c.partial
+          AND c.split IN ('test', 'validation'))sql",
+                                          study_, metric_);
+    for (const auto& [id, is_test, job, task, score] :
+         snapshot_.stream<std::int64_t, bool, std::int64_t, std::string,
+                          double>(query)) {
+      reports::Run* run = by_id_.at(id);
+      if (run->state != "succeeded") continue;
+      (is_test ? run->tasks : validation[run - runs.data()])
+          .push_back({.task = task, .score = score, .job = job});
+    }
+    bool any_test = false;
+    bool any_validation = false;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      runs[i].score = mean_of(runs[i].tasks);
+      runs[i].validation = mean_of(validation[i]);
+      any_test = any_test || runs[i].score;
+      any_validation = any_validation || runs[i].validation;
+    }
+    if (!any_test && any_validation) results_.split = "validation";
+    for (size_t i = 0; i < runs.size(); ++i) {
+      if (!any_test) {
+        runs[i].score = runs[i].validation;
+        runs[i].tasks = std::move(validation[i]);
+      }
+      if (!runs[i].score) runs[i].tasks.clear();
     }
   }
 
@@ -150,6 +186,10 @@ class RunLoader {
           job, set, Json::parse(above).get<std::vector<float>>(),
           Json::parse(below).get<std::vector<float>>());
     }
+    for (reports::Run& run : results_.runs) {
+      for (reports::TaskScore& task : run.tasks)
+        task.examples = examples_behind(task.job, task.task, task.score);
+    }
   }
 
   /// Null unless the examples' counts are what the score came from.
@@ -167,27 +207,11 @@ class RunLoader {
                                                                : nullptr;
   }
 
-  void read_tasks() {
-    const std::string query =
-        fmt::format(R"sql(
-        SELECT r.id, c.job_id, c.task, c.value FROM run r JOIN chosen_score c ON c.run_id = r.id
-        WHERE r.study_id = {} AND r.current AND c.split = {} AND c.metric = {}
-        ORDER BY c.task COLLATE "C")sql",
-                    study_, snapshot_.quote(results_.split), metric_);
-    for (const auto& [id, job, task, score] :
-         snapshot_.stream<std::int64_t, std::int64_t, std::string, double>(
-             query)) {
-      reports::Run& run = *by_id_.at(id);
-      if (run.score)
-        run.tasks.push_back({task, score, examples_behind(job, task, score)});
-    }
-  }
-
   Snapshot& snapshot_;
   std::int64_t study_;
   std::string metric_;  // Quoted.
   reports::Results results_;
-  std::unordered_map<std::int64_t, reports::Run*> by_id_;
+  boost::unordered_flat_map<std::int64_t, reports::Run*> by_id_;
   std::map<std::pair<std::int64_t, std::string>,
            std::shared_ptr<const reports::ScoredExamples>>
       examples_;

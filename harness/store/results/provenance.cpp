@@ -8,20 +8,23 @@ namespace {
 std::vector<reports::Fact> recorded_facts(Database& database,
                                           std::int64_t study) {
   const auto rows = database.exec(R"sql(
-      WITH fact AS (
-        SELECT f.key AS name, value FROM job j
-        JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt),
-          jsonb_each(a.facts || jsonb_build_object('host', a.host)) AS f
+      WITH alike AS (
+        SELECT a.facts, a.host, count(*) AS jobs
+        FROM job j JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt)
         WHERE j.state IN ('succeeded', 'diverged') AND j.id IN (
           SELECT job_id FROM run r JOIN run_job ON run_id = r.id
           WHERE r.study_id = $1 AND r.current)
+        GROUP BY a.facts, a.host
+      ), fact AS (
+        SELECT key AS name, value, jobs
+        FROM alike, jsonb_each(facts || jsonb_build_object('host', host))
       ), counted AS (
-        SELECT name, value #>> '{}' AS value, count(*) AS jobs FROM fact
+        SELECT name, value #>> '{}' AS value, sum(jobs) AS jobs FROM fact
         WHERE jsonb_typeof(value) NOT IN ('number', 'null') GROUP BY 1, 2
         UNION ALL
         SELECT name, concat_ws(' to ', trim_scale(round(min(value::numeric), 6)),
           nullif(trim_scale(round(max(value::numeric), 6)), round(min(value::numeric), 6))),
-          count(*)
+          sum(jobs)
         FROM fact WHERE jsonb_typeof(value) = 'number' GROUP BY name)
       SELECT name, kinds, left(value, 200), jobs FROM (
         SELECT *, count(*) OVER (PARTITION BY name) AS kinds,
@@ -45,16 +48,20 @@ reports::Provenance load_provenance(Database& database,
                                     const Outline& outline) {
   reports::Provenance provenance{outline.file, outline.source,
                                  recorded_facts(database, outline.id)};
+  std::vector<std::string> other_axes;
+  for (const reports::Axis& axis : outline.results.axes) {
+    if (axis.role != reports::Role::kBy) other_axes.push_back(axis.name);
+  }
   // Runs are pooled by what they read before any list of files is opened.
   // An untuned run reads no training data, which is no cause for alarm.
-  const auto rows = database.exec(R"sql(
+  const auto rows = database.exec(
+      R"sql(
       WITH reader AS (
-        SELECT (SELECT jsonb_agg(r.levels -> axis) FROM unnest(s.by_axes) AS axis) AS within,
-          EXISTS (SELECT FROM run_job JOIN job ON job.id = job_id
-                  WHERE run_id = r.id AND kind <> 'evaluate') AS trained,
-          ARRAY(SELECT DISTINCT unnest(input_sets) FROM run_job JOIN job ON job.id = job_id
-                WHERE run_id = r.id ORDER BY 1) AS sets
-        FROM study s JOIN run r ON r.study_id = s.id WHERE s.id = $1 AND r.current
+        SELECT CASE WHEN $2 THEN r.levels - $3::text[] END AS "within",
+          bool_or(j.kind <> 'evaluate') AS trained,
+          string_agg(array_to_string(j.input_sets, ' '), ' ') AS sets
+        FROM run r JOIN run_job ON run_id = r.id JOIN job j ON j.id = job_id
+        WHERE r.study_id = $1 AND r.current GROUP BY r.id
       ), pool AS (
         SELECT *, count(*) FILTER (WHERE trained) OVER (PARTITION BY "within") AS peers
         FROM (SELECT *, count(*) AS runs FROM reader GROUP BY 1, 2, 3) AS pooled
@@ -64,11 +71,13 @@ reports::Provenance load_provenance(Database& database,
         FROM pool, LATERAL (
           SELECT DISTINCT path, sha256 FROM input_set,
             jsonb_to_recordset(files) AS file (path text, sha256 text)
-          WHERE digest = ANY (sets)) AS read
+          WHERE digest = ANY (string_to_array(sets, ' '))) AS read
         GROUP BY path, sha256, "within")
       SELECT path, sha256, sum(runs), bool_or(uneven), count(*) OVER ()
       FROM used GROUP BY path, sha256 ORDER BY 4 DESC, 1 LIMIT 500)sql",
-                                  pqxx::params{outline.id});
+      pqxx::params{kUtf8, outline.id,
+                   other_axes.size() < outline.results.axes.size(),
+                   other_axes});
   for (const auto& [path, sha256, runs, uneven, count] :
        rows.iter<std::string, std::string, size_t, bool, size_t>()) {
     provenance.files.push_back({path, sha256, runs, uneven});

@@ -13,13 +13,6 @@ namespace {
   throw NotFound(fmt::format("no study's current grid has a run {}", run));
 }
 
-/// current_run for a whole study, in one pass instead of a search for each run.
-constexpr std::string_view kRunsWithStates = R"sql((
-    SELECT DISTINCT ON (id) id, study_id, seed, levels,
-      CASE WHEN cancelled IS NULL THEN state ELSE 'cancelled' END AS state
-    FROM run JOIN run_job_state ON run_id = id
-    WHERE study_id = $1 AND current AND levels @> $3 ORDER BY id, precedence))sql";
-
 bool is_score(const std::string& sort) {
   return sort == "test" || sort == "validation";
 }
@@ -33,7 +26,8 @@ std::string sort_key(const std::string& sort) {
   if (is_score(sort)) {
     return R"sql(CASE r.state WHEN 'succeeded' THEN (
         SELECT avg(value) FROM chosen_score
-        WHERE run_id = r.id AND split = given.name AND metric = $2) END)sql";
+        WHERE run_id = r.id AND split = given.name AND metric = $2
+          AND NOT partial) END)sql";
   }
   throw InputError(
       fmt::format("cannot sort by '{}'; expected run, seed, state, test, "
@@ -66,7 +60,7 @@ Json list_runs(Database& database, const Outline& outline,
           SELECT max(value) FILTER (WHERE split = 'test') AS test,
             max(value) FILTER (WHERE split = 'validation') AS validation
           FROM overall_scores(r.id) WHERE metric = $2) AS s ON r.state = 'succeeded') AS runs)sql",
-      sort_key(query.sort), needs_states ? kRunsWithStates : "run",
+      sort_key(query.sort), needs_states ? "current_run" : "run",
       needs_states ? "given.state IN ('', r.state)" : "r.current",
       query.descending ? "DESC" : "ASC");
   return database.rows(
