@@ -19,7 +19,18 @@ ablate_library(model_files hub
 ablate_target(model_files tokenizer)
 add_dependencies(model_files tokenizer_shim)
 
-ablate_library(model_zoo weights model_files torch)
-foreach(folder layers adapters decoding families)
+# The only code that needs AVX2; it is called where the processor has it. The
+# definitions choose libtorch's vector type.
+ablate_library(kernels kernels torch)
+target_compile_options(kernels PRIVATE -mavx2 -mfma -mf16c)
+target_compile_definitions(kernels PRIVATE CPU_CAPABILITY=AVX2 CPU_CAPABILITY_AVX2)
+
+# Without OpenMP, libtorch's parallel_for runs on one thread.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+ablate_library(layers layers model_files kernels)
+target_link_libraries(layers PRIVATE OpenMP::OpenMP_CXX)
+
+ablate_library(model_zoo weights layers)
+foreach(folder adapters decoding families tuning)
   ablate_target(model_zoo ${folder})
 endforeach()

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "schema/errors.h"
+#include "schema/staged_file.h"
 
 namespace ablate {
 namespace {
@@ -48,24 +49,35 @@ void write_all(int descriptor, std::string_view bytes,
 
 void write_file_atomically(const std::filesystem::path& path,
                            std::string_view content, bool owner_only) {
-  const auto partial =
-      fmt::format("{}.{:08x}.partial", path.string(), std::random_device{}());
-  const int descriptor =
-      ::open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-             owner_only ? 0600 : 0666);
-  if (descriptor < 0) throw_write_error(path);
-  try {
-    write_all(descriptor, content, path);
-    if (::fsync(descriptor) != 0 ||
-        ::rename(partial.c_str(), path.c_str()) != 0) {
-      throw_write_error(path);
-    }
-  } catch (...) {
-    ::close(descriptor);
-    ::unlink(partial.c_str());
-    throw;
+  const StagedFile file(path, owner_only);
+  file.write(content);
+  file.publish();
+}
+
+StagedFile::StagedFile(std::filesystem::path path, bool owner_only)
+    : path_(std::move(path)),
+      partial_(fmt::format("{}.{:08x}.partial", path_.string(),
+                           std::random_device{}())),
+      descriptor_(::open(partial_.c_str(),
+                         O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         owner_only ? 0600 : 0666)) {
+  if (descriptor_ < 0) throw_write_error(path_);
+}
+
+StagedFile::~StagedFile() {
+  ::close(descriptor_);
+  ::unlink(partial_.c_str());
+}
+
+void StagedFile::write(std::string_view bytes) const {
+  write_all(descriptor_, bytes, path_);
+}
+
+void StagedFile::publish() const {
+  if (::fsync(descriptor_) != 0 ||
+      ::rename(partial_.c_str(), path_.c_str()) != 0) {
+    throw_write_error(path_);
   }
-  ::close(descriptor);
 }
 
 }  // namespace ablate

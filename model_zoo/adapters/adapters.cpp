@@ -7,13 +7,8 @@
 
 #include "model_zoo/adapters/low_rank.h"
 #include "model_zoo/table.h"
-#include "model_zoo/weights/safetensors.h"
-#include "schema/json.h"
 
 namespace ablate {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AdapterOptions, kind, rank, alpha, dropout,
-                                   lr_ratio, modules)
 
 namespace {
 
@@ -53,26 +48,13 @@ Parameters attach_adapters(std::deque<Linear>& linears,
   return parameters;
 }
 
-void save_adapters(const std::filesystem::path& file,
-                   const AdapterOptions& options,
-                   const Parameters& parameters) {
-  TensorFile saved{
-      .metadata = {{"format", "pt"}, {"ablate", to_text(options)}}};
-  for (const auto& parameter : parameters) {
-    saved.tensors[parameter.name] = parameter.value;
-  }
-  write_safetensors(file, saved);
-}
-
-void load_adapters(const std::filesystem::path& file,
-                   std::deque<Linear>& linears) {
-  const auto saved = read_safetensors(file);
-  const AdapterOptions options = Json::parse(saved.metadata.at("ablate"));
+void restore_adapters(std::deque<Linear>& linears,
+                      const AdapterOptions& options,
+                      const NamedTensors& trained) {
   const at::NoGradGuard no_gradients;
   for (const auto& parameter : attach_adapters(linears, options, 0)) {
-    parameter.value.copy_(saved.tensors.at(parameter.name));
+    parameter.value.copy_(trained.at(parameter.name));
   }
-  for (auto& linear : linears) linear.merge_if_exact();
 }
 
 }  // namespace ablate

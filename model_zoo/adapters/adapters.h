@@ -1,11 +1,12 @@
 #pragma once
 
 #include <deque>
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "model_zoo/layers/linear.h"
+#include "model_zoo/weights/weights.h"
+#include "schema/json.h"
 
 namespace ablate {
 
@@ -17,14 +18,8 @@ struct AdapterOptions {
   double lr_ratio = 1;  // How much faster B learns than A, under LoRA+.
   std::vector<std::string> modules;  // The ends of the paths to adapt.
 };
-
-/// An fp32 tensor that training changes.
-struct Parameter {
-  std::string name;  // As in PEFT's adapter_model.safetensors.
-  at::Tensor value;
-  double rate_factor = 1;
-};
-using Parameters = std::vector<Parameter>;
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AdapterOptions, kind, rank, alpha, dropout,
+                                   lr_ratio, modules)
 
 std::vector<std::string> adapter_names();
 bool uses_lr_ratio(const std::string& kind);
@@ -34,11 +29,9 @@ bool uses_lr_ratio(const std::string& kind);
 Parameters attach_adapters(std::deque<Linear>& linears,
                            const AdapterOptions& options, std::uint64_t seed);
 
-void save_adapters(const std::filesystem::path& file,
-                   const AdapterOptions& options, const Parameters& parameters);
-
-/// Applies what save_adapters wrote, for inference.
-void load_adapters(const std::filesystem::path& file,
-                   std::deque<Linear>& linears);
+/// Attaches adapters that have the trained values, for inference.
+void restore_adapters(std::deque<Linear>& linears,
+                      const AdapterOptions& options,
+                      const NamedTensors& trained);
 
 }  // namespace ablate

@@ -1,6 +1,7 @@
-#include <ATen/core/grad_mode.h>
+#include <ATen/ops/linalg_vector_norm.h>
 
 #include "model_zoo/adapters/low_rank.h"
+#include "model_zoo/layers/products.h"
 
 namespace ablate {
 namespace {
@@ -10,23 +11,25 @@ class Dora final : public Adapter {
  public:
   explicit Dora(const AdapterSite& site)
       : update_(site),
-        frozen_squares_(site.linear.weight().to(at::kFloat).square().sum(1)),
+        frozen_squares_(at::linalg_vector_norm(site.linear.weight(), 2, 1,
+                                               false, at::kFloat)
+                            .square()),
         magnitude_(site.add_parameter(".lora_magnitude_vector",
                                       frozen_squares_.sqrt(), site.boost)) {}
 
   at::Tensor product(const at::Tensor& x,
                      const at::Tensor& weight) const override {
     const auto gain = magnitude_.div(row_norms(weight));
-    if (!update_.drops()) {
-      return update_.added_to(frozen_product(x, weight), x).mul(gain);
-    }
+    if (!update_.drops()) return update_.product(x, weight, gain);
     // Dropout reaches only the difference from the frozen product.
     const auto kept = update_.dropped(x);
-    const auto frozen = frozen_product(kept, weight);
-    return update_.added_to(frozen.clone(), kept)
+    const auto frozen = project(kept, weight);
+    return update_.change(kept)
+        .add(frozen)
         .mul(gain)
         .sub(frozen)
-        .add(frozen_product(x, weight));
+        .add(project(x, weight))
+        .to(x.dtype());
   }
 
   at::Tensor merged(const at::Tensor& weight) const override {
@@ -35,21 +38,16 @@ class Dora final : public Adapter {
   }
 
  private:
-  /// ‖W + sBA‖² by row is ‖W‖² + Σ B∘(2s·WAᵀ + s²·BAAᵀ), so the dense update is
-  /// never formed. As in the paper, no gradient flows through it. It is kept
-  /// until A or B changes, which spares decoding and accumulation the work.
+  /// As in the paper, no gradient flows through these. They are kept until A or
+  /// B changes, which spares decoding and accumulation the work.
   const at::Tensor& row_norms(const at::Tensor& weight) const {
-    const auto& [a, b, scale, dropout] = update_;
-    const auto version = a._version() + b._version();
-    if (version != norms_version_) {
-      const at::NoGradGuard no_gradients;
-      const auto mixed = weight.to(at::kFloat)
-                             .mm(a.t())
-                             .addmm_(b, a.mm(a.t()), 2 * scale, scale * scale);
+    if (update_.version() != norms_version_) {
       // A row of zeros, as pruning leaves, must not give 0 / 0.
-      norms_ =
-          mixed.mul_(b).sum(1).add_(frozen_squares_).clamp_min_(1e-24).sqrt_();
-      norms_version_ = version;
+      norms_ = update_.added_squares(weight)
+                   .add_(frozen_squares_)
+                   .clamp_min_(1e-24)
+                   .sqrt_();
+      norms_version_ = update_.version();
     }
     return norms_;
   }

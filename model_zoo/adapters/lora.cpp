@@ -1,4 +1,5 @@
 #include "model_zoo/adapters/low_rank.h"
+#include "model_zoo/layers/products.h"
 
 namespace ablate {
 namespace {
@@ -9,7 +10,10 @@ class Lora final : public Adapter {
 
   at::Tensor product(const at::Tensor& x,
                      const at::Tensor& weight) const override {
-    return update_.added_to(frozen_product(x, weight), update_.dropped(x));
+    if (!update_.drops()) return update_.product(x, weight);
+    return update_.change(update_.dropped(x))
+        .add(project(x, weight))
+        .to(x.dtype());
   }
 
   at::Tensor merged(const at::Tensor& weight) const override {

@@ -1,67 +1,100 @@
 #include "model_zoo/decoding/cache.h"
 
-#include <ATen/ops/cat.h>
+#include "model_zoo/layers/vectorised.h"
 
 namespace ablate {
 
-void KeyValueCache::store(size_t layer, std::int64_t position,
-                          const at::Tensor& keys, const at::Tensor& values) {
+KeyValuePool::Page KeyValuePool::take_page() {
+  if (free_pages_.empty()) {
+    free_pages_.insert(std::exchange(rows_, rows_ + kPageRows));
+  }
+  const auto first = free_pages_.extract(free_pages_.begin()).value();
+  return {new std::int64_t(first), [this](const std::int64_t* page) {
+            free_pages_.insert(*page);
+            delete page;
+          }};
+}
+
+Batch::KeysAndValues KeyValuePool::store(size_t layer, const at::Tensor& rows,
+                                         const Batch::KeysAndValues& added) {
   if (layer == layers_.size()) layers_.emplace_back();
-  auto& stored = layers_[layer];
-  const auto end = position + keys.size(0);
-  if (!stored.defined() || end > stored.size(2)) {
-    const auto capacity = end + std::max<std::int64_t>(32, end / 8);
-    auto larger = keys.new_empty({2, keys.size(1), capacity, keys.size(2)});
-    if (stored.defined()) larger.narrow(2, 0, stored.size(2)).copy_(stored);
-    stored = std::move(larger);
+  const auto write = [&](at::Tensor& stored, const at::Tensor& x) {
+    if (!stored.defined() || stored.size(0) < rows_) {
+      // The kernels read fp32, and would widen the whole pool at every step.
+      auto larger =
+          x.new_empty({rows_ + (rows_ / 2), x.size(1), x.size(2)},
+                      is_vectorised(x) ? at::kFloat : x.scalar_type());
+      if (stored.defined()) larger.narrow(0, 0, stored.size(0)).copy_(stored);
+      stored = std::move(larger);
+    }
+    stored.index_copy_(0, rows, x.to(stored.dtype()));
+  };
+  write(layers_[layer].first, added.first);
+  write(layers_[layer].second, added.second);
+  return layers_[layer];
+}
+
+Context Context::shared_prefix(size_t length) const {
+  auto prefix = *this;
+  prefix.cut_to(length);
+  for (auto& piece : prefix.pieces_) piece.borrowed = true;
+  return prefix;
+}
+
+std::int64_t Context::append(Token token, KeyValuePool& pool) {
+  if (pieces_.empty() || pieces_.back().borrowed ||
+      pieces_.back().count == KeyValuePool::kPageRows) {
+    pieces_.push_back({pool.take_page()});
   }
-  const auto place = stored.slice(2, position, end).transpose(1, 2);
-  place[0].copy_(keys);
-  place[1].copy_(values);
+  tokens_.push_back(token);
+  return *pieces_.back().page + pieces_.back().count++;
 }
 
-at::Tensor KeyValueCache::attend(size_t layer, std::int64_t length,
-                                 const at::Tensor& query) const {
-  const auto known = layers_[layer].narrow(2, 0, length).transpose(1, 2);
-  return attention(query, known[0], known[1]);
-}
-
-PromptBatch::PromptBatch(std::span<const Sequence> prompts,
-                         std::vector<KeyValueCache*> caches, at::Device device)
-    : PrefixTree(prompts, device), caches_(std::move(caches)) {
-  for (size_t i = 0; i < prompts.size(); ++i) {
-    prompt_rows_.push_back(index_tensor(rows_of(i), device));
+void Context::cut_to(size_t length) {
+  for (; tokens_.size() > length; tokens_.pop_back()) {
+    if (--pieces_.back().count == 0) pieces_.pop_back();
   }
 }
 
-at::Tensor PromptBatch::attend(size_t layer, bool last,
-                               const at::Tensor& queries,
-                               const at::Tensor& keys,
-                               const at::Tensor& values) {
-  for (size_t i = 0; i < caches_.size(); ++i) {
-    caches_[i]->store(layer, 0, keys.index_select(0, prompt_rows_[i]),
-                      values.index_select(0, prompt_rows_[i]));
+std::vector<KeySpan> Context::spans() const {
+  std::vector<KeySpan> spans;
+  for (const auto& [page, count, borrowed] : pieces_) {
+    if (spans.empty() || spans.back().first_row + spans.back().count != *page) {
+      spans.push_back({*page, 0});
+    }
+    spans.back().count += count;
   }
-  return PrefixTree::attend(layer, last, queries, keys, values);
+  return spans;
 }
 
-StepBatch::StepBatch(const Tokens& next, std::vector<std::int64_t> lengths,
-                     std::vector<KeyValueCache*> caches, at::Device device)
-    : lengths_(std::move(lengths)), caches_(std::move(caches)) {
-  set_rows(next, lengths_, device);
+void CachedBatch::add(const Extension& extension) {
+  auto& context = *extension.context;
+  std::vector<std::int64_t> all;
+  std::vector<std::int64_t> wanted;
+  for (const Token token : extension.tokens) {
+    all.push_back(std::ssize(context.tokens()));
+    if (all.size() + extension.wanted > extension.tokens.size()) {
+      wanted.push_back(all.back());
+      wanted_rows_.push_back(std::ssize(tokens_));
+    }
+    tokens_.push_back(token);
+    positions_.push_back(all.back());
+    pool_rows_.push_back(context.append(token, pool_));
+  }
+  sight_of_all_.add(std::move(all), context.spans());
+  sight_of_wanted_.add(std::move(wanted), context.spans());
 }
 
-at::Tensor StepBatch::attend(size_t layer, bool /*last*/,
-                             const at::Tensor& queries, const at::Tensor& keys,
-                             const at::Tensor& values) {
-  std::vector<at::Tensor> results;
-  for (std::int64_t i = 0; i < std::ssize(caches_); ++i) {
-    caches_[i]->store(layer, lengths_[i], keys.narrow(0, i, 1),
-                      values.narrow(0, i, 1));
-    results.push_back(
-        caches_[i]->attend(layer, lengths_[i] + 1, queries.narrow(0, i, 1)));
-  }
-  return at::cat(results);
+Batch CachedBatch::finish(at::Device device) && {
+  return {index_tensor(tokens_, device),
+          index_tensor(positions_, device),
+          index_tensor(wanted_rows_, device),
+          std::make_shared<Sight>(std::move(sight_of_all_)),
+          std::make_shared<Sight>(std::move(sight_of_wanted_)),
+          [pool = &pool_, rows = index_tensor(pool_rows_, device)](
+              size_t layer, const Batch::KeysAndValues& added) {
+            return pool->store(layer, rows, added);
+          }};
 }
 
 }  // namespace ablate

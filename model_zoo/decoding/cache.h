@@ -1,55 +1,87 @@
 #pragma once
 
+#include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
-#include "model_zoo/layers/prefix_tree.h"
+#include "model_zoo/layers/batch.h"
+#include "model_zoo/tokenizer/tokenizer.h"
 
 namespace ablate {
 
-/// One sequence's keys and values so far, in every layer.
-class KeyValueCache {
+/// The keys and values of every sequence that is being decoded, in pages of
+/// rows. It must outlive its pages.
+class KeyValuePool {
  public:
-  /// Stores [rows, key heads, head size] from `position` on.
-  void store(size_t layer, std::int64_t position, const at::Tensor& keys,
-             const at::Tensor& values);
+  static constexpr std::int64_t kPageRows = 32;
 
-  /// One query's attention over the first `length` positions.
-  at::Tensor attend(size_t layer, std::int64_t length,
-                    const at::Tensor& query) const;
+  /// A page's first row. The page is free again when its last holder goes.
+  using Page = std::shared_ptr<const std::int64_t>;
+  Page take_page();
+
+  /// Writes a layer's keys and values to `rows`, and gives all that it has.
+  Batch::KeysAndValues store(size_t layer, const at::Tensor& rows,
+                             const Batch::KeysAndValues& added);
 
  private:
-  /// [2, key heads, capacity, head size], so that a head's keys lie together.
-  std::vector<at::Tensor> layers_;
+  std::int64_t rows_ = 0;
+  std::set<std::int64_t> free_pages_;
+  std::vector<Batch::KeysAndValues> layers_;
 };
 
-/// Reads whole prompts into their caches.
-class PromptBatch final : public PrefixTree {
+/// The tokens that a sequence has in the pool, and where they are.
+class Context {
  public:
-  PromptBatch(std::span<const Sequence> prompts,
-              std::vector<KeyValueCache*> caches, at::Device device);
+  const Tokens& tokens() const { return tokens_; }
 
-  at::Tensor attend(size_t layer, bool last, const at::Tensor& queries,
-                    const at::Tensor& keys, const at::Tensor& values) override;
+  /// The first `length` tokens, in the same rows. This context must not be cut
+  /// shorter than that afterwards.
+  Context shared_prefix(size_t length) const;
+
+  /// Returns the row that the token is given.
+  std::int64_t append(Token token, KeyValuePool& pool);
+  void cut_to(size_t length);
+
+  std::vector<KeySpan> spans() const;
 
  private:
-  std::vector<KeyValueCache*> caches_;
-  std::vector<at::Tensor> prompt_rows_;
+  struct Piece {
+    KeyValuePool::Page page;
+    std::int64_t count = 0;
+    bool borrowed = false;  // Its later rows are another sequence's.
+  };
+
+  Tokens tokens_;
+  std::vector<Piece> pieces_;
 };
 
-/// Takes each cached sequence one token further.
-class StepBatch final : public Batch {
- public:
-  StepBatch(const Tokens& next, std::vector<std::int64_t> lengths,
-            std::vector<KeyValueCache*> caches, at::Device device);
+/// Tokens to add to a context, of which the last `wanted` need logits.
+struct Extension {
+  Context* context = nullptr;
+  Tokens tokens;
+  size_t wanted = 1;
+};
 
-  at::Tensor wanted(const at::Tensor& x) const override { return x; }
-  at::Tensor attend(size_t layer, bool last, const at::Tensor& queries,
-                    const at::Tensor& keys, const at::Tensor& values) override;
+/// Builds the batch that computes extensions, and stores them in the pool.
+class CachedBatch {
+ public:
+  explicit CachedBatch(KeyValuePool& pool) : pool_(pool) {}
+
+  /// Extends the context at once, so that a later one may share these tokens.
+  void add(const Extension& extension);
+
+  size_t rows() const { return tokens_.size(); }
+  Batch finish(at::Device device) &&;
 
  private:
-  std::vector<std::int64_t> lengths_;
-  std::vector<KeyValueCache*> caches_;
+  KeyValuePool& pool_;
+  Tokens tokens_;
+  std::vector<std::int64_t> positions_;
+  std::vector<std::int64_t> pool_rows_;
+  std::vector<std::int64_t> wanted_rows_;
+  Sight sight_of_all_;
+  Sight sight_of_wanted_;
 };
 
 }  // namespace ablate

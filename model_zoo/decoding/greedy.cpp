@@ -3,31 +3,38 @@
 #include <ATen/core/grad_mode.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <list>
+#include <map>
 
 #include "model_zoo/decoding/cache.h"
+#include "model_zoo/decoding/drafts.h"
 #include "model_zoo/diverged.h"
 
 namespace ablate {
 namespace {
 
 /// Bounds the activations of prompts that are read together.
-constexpr size_t kPromptTokensAtOnce = 2048;
+constexpr size_t kPromptTokensAtOnce = 1024;
+
+/// A step with few rows waits on memory, so this many more are nearly free.
+constexpr size_t kDraftRowsOnCpu = 6;
+constexpr size_t kDraftRowsOnGpu = 64;
 
 class GreedyDecoder {
  public:
-  GreedyDecoder(const CausalModel& model, std::span<const Tokens> prompts,
-                const GreedyOptions& options)
+  GreedyDecoder(const CausalModel& model, size_t items,
+                const Questioner& questioner, const GreedyOptions& options)
       : model_(model),
-        prompts_(prompts),
+        questioner_(questioner),
         options_(options),
-        completions_(prompts.size()) {}
+        completions_(items) {}
 
-  std::vector<Completion> run() && {
-    while (next_ < prompts_.size() || !writing_.empty()) {
+  std::vector<std::vector<Completion>> run() && {
+    while (has_room() || !writing_.empty()) {
       // Prompts are cheaper to read several at a time.
       if (writing_.size() <= options_.batch / 2) {
-        while (has_room(0)) read_prompts();
+        while (has_room()) read_prompts();
       }
       if (!writing_.empty()) step();
     }
@@ -36,83 +43,159 @@ class GreedyDecoder {
 
  private:
   struct Answer {
-    size_t prompt;
-    KeyValueCache cache;
+    size_t item = 0;
+    size_t number = 0;  // Among the item's completions.
+    Tokens tokens;      // The prompt's, and those written.
+    Context context;
+    Tokens draft;  // In the context, and not yet checked.
   };
   using Answers = std::list<Answer>;
 
-  bool has_room(size_t arriving) const {
-    return next_ < prompts_.size() &&
-           writing_.size() + arriving < options_.batch;
+  struct Item {
+    size_t unanswered = 0;
+    Context last;
+  };
+
+  /// Queues an item's next round ahead of the others, which frees it sooner.
+  void ask(size_t item) {
+    auto& completions = completions_[item];
+    const auto place = waiting_.begin();
+    for (auto& prompt : questioner_(item, completions)) {
+      waiting_.insert(place, {item, completions.size(), std::move(prompt)});
+      completions.emplace_back();
+      ++open_[item].unanswered;
+    }
+    if (open_[item].unanswered == 0) open_.erase(item);
+  }
+
+  bool has_room() {
+    while (waiting_.empty() && next_item_ < completions_.size()) {
+      ask(next_item_++);
+    }
+    return !waiting_.empty() && writing_.size() < options_.batch;
+  }
+
+  /// The last token is always left to compute, for its logits.
+  Context known_beginning(const Answer& answer) const {
+    const auto prompt =
+        std::span(answer.tokens).first(answer.tokens.size() - 1);
+    const auto shared = [&](const Context* context) -> size_t {
+      return std::ranges::mismatch(prompt, context->tokens()).in1 -
+             prompt.begin();
+    };
+    const auto* best = &open_.at(answer.item).last;
+    for (const auto& other : writing_) {
+      best = std::ranges::max(best, &other.context, {}, shared);
+    }
+    return best->shared_prefix(shared(best));
   }
 
   void read_prompts() {
-    Answers arriving;
-    std::vector<Sequence> sequences;
-    std::vector<KeyValueCache*> caches;
-    for (size_t tokens = 0;
-         tokens < kPromptTokensAtOnce && has_room(arriving.size()); ++next_) {
-      const auto& prompt = prompts_[next_];
-      sequences.push_back({prompt, prompt.size() - 1});
-      caches.push_back(&arriving.emplace_back(Answer{.prompt = next_}).cache);
-      tokens += prompt.size();
+    const auto first = waiting_.begin();
+    CachedBatch batch(pool_);
+    while (batch.rows() < kPromptTokensAtOnce && has_room()) {
+      auto& answer = waiting_.front();
+      answer.context = known_beginning(answer);
+      const auto known = std::ssize(answer.context.tokens());
+      batch.add({&answer.context,
+                 {answer.tokens.begin() + known, answer.tokens.end()}});
+      writing_.splice(writing_.end(), waiting_, waiting_.begin());
     }
-    PromptBatch batch(sequences, caches, model_.placement().device);
-    choose(batch.in_given_order(model_.logits(batch)), arriving);
-    writing_.splice(writing_.end(), arriving);
+    compute(std::move(batch), first);
   }
 
   void step() {
-    Tokens newest;
-    std::vector<std::int64_t> lengths;
-    std::vector<KeyValueCache*> caches;
-    for (auto& [prompt, cache] : writing_) {
-      const auto& written = completions_[prompt].tokens;
-      newest.push_back(written.back());
-      lengths.push_back(std::ssize(prompts_[prompt]) + std::ssize(written) - 1);
-      caches.push_back(&cache);
+    const size_t spare =
+        model_.placement().device.is_cpu() ? kDraftRowsOnCpu : kDraftRowsOnGpu;
+    CachedBatch batch(pool_);
+    for (auto& answer : writing_) {
+      const size_t left =
+          options_.max_new_tokens - completion_of(answer).tokens.size();
+      answer.draft = draft_after(answer.tokens,
+                                 std::min(spare / writing_.size(), left - 1));
+      Tokens next{answer.tokens.back()};
+      next.insert(next.end(), answer.draft.begin(), answer.draft.end());
+      batch.add({&answer.context, next, next.size()});
     }
-    StepBatch batch(newest, lengths, caches, model_.placement().device);
-    choose(model_.logits(batch), writing_);
+    compute(std::move(batch), writing_.begin());
   }
 
-  /// Extends each answer, and removes those that are over.
-  void choose(const at::Tensor& logits, Answers& answers) {
-    const auto [highest, best] = logits.max(1);
-    const auto finite = highest.isfinite().cpu();
-    const auto tokens = best.cpu();
-    std::int64_t row = 0;
-    for (auto answer = answers.begin(); answer != answers.end(); ++row) {
-      auto& completion = completions_[answer->prompt];
-      if (!finite.const_data_ptr<bool>()[row]) {
+  /// Extends the answers from `first` on, and retires those that are over.
+  void compute(CachedBatch batch, Answers::iterator first) {
+    const auto [highest, best] =
+        model_.logits(std::move(batch).finish(model_.placement().device))
+            .max(1);
+    const auto choices =
+        best.masked_fill(highest.isfinite().logical_not(), -1).cpu();
+    std::span rest(choices.const_data_ptr<Token>(), choices.size(0));
+    for (auto answer = first; answer != writing_.end();) {
+      const auto own = rest.first(1 + answer->draft.size());
+      rest = rest.subspan(own.size());
+      if (goes_on_after(own, *answer)) {
+        ++answer;
+        continue;
+      }
+      const size_t item = answer->item;
+      open_[item].last = std::move(answer->context);
+      answer = writing_.erase(answer);
+      if (--open_[item].unanswered == 0) ask(item);
+    }
+  }
+
+  /// Takes choices for as long as the draft, which they rest on, was right.
+  bool goes_on_after(std::span<const Token> choices, Answer& answer) {
+    auto& completion = completion_of(answer);
+    for (size_t i = 0; i < choices.size(); ++i) {
+      if (choices[i] < 0) {
         throw Diverged(
             fmt::format("the logits are not finite at step {} of decoding",
                         completion.tokens.size() + 1));
       }
-      const Token token = tokens.const_data_ptr<Token>()[row];
-      completion.stopped = options_.stop_tokens.contains(token);
-      if (!completion.stopped) completion.tokens.push_back(token);
-      const bool over = completion.stopped ||
-                        completion.tokens.size() >= options_.max_new_tokens;
-      answer = over ? answers.erase(answer) : std::next(answer);
+      completion.stopped = options_.stop_tokens.contains(choices[i]);
+      if (completion.stopped) return false;
+      completion.tokens.push_back(choices[i]);
+      answer.tokens.push_back(choices[i]);
+      if (i == answer.draft.size() || choices[i] != answer.draft[i]) break;
     }
+    answer.context.cut_to(answer.tokens.size() - 1);
+    return completion.tokens.size() < options_.max_new_tokens;
+  }
+
+  Completion& completion_of(const Answer& answer) {
+    return completions_[answer.item][answer.number];
   }
 
   const CausalModel& model_;
-  std::span<const Tokens> prompts_;
+  const Questioner& questioner_;
   const GreedyOptions& options_;
-  std::vector<Completion> completions_;
+  std::vector<std::vector<Completion>> completions_;
+  size_t next_item_ = 0;
+  KeyValuePool pool_;
+  std::map<size_t, Item> open_;
+  Answers waiting_;
   Answers writing_;
-  size_t next_ = 0;
 };
 
 }  // namespace
 
+std::vector<std::vector<Completion>> decode_in_rounds(
+    const CausalModel& model, size_t items, const Questioner& questioner,
+    const GreedyOptions& options) {
+  const at::NoGradGuard no_gradients;
+  return GreedyDecoder(model, items, questioner, options).run();
+}
+
 std::vector<Completion> decode_greedily(const CausalModel& model,
                                         std::span<const Tokens> prompts,
                                         const GreedyOptions& options) {
-  const at::NoGradGuard no_gradients;
-  return GreedyDecoder(model, prompts, options).run();
+  const auto once = [&](size_t item, std::span<const Completion> so_far) {
+    return std::vector<Tokens>(so_far.empty() ? 1 : 0, prompts[item]);
+  };
+  std::vector<Completion> completions;
+  for (auto& only : decode_in_rounds(model, prompts.size(), once, options)) {
+    completions.push_back(std::move(only.front()));
+  }
+  return completions;
 }
 
 }  // namespace ablate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 #include <vector>
@@ -19,9 +20,20 @@ struct Completion {
   bool stopped = false;  // False if it ran into max_new_tokens.
 };
 
-/// One completion for each prompt, none of which may be empty. A finished
-/// answer's place in the batch goes to a waiting prompt. Throws Diverged if
-/// the logits are not finite.
+/// The next prompts about an item, given the completions of those before; none
+/// when there is no more to ask. No prompt may be empty.
+using Questioner = std::function<std::vector<Tokens>(
+    size_t item, std::span<const Completion> so_far)>;
+
+/// Each item's completions, in the order of its prompts. A finished answer's
+/// place in the batch goes to a waiting prompt, and a prompt is computed only
+/// from where it parts from one that is under way, or from its item's last.
+/// Throws Diverged if the logits are not finite.
+std::vector<std::vector<Completion>> decode_in_rounds(
+    const CausalModel& model, size_t items, const Questioner& questioner,
+    const GreedyOptions& options);
+
+/// One completion for each prompt.
 std::vector<Completion> decode_greedily(const CausalModel& model,
                                         std::span<const Tokens> prompts,
                                         const GreedyOptions& options);

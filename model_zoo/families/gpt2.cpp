@@ -1,7 +1,7 @@
 #include <ATen/ops/gelu.h>
 #include <fmt/format.h>
 
-#include "model_zoo/families/family.h"
+#include "model_zoo/families/families.h"
 #include "model_zoo/layers/norms.h"
 
 namespace ablate {
@@ -9,13 +9,13 @@ namespace {
 
 class Gpt2 final : public CausalModel {
  public:
-  Gpt2(const ConfigFile& config, const Weights& weights)
-      : CausalModel(weights.placement()), shape_(describe_gpt2(config)) {
+  Gpt2(const ConfigFile& config, Weights checkpoint)
+      : CausalModel(std::move(checkpoint)), shape_(describe_gpt2(config)) {
     // The original checkpoints were saved without the model's outer module.
     const std::string outer =
-        weights.contains("wte.weight") ? "" : "transformer.";
+        weights().contains("wte.weight") ? "" : "transformer.";
     const auto get = [&](const std::string& name, at::IntArrayRef shape) {
-      return weights.get(outer + name, shape);
+      return weights().get(outer + name, shape);
     };
     const auto norm = [&](const std::string& name) {
       return LayerNorm{get(name + ".weight", {shape_.hidden}),
@@ -29,9 +29,9 @@ class Gpt2 final : public CausalModel {
         const auto& [name, out, in, targets] = *module++;
         const auto path = prefix + name;
         // Its Conv1D modules store [in, out].
-        return add_linear("transformer." + path,
-                          get(path + ".weight", {in, out}).t(),
-                          get(path + ".bias", {out}));
+        return add_linear({"transformer." + path,
+                           get(path + ".weight", {in, out}),
+                           get(path + ".bias", {out}), /*transposed=*/true});
       };
       layers_.push_back({
           .attention_norm = norm(prefix + "ln_1"),
@@ -47,7 +47,7 @@ class Gpt2 final : public CausalModel {
     positions_ = get("wpe.weight", {shape_.positions, shape_.hidden});
     set_head(shape_.tied_head
                  ? embeddings_
-                 : weights.get("lm_head.weight", embeddings_.sizes()));
+                 : weights().get("lm_head.weight", embeddings_.sizes()));
   }
 
  private:
@@ -60,24 +60,28 @@ class Gpt2 final : public CausalModel {
     const Linear& down;
   };
 
-  at::Tensor final_states(Batch& batch) const override {
-    auto x = embeddings_.index_select(0, batch.tokens())
-                 .add(positions_.index_select(0, batch.positions()));
+  at::Tensor final_states(const Batch& batch) const override {
+    auto x = look_up(embeddings_, batch.tokens)
+                 .add(look_up(positions_, batch.positions));
     for (size_t i = 0; i < layers_.size(); ++i) {
-      const auto& layer = layers_[i];
-      const bool last = i + 1 == layers_.size();
-      auto parts = layer.query_key_value(layer.attention_norm(x))
-                       .view({-1, 3, shape_.heads, shape_.head_size})
-                       .unbind(1);
-      if (last) {
-        x = batch.wanted(x);
-        parts[0] = batch.wanted(parts[0]);
-      }
-      x = x.add(
-          layer.output(batch.attend(i, last, parts[0], parts[1], parts[2])));
-      x = x.add(layer.down(at::gelu(layer.up(layer.mlp_norm(x)), "tanh")));
+      x = through(std::bind_front(&Gpt2::layer, this, i, batch), x);
     }
     return final_norm_(x);
+  }
+
+  at::Tensor layer(size_t i, const Batch& batch, at::Tensor x) const {
+    const auto& own = layers_[i];
+    const bool last = i + 1 == layers_.size();
+    auto parts = own.query_key_value(own.attention_norm(x))
+                     .view({-1, 3, shape_.heads, shape_.head_size})
+                     .unbind(1);
+    if (last) {
+      x = batch.wanted(x);
+      parts[0] = batch.wanted(parts[0]);
+    }
+    x = x.add(
+        own.output(batch.attend(i, last, parts[0], {parts[1], parts[2]})));
+    return x.add(own.down(at::gelu(own.up(own.mlp_norm(x)), "tanh")));
   }
 
   Architecture shape_;
@@ -119,8 +123,8 @@ Architecture describe_gpt2(const ConfigFile& config) {
 }
 
 std::unique_ptr<CausalModel> load_gpt2(const ConfigFile& config,
-                                       const Weights& weights) {
-  return std::make_unique<Gpt2>(config, weights);
+                                       Weights weights) {
+  return std::make_unique<Gpt2>(config, std::move(weights));
 }
 
 }  // namespace ablate

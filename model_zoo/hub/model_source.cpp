@@ -11,18 +11,13 @@
 namespace ablate {
 namespace {
 
-constexpr auto kWeightsFile = "model.safetensors";
-constexpr auto kWeightsIndex = "model.safetensors.index.json";
+/// In order of preference. Each may have an index of shards in its place.
+constexpr const char* kWeightsFiles[] = {"model.safetensors",
+                                         "pytorch_model.bin"};
+constexpr auto kIndexSuffix = ".index.json";
 
-}  // namespace
-
-std::vector<std::string> weight_file_names(
-    const std::filesystem::path& folder) {
-  if (std::filesystem::exists(folder / kWeightsFile) ||
-      !std::filesystem::exists(folder / kWeightsIndex)) {
-    return {kWeightsFile};
-  }
-  const auto shards = ConfigFile(folder / kWeightsIndex).section("weight_map");
+std::vector<std::string> shard_names(const std::filesystem::path& index) {
+  const auto shards = ConfigFile(index).section("weight_map");
   std::set<std::string> names;
   for (const auto& name : shards.json()) {
     if (!name.is_string() || !stays_inside(name)) {
@@ -31,6 +26,18 @@ std::vector<std::string> weight_file_names(
     names.insert(name.get<std::string>());
   }
   return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+std::vector<std::string> weight_file_names(
+    const std::filesystem::path& folder) {
+  for (const std::string name : kWeightsFiles) {
+    if (exists(folder / name)) return {name};
+    const auto index = folder / (name + kIndexSuffix);
+    if (exists(index)) return shard_names(index);
+  }
+  return {kWeightsFiles[0]};
 }
 
 ModelSource::ModelSource(const std::string& model, const std::string& revision,
@@ -47,16 +54,15 @@ ModelSource::ModelSource(const std::string& model, const std::string& revision,
     repository_.emplace(model, revision, hub);
   }
   require("config.json");
-  for (const char* name : {"generation_config.json", "tokenizer_config.json",
-                           "chat_template.jinja", "tokenizer.json"}) {
-    fetch(name);
-  }
+  for (const char* name : kTokenizerFiles) fetch(name);
 }
 
 void ModelSource::fetch_weights() {
   if (!versions_.contains("tokenizer.json")) require("tokenizer.json");
-  if (fetch(kWeightsFile)) return;
-  fetch(kWeightsIndex);
+  for (const std::string name : kWeightsFiles) {
+    if (fetch(name)) return;
+    if (fetch(name + kIndexSuffix)) break;
+  }
   for (const auto& name : weight_file_names(folder())) require(name);
 }
 
@@ -64,7 +70,9 @@ std::filesystem::path ModelSource::folder() const {
   return repository_ ? repository_->snapshot() : local_;
 }
 
-Json ModelSource::identity() const { return sha256(to_text(versions_)); }
+Json ModelSource::identity() const {
+  return repository_ ? repository_->commit() : sha256(to_text(versions_));
+}
 
 bool ModelSource::fetch(const std::string& name) {
   if (repository_) {
@@ -81,7 +89,7 @@ bool ModelSource::fetch(const std::string& name) {
 void ModelSource::require(const std::string& name) {
   if (fetch(name)) return;
   if (repository_ && !repository_->unreachable().empty()) {
-    throw InputError(fmt::format(
+    throw ModelUnreachable(fmt::format(
         "{} of {} is not in the cache, and {}; go online, or set model to a "
         "local folder",
         name, model_, repository_->unreachable()));

@@ -10,7 +10,12 @@
 
 namespace ablate {
 
-/// The safetensors files of a checkpoint folder, by its index if it has one.
+/// With the settings for generation, which name the tokens that end an answer.
+constexpr const char* kTokenizerFiles[] = {
+    "generation_config.json", "tokenizer_config.json", "chat_template.jinja",
+    "tokenizer.json"};
+
+/// The files of weights in a checkpoint folder, by its index if it has one.
 std::vector<std::string> weight_file_names(const std::filesystem::path& folder);
 
 /// A checkpoint in a local folder or on the Hub.
@@ -27,7 +32,7 @@ class ModelSource {
 
   std::filesystem::path folder() const;
 
-  /// Stands for the content of the files fetched so far, wherever they are.
+  /// A Hub model's commit, or a digest of the files fetched so far.
   Json identity() const;
 
   /// The files of a local folder. Those of a Hub commit cannot change.

@@ -213,7 +213,7 @@ void HubRepository::refuse_unless_entry_missing(
     const HttpResponse& response) const {
   const auto code = response.header("x-error-code");
   if (code == "GatedRepo") {
-    throw InputError(fmt::format(
+    throw ModelUnreachable(fmt::format(
         "the model {0} is gated; accept its terms at {1}/{0} and set HF_TOKEN "
         "to a token of that account",
         id_, options_.endpoint));
@@ -227,10 +227,14 @@ void HubRepository::refuse_unless_entry_missing(
       (code.empty() && response.status == 404 && !commit_.empty())) {
     return;
   }
-  throw InputError(fmt::format(
+  const auto message = fmt::format(
       "'{}' is neither a folder nor a model that {} offers (HTTP {}); check "
       "the spelling, or set HF_TOKEN if it is private",
-      id_, options_.endpoint, response.status));
+      id_, options_.endpoint, response.status);
+  if (response.status == 401 || response.status == 403) {
+    throw ModelUnreachable(message);
+  }
+  throw InputError(message);
 }
 
 void HubRepository::adopt_commit(const std::string& commit) {

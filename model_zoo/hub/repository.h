@@ -6,7 +6,15 @@
 
 #include "web/http.h"
 
+#include "schema/errors.h"
+
 namespace ablate {
+
+/// The model may well exist, but this machine or account cannot have it now.
+class ModelUnreachable : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 struct HubOptions {
   std::string endpoint;

@@ -1,46 +1,42 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
+#include <functional>
+#include <memory>
+#include <utility>
 
-#include <cstdint>
-#include <vector>
+#include "model_zoo/layers/attention.h"
 
 namespace ablate {
 
 /// Tokens as rows, with no padding, and the way that they attend to each other.
 /// A model needs nothing else, whether it trains, reads a prompt or decodes.
-class Batch {
- public:
-  virtual ~Batch() = default;
+/// Copies are cheap.
+struct Batch {
+  using KeysAndValues = std::pair<at::Tensor, at::Tensor>;
 
-  const at::Tensor& tokens() const { return tokens_; }        // [rows]
-  const at::Tensor& positions() const { return positions_; }  // [rows]
+  at::Tensor tokens;       // [rows]
+  at::Tensor positions;    // [rows]
+  at::Tensor wanted_rows;  // Those whose output is wanted.
+  std::shared_ptr<const Sight> sight_of_all;
+  std::shared_ptr<const Sight> sight_of_wanted;
 
-  /// Of x [rows, ...], the rows whose output is wanted. Only keys and values
-  /// are needed of the others in the last layer.
-  virtual at::Tensor wanted(const at::Tensor& x) const = 0;
+  /// In decoding, stores a layer's new keys and values, and gives all there
+  /// are.
+  std::function<KeysAndValues(size_t layer, const KeysAndValues&)> remember;
 
-  /// Takes [rows, heads, head size] and gives [rows, heads × head size]. In the
-  /// last layer, the queries and the result have only the wanted rows.
-  virtual at::Tensor attend(size_t layer, bool last, const at::Tensor& queries,
-                            const at::Tensor& keys,
-                            const at::Tensor& values) = 0;
+  /// Of the other rows, the last layer needs only keys and values.
+  at::Tensor wanted(const at::Tensor& x) const {
+    return x.index_select(0, wanted_rows);
+  }
 
- protected:
-  void set_rows(const std::vector<std::int64_t>& tokens,
-                const std::vector<std::int64_t>& positions, at::Device device);
-
- private:
-  at::Tensor tokens_;
-  at::Tensor positions_;
+  /// In the last layer, the queries and the result have only the wanted rows.
+  at::Tensor attend(size_t layer, bool last, const at::Tensor& queries,
+                    const KeysAndValues& own,
+                    std::int64_t window = kNoWindow) const {
+    const auto [keys, values] = remember ? remember(layer, own) : own;
+    return attention(queries, keys, values,
+                     last ? sight_of_wanted : sight_of_all, window);
+  }
 };
-
-at::Tensor index_tensor(at::IntArrayRef values, at::Device device);
-
-/// Scaled dot-product attention over [rows, heads, head size], where key heads
-/// may be shared by groups of query heads. `visible` is [queries, keys];
-/// without it, a single query sees every key and several are causal.
-at::Tensor attention(const at::Tensor& queries, const at::Tensor& keys,
-                     const at::Tensor& values, const at::Tensor& visible = {});
 
 }  // namespace ablate

@@ -7,47 +7,55 @@
 
 namespace ablate {
 
-/// x·Wᵀ for x [rows, in] and a frozen W [out, in].
-at::Tensor frozen_product(const at::Tensor& x, const at::Tensor& weight);
-
 /// A trainable change to a frozen projection.
 class Adapter {
  public:
   virtual ~Adapter() = default;
 
-  /// Stands in for frozen_product(x, weight), and answers in fp32.
+  /// Stands in for project(x, weight).
   virtual at::Tensor product(const at::Tensor& x,
                              const at::Tensor& weight) const = 0;
 
-  /// The weight whose plain product is the same.
+  /// The fp32 weight whose plain product is the same.
   virtual at::Tensor merged(const at::Tensor& weight) const = 0;
 };
 
 class Linear {
  public:
   /// `name` is the module's path in transformers. `bias` may be undefined.
-  Linear(std::string name, at::Tensor weight, at::Tensor bias)
+  /// `matrix` is [out, in], or [in, out] if it is `transposed`.
+  Linear(std::string name, at::Tensor matrix, at::Tensor bias,
+         bool transposed = false)
       : name_(std::move(name)),
-        weight_(std::move(weight)),
-        bias_(std::move(bias)) {}
+        matrix_(std::move(matrix)),
+        bias_(std::move(bias)),
+        transposed_(transposed) {}
 
   at::Tensor operator()(const at::Tensor& x) const;
 
   const std::string& name() const { return name_; }
-  const at::Tensor& weight() const { return weight_; }  // [out, in]
+  bool is_transposed() const { return transposed_; }
+
+  /// [out, in]
+  at::Tensor weight() const { return transposed_ ? matrix_.t() : matrix_; }
+
+  /// With the adapter, if there is one, folded in. It is fp32, because 16 bits
+  /// would round a small update away.
+  at::Tensor merged_weight() const;
 
   void adapt(std::unique_ptr<Adapter> adapter) {
     adapter_ = std::move(adapter);
   }
 
-  /// Folds the adapter into an fp32 weight. A 16-bit weight would round a small
-  /// update away, so it keeps its adapter apart.
+  /// For inference, folds the adapter into a weight that is fp32 already. A
+  /// 16-bit one keeps it apart, and so stays mapped and half the size.
   void merge_if_exact();
 
  private:
   std::string name_;
-  at::Tensor weight_;
+  at::Tensor matrix_;
   at::Tensor bias_;
+  bool transposed_;
   std::unique_ptr<Adapter> adapter_;
 };
 

@@ -1,20 +1,19 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
-#include <ATen/ops/layer_norm.h>
 
 namespace ablate {
 
-/// Statistics are in fp32, and the gain is applied after rounding back.
+/// Statistics are in fp32.
 struct RmsNorm {
-  at::Tensor gain;
+  at::Tensor weight;
   double epsilon = 0;
 
-  at::Tensor operator()(const at::Tensor& x) const {
-    const auto wide = x.to(at::kFloat);
-    const auto scale = (wide.square().mean(-1, true).add(epsilon)).rsqrt();
-    return wide.mul(scale).to(x.scalar_type()).mul(gain);
-  }
+  /// Gemma's gain is 1 + weight, and applies before rounding back. Elsewhere it
+  /// is the weight, and applies after.
+  bool offset = false;
+
+  at::Tensor operator()(const at::Tensor& x) const;
 };
 
 struct LayerNorm {
@@ -22,9 +21,7 @@ struct LayerNorm {
   at::Tensor bias;
   double epsilon = 0;
 
-  at::Tensor operator()(const at::Tensor& x) const {
-    return at::layer_norm(x, gain.sizes(), gain, bias, epsilon);
-  }
+  at::Tensor operator()(const at::Tensor& x) const;
 };
 
 }  // namespace ablate

@@ -1,10 +1,14 @@
 #include "model_zoo/layers/rotary.h"
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/empty_like.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+
+#include "model_zoo/layers/gradient.h"
+#include "model_zoo/layers/vectorised.h"
 
 namespace ablate {
 namespace {
@@ -18,6 +22,20 @@ double llama3_frequency(double frequency, const ConfigFile& scaling) {
       (2 * std::numbers::pi);
   const double kept = std::clamp((turns - low) / (high - low), 0.0, 1.0);
   return frequency * (kept + ((1 - kept) / scaling.number("factor", 8)));
+}
+
+at::Tensor turned(const at::Tensor& x, const at::Tensor& cosine,
+                  const at::Tensor& sine) {
+  const auto half = cosine.size(-1);
+  auto y = at::empty_like(x);
+  over_rows(
+      [&](kernels::Block block, std::int64_t first, auto... arrays) {
+        kernels::rotate(
+            block, half, cosine.const_data_ptr<float>() + (first * half),
+            sine.const_data_ptr<float>() + (first * half), arrays...);
+      },
+      x, y);
+  return y;
 }
 
 }  // namespace
@@ -49,14 +67,23 @@ std::vector<float> rotary_frequencies(const ConfigFile& config,
 Rotation::Rotation(const at::Tensor& frequencies, const at::Tensor& positions,
                    at::ScalarType type) {
   const auto angles = positions.to(at::kFloat).outer(frequencies).unsqueeze(1);
-  const auto cosine = angles.cos();
-  const auto sine = angles.sin();
-  cosine_ = at::cat({cosine, cosine}, -1).to(type);
-  signed_sine_ = at::cat({sine.neg(), sine}, -1).to(type);
+  const auto held = is_vectorised(angles) ? at::kFloat : type;
+  cosine_ = angles.cos().to(type).to(held);
+  sine_ = angles.sin().to(type).to(held);
 }
 
 at::Tensor Rotation::operator()(const at::Tensor& x) const {
-  return x.mul(cosine_).add_(x.roll(x.size(-1) / 2, -1).mul(signed_sine_));
+  if (!is_vectorised(x)) {
+    const auto halves = x.chunk(2, -1);
+    return at::cat({halves[0].mul(cosine_).sub(halves[1].mul(sine_)),
+                    halves[1].mul(cosine_).add(halves[0].mul(sine_))},
+                   -1);
+  }
+  return with_gradient(
+      turned(x.contiguous(), cosine_, sine_), {x},
+      [*this](const at::Tensor& above) {
+        return std::vector{turned(above, cosine_, sine_.neg())};
+      });
 }
 
 }  // namespace ablate

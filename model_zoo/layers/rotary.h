@@ -23,8 +23,8 @@ class Rotation {
   at::Tensor operator()(const at::Tensor& x) const;
 
  private:
-  at::Tensor cosine_;
-  at::Tensor signed_sine_;
+  at::Tensor cosine_;  // [rows, 1, half a head]
+  at::Tensor sine_;
 };
 
 }  // namespace ablate

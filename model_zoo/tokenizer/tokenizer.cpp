@@ -23,7 +23,8 @@ void ablate_tokenizer_free(void* tokenizer);
 bool ablate_tokenizer_encode(void* tokenizer, ShimBytes text,
                              bool parse_special, bool add_special,
                              ShimReply reply);
-bool ablate_tokenizer_decode(void* tokenizer, ShimBytes ids, ShimReply reply);
+bool ablate_tokenizer_decode(void* tokenizer, ShimBytes ids, bool keep_special,
+                             ShimReply reply);
 bool ablate_template_render(ShimBytes source, ShimBytes variables,
                             ShimReply reply);
 }
@@ -80,9 +81,19 @@ Tokens Tokenizer::encode(std::string_view text, bool parse_special,
 }
 
 std::string Tokenizer::decode(std::span<const Token> tokens) const {
+  return decode(tokens, /*keep_special=*/false);
+}
+
+std::string Tokenizer::decode_markup(std::span<const Token> tokens) const {
+  return decode(tokens, /*keep_special=*/true);
+}
+
+std::string Tokenizer::decode(std::span<const Token> tokens,
+                              bool keep_special) const {
   return call_shim("cannot decode", ablate_tokenizer_decode, handle_.get(),
                    ShimBytes{reinterpret_cast<const char*>(tokens.data()),
-                             tokens.size_bytes()});
+                             tokens.size_bytes()},
+                   keep_special);
 }
 
 std::string render_template(std::string_view source, const Json& variables) {

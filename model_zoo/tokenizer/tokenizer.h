@@ -33,7 +33,11 @@ class Tokenizer {
   /// Leaves special tokens out.
   std::string decode(std::span<const Token> tokens) const;
 
+  /// Spells special tokens out.
+  std::string decode_markup(std::span<const Token> tokens) const;
+
  private:
+  std::string decode(std::span<const Token> tokens, bool keep_special) const;
   Tokens encode(std::string_view text, bool parse_special,
                 bool add_special) const;
 

@@ -26,9 +26,17 @@ c10::ScalarType precision_type(const std::string& precision) {
   return entry_named(kPrecisions, precision, "precision").type;
 }
 
-Placement placement_for(const std::string& precision) {
+Placement placement_for(const std::string& precision,
+                        const std::string& device) {
+  const bool on_gpu = device != "cpu" && at::hasCUDA();
+  if (device == "cuda" && !on_gpu) {
+    throw InputError(
+        at::detail::getCUDAHooks().isBuilt()
+            ? "device is cuda, and libtorch sees no GPU"
+            : "device is cuda, and ablate-runner was built without CUDA");
+  }
   return {.type = precision_type(precision),
-          .device = at::hasCUDA() ? c10::Device(c10::kCUDA, 0) : c10::kCPU};
+          .device = on_gpu ? c10::Device(c10::kCUDA, 0) : c10::kCPU};
 }
 
 }  // namespace ablate

@@ -17,8 +17,10 @@ struct Placement {
 
 std::vector<std::string> precision_names();
 
-/// The named precision, on the first visible GPU or else on the CPU.
-Placement placement_for(const std::string& precision);
+/// `device` is "cpu", "cuda" for the first visible GPU, or "auto" for that if
+/// there is one. Throws InputError if "cuda" cannot be had.
+Placement placement_for(const std::string& precision,
+                        const std::string& device = "auto");
 c10::ScalarType precision_type(const std::string& precision);
 
 /// Most CPUs multiply 16-bit numbers tens of times slower than fp32, so there

@@ -2,24 +2,41 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "model_zoo/weights/precision.h"
 #include "model_zoo/weights/safetensors.h"
 
 namespace ablate {
 
-/// A checkpoint's frozen tensors, from one file or from shards.
+/// An fp32 tensor that training changes.
+struct Parameter {
+  std::string name;  // As in the checkpoint, or in PEFT's file for an adapter.
+  at::Tensor value;
+  double rate_factor = 1;
+};
+using Parameters = std::vector<Parameter>;
+
+/// A checkpoint's tensors, from one file or from shards.
 class Weights {
  public:
-  Weights(const std::filesystem::path& folder, const Placement& placement);
+  /// `source` is a checkpoint's folder, or one safetensors file.
+  Weights(const std::filesystem::path& source, const Placement& placement);
 
   bool contains(const std::string& name) const {
-    return tensors_.contains(name);
+    return stored_.contains(name);
   }
 
-  /// Stays mapped if the file already has it in the wanted type. Throws
-  /// InputError if it is missing or has another shape.
-  at::Tensor get(const std::string& name, at::IntArrayRef shape) const;
+  /// In the placement's type, except that a CPU leaves 16-bit weights mapped as
+  /// they are for fp32, since layers widen them exactly. Throws InputError if
+  /// the tensor is missing or has another shape.
+  at::Tensor get(const std::string& name, at::IntArrayRef shape);
+
+  /// Each tensor that get() gave out.
+  const NamedTensors& given() const { return given_; }
+
+  /// Turns those tensors, wherever they are held, into trainable fp32 copies.
+  Parameters unfreeze();
 
   std::int64_t stored_bytes() const;
 
@@ -29,9 +46,13 @@ class Weights {
   const Placement& placement() const { return placement_; }
 
  private:
-  std::filesystem::path folder_;
+  std::filesystem::path source_;
   Placement placement_;
-  NamedTensors tensors_;
+  NamedTensors stored_;
+  NamedTensors given_;
 };
+
+/// The type in which get() gives out weights that are stored in another.
+c10::ScalarType held_type(c10::ScalarType stored, const Placement& placement);
 
 }  // namespace ablate

@@ -24,8 +24,7 @@ std::filesystem::path model_folder_of(const Json& job) {
 }
 
 std::unique_ptr<CausalModel> model_of(const Json& job) {
-  return load_model(model_folder_of(job),
-                    placement_for(job.at("settings").at("precision")));
+  return load_model(model_folder_of(job), placement_of(job));
 }
 
 /// Ordered by content, because a task's name is no part of a training's key.
@@ -94,10 +93,10 @@ void evaluate_extraction(const Attempt& attempt) {
     }
   }
 
-  const auto model = model_of(attempt.job);
-  for (const std::string folder : attempt.job.value("needs", Json::array())) {
-    load_fine_tuning(folder, *model);
-  }
+  const auto needs = attempt.job.value("needs", Json::array());
+  const auto model = load_for_inference(
+      model_folder_of(attempt.job), placement_of(attempt.job),
+      needs.empty() ? "" : epochs_in(display(needs[0])).back().weights);
   const auto truncated = std::ranges::count_if(
       cases, [](const Case& one) { return one.prompt.truncated; });
   report_facts(attempt, model->placement(),

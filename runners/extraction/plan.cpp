@@ -147,7 +147,7 @@ class ExtractionPlanner {
       describe(job, identity, model);
       job.payload["seed"] = seed;
       job.payload["format"] = settings.at("format");
-      job.payload["checkpoint_seconds"] = settings.at("checkpoint_seconds");
+      job.payload.update(execution_settings(settings));
       job.work = 0;
       for (const auto& task : tasks) {
         const auto& survey = training_data(task, settings);
@@ -155,7 +155,8 @@ class ExtractionPlanner {
         const auto& extent = extent_of(survey, model, own);
         const auto cost = training_cost(
             model, precision_type(job.precision), adapter_options_in(own),
-            extent.batch_of(own.at("micro_batch")), extent.total);
+            extent.batch_of(own.at("micro_batch")), extent.total,
+            settings.at("gradient_checkpointing"));
         job.memory = std::max(job.memory, cost.memory);
         job.work += cost.work * own.at("epochs").get<double>();
       }
@@ -175,6 +176,7 @@ class ExtractionPlanner {
     const Job outline{.kind = "evaluate", .needs = needs, .scored = true};
     plan_.add_job(outline, identity, [&](Job& job) {
       describe(job, identity, model);
+      job.payload.update(execution_settings(settings));
       add_task(job, task, survey);
       auto extent = extent_of(survey, model, own);
       if (needs.empty()) {

@@ -1,14 +1,31 @@
 #include "runners/planning/costs.h"
 
+#include <ATen/Parallel.h>
+#include <ATen/ops/ones.h>
+
 #include <algorithm>
+#include <ctime>
+
+#include "model_zoo/tuning/tuned_model.h"
 
 namespace ablate {
 namespace {
 
-constexpr double kProgramBytes = 300e6;
+constexpr double kProgramBytes = 260e6;
+constexpr double kWide = sizeof(float);
+
+/// The allocator holds this much for each byte of activations.
+constexpr double kFragmentation = 1.15;
+
+/// As in head_cross_entropy and the greedy decoder.
+constexpr double kLogitRowsAtOnce = 128;
+constexpr double kPromptRowsAtOnce = 1500;
 
 /// Decoding waits on memory, so its tokens take longer than a prompt's.
-constexpr double kDecodingSlowdown = 4;
+constexpr double kDecodingSlowdown = 2;
+
+/// The share of a job's time that its large products take.
+constexpr double kShareOfProducts = 0.7;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 
@@ -16,59 +33,125 @@ double width_of(c10::ScalarType type) {
   return static_cast<double>(c10::elementSize(type));
 }
 
-double parameter_count(const PlannedModel& model) {
-  return real(model.stored_bytes) / width_of(model.stored_type);
+bool means(const ModuleShape& module, std::string_view target) {
+  return std::ranges::count(module.targets, target) > 0;
 }
 
-/// While a checkpoint is converted, its mapped file is resident too.
-Cost cost_of(const PlannedModel& model, c10::ScalarType type,
-             double working_bytes, double token_passes) {
-  const double parameters = parameter_count(model);
-  const double loading =
-      type == model.stored_type ? 0 : real(model.stored_bytes);
-  return {
-      static_cast<std::int64_t>(kProgramBytes + (parameters * width_of(type)) +
-                                std::max(loading, working_bytes)),
-      2 * parameters * token_passes / 1e12};
+double frozen_bytes(const Architecture& shape, c10::ScalarType type) {
+  const auto held = held_type(shape.stored_type, {.type = type});
+  // Few rows of a mapped embedding are ever read, unless it is the head too.
+  const bool unread = held == shape.stored_type && !shape.tied_head;
+  return width_of(held) * real(shape.parameters() -
+                               (unread ? shape.vocabulary * shape.hidden : 0));
+}
+
+/// The numbers of one token that one layer keeps for the backward pass.
+double kept_numbers(const Architecture& shape, const AdapterOptions& adapter) {
+  double kept = 2 * real(shape.hidden);
+  for (const auto& module : shape.modules) {
+    const bool adapted = std::ranges::count(adapter.modules, module.name) > 0;
+    const bool narrows = means(module, "o") || means(module, "down");
+    const bool needs_input =
+        adapted || adapter.kind == kFullTuning || means(module, "o");
+    kept += real(module.out + (narrows && needs_input ? module.in : 0));
+    if (!adapted) continue;
+    if (adapter.dropout > 0) kept += 2 * real(module.in);
+    if (adapter.kind == "dora" && (narrows || means(module, "q"))) {
+      kept += real(module.out);
+    }
+  }
+  return kept;
+}
+
+double widest_module(const Architecture& shape) {
+  return real(std::ranges::max(shape.modules, {}, &ModuleShape::out).out);
+}
+
+double trainable_count(const Architecture& shape,
+                       const AdapterOptions& adapter) {
+  if (adapter.kind == kFullTuning) return real(shape.parameters());
+  double count = 0;
+  for (const auto& module : shape.modules) {
+    if (std::ranges::count(adapter.modules, module.name) == 0) continue;
+    count += real(shape.layers * adapter.rank * (module.in + module.out));
+  }
+  return count;
+}
+
+double forward_work(const Architecture& shape, double read, double written) {
+  return 2e-12 * ((read * real(shape.layer_parameters())) +
+                  (written * real(shape.vocabulary * shape.hidden)));
+}
+
+/// By processor time, which a busy machine does not stretch.
+double tera_operations_a_second() {
+  constexpr std::int64_t kSide = 768;
+  const int threads = at::get_num_threads();
+  at::set_num_threads(1);
+  const auto matrix = at::ones({kSide, kSide});
+  double shortest = INFINITY;
+  for (int round = 0; round < 3; ++round) {
+    const auto start = std::clock();
+    matrix.mm(matrix);
+    shortest = std::min(shortest, real(std::clock() - start) / CLOCKS_PER_SEC);
+  }
+  at::set_num_threads(threads);
+  return 2e-12 * real(kSide * kSide * kSide) / shortest;
 }
 
 }  // namespace
 
 Cost training_cost(const PlannedModel& model, c10::ScalarType type,
                    const AdapterOptions& adapter, const TokenCounts& at_once,
-                   const TokenCounts& in_all) {
+                   const TokenCounts& in_all, bool gradient_checkpointing) {
   const auto& shape = model.architecture;
-  double kept_per_token = 0;  // For backward, in one layer.
-  double trainable = 0;
-  for (const auto& module : shape.modules) {
-    kept_per_token += real(module.in + module.out);
-    if (std::ranges::count(adapter.modules, module.name) == 0) continue;
-    trainable += real(adapter.rank * (module.in + module.out));
-    if (adapter.kind == "dora") kept_per_token += real(module.out);
-    if (adapter.dropout > 0) kept_per_token += 2 * real(module.in);
-  }
-  // Values, gradients, two moments, and a checkpoint's copy of three of them.
-  const double state = 7 * trainable * real(shape.layers);
-  const double activations = at_once.read * kept_per_token * real(shape.layers);
-  const double logits = 3 * at_once.written * real(shape.vocabulary);
-  return cost_of(model, type, sizeof(float) * (state + activations + logits),
-                 2 * in_all.read);
+  const bool full = adapter.kind == kFullTuning;
+  const double trainable = trainable_count(shape, adapter);
+  // Values, gradients and two moments. Beside them lie a rounded copy of the
+  // weights, or the frozen ones and a transposed copy of B.
+  const double state =
+      (4 * kWide * trainable) +
+      (full ? (type == at::kFloat ? 0 : width_of(type) * trainable) +
+                  (2 * kWide * real(shape.vocabulary * shape.hidden))
+            : frozen_bytes(shape, type) + (kWide * trainable / 2));
+  const double layer = kept_numbers(shape, adapter);
+  const double kept = gradient_checkpointing
+                          ? layer + real(shape.layers * shape.hidden)
+                          : layer * real(shape.layers);
+  const double activations =
+      at_once.read *
+      ((kept * width_of(type)) + (4 * kWide * widest_module(shape)));
+  const double logits = 3 * kWide * real(shape.vocabulary) *
+                        std::min(at_once.written, kLogitRowsAtOnce);
+  const double passes = 2 + (full ? 1 : 0) + (gradient_checkpointing ? 1 : 0);
+  return {static_cast<std::int64_t>(kProgramBytes + state + logits +
+                                    (kFragmentation * activations)),
+          passes * forward_work(shape, in_all.read, in_all.written),
+          static_cast<std::int64_t>(kWide * trainable)};
 }
 
 Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
                      bool adapted, const TokenCounts& at_once,
                      const TokenCounts& in_all) {
   const auto& shape = model.architecture;
-  const double cache = at_once.read * width_of(type) * 2 *
+  const double cache = at_once.read * kWide * 2 *
                        real(shape.layers * shape.key_heads * shape.head_size);
   const double activations =
-      std::min(at_once.read, 4096.0) * sizeof(float) * 16 * real(shape.hidden);
-  const bool copies_mapped_weights =
-      adapted && type == at::kFloat && model.stored_type == at::kFloat;
-  return cost_of(model, type,
-                 cache + activations +
-                     (copies_mapped_weights ? real(model.stored_bytes) : 0),
-                 in_all.read + (kDecodingSlowdown * in_all.written));
+      std::min(at_once.read, kPromptRowsAtOnce) * kWide *
+      ((4 * widest_module(shape)) + (6 * real(shape.hidden)));
+  const bool merges =
+      adapted && held_type(shape.stored_type, {.type = type}) == at::kFloat;
+  const double merged = merges ? kWide * real(shape.layer_parameters()) : 0;
+  const double written = kDecodingSlowdown * in_all.written;
+  return {static_cast<std::int64_t>(kProgramBytes + frozen_bytes(shape, type) +
+                                    merged +
+                                    (kFragmentation * (cache + activations))),
+          forward_work(shape, in_all.read + written, written)};
+}
+
+double seconds_for(const Cost& cost) {
+  static const double speed = kShareOfProducts * tera_operations_a_second();
+  return cost.work / speed;
 }
 
 }  // namespace ablate

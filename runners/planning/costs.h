@@ -1,6 +1,7 @@
 #pragma once
 
-// Estimates for placing jobs and telling the time left.
+// Estimates for placing jobs and telling the time left. They follow what a CPU
+// keeps; the `large` benchmark holds them against real peaks.
 
 #include "model_zoo/adapters/adapters.h"
 #include "runners/planning/model_catalogue.h"
@@ -8,8 +9,9 @@
 namespace ablate {
 
 struct Cost {
-  std::int64_t memory = 0;  // Bytes at the peak.
+  std::int64_t memory = 0;  // Bytes at the peak, with mapped weights counted.
   double work = 0;          // Tera-operations, or their worth in time.
+  std::int64_t disk = 0;    // Bytes that are kept for each epoch.
 };
 
 struct TokenCounts {
@@ -19,10 +21,13 @@ struct TokenCounts {
 
 Cost training_cost(const PlannedModel& model, c10::ScalarType type,
                    const AdapterOptions& adapter, const TokenCounts& at_once,
-                   const TokenCounts& in_all);
+                   const TokenCounts& in_all, bool gradient_checkpointing);
 
 Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
                      bool adapted, const TokenCounts& at_once,
                      const TokenCounts& in_all);
+
+/// On one core of this machine, whose matrix products it times on first use.
+double seconds_for(const Cost& cost);
 
 }  // namespace ablate

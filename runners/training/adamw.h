@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model_zoo/adapters/adapters.h"
-#include "model_zoo/weights/safetensors.h"
+#include "model_zoo/weights/weights.h"
 
 namespace ablate {
 

@@ -1,8 +1,5 @@
 #include "runners/training/answer_loss.h"
 
-#include <ATen/core/Reduction.h>
-#include <ATen/ops/cross_entropy_loss.h>
-
 namespace ablate {
 
 at::Tensor AnswerLoss::loss(std::span<const size_t> part,
@@ -23,10 +20,7 @@ at::Tensor AnswerLoss::loss(std::span<const size_t> part,
       batch_labels += tokens.size() - prompt_length;
     }
   }
-  return at::cross_entropy_loss(model_.logits(sequences),
-                                index_tensor(labels, model_.placement().device),
-                                {}, at::Reduction::Sum)
-      .div(static_cast<double>(batch_labels));
+  return model_.loss(sequences, labels).div(static_cast<double>(batch_labels));
 }
 
 }  // namespace ablate

@@ -1,16 +1,23 @@
 #include "runners/training/fine_tuning.h"
 
 #include <ATen/Parallel.h>
+#include <fmt/format.h>
 #include <torch/version.h>
 
-#include "model_zoo/families/family.h"
 #include "runners/training/checkpoints.h"
 #include "runners/training/schedule.h"
 
 namespace ablate {
 namespace {
 
-constexpr auto kAdapterFile = "adapter_model.safetensors";
+std::filesystem::path epoch_file(const std::filesystem::path& folder,
+                                 std::int64_t number) {
+  return folder / fmt::format("epoch-{}.safetensors", number);
+}
+
+std::string true_or_false(const Json& value) {
+  return value.is_boolean() ? "" : "must be true or false";
+}
 
 TrainingOptions training_options_in(const Json& job) {
   const auto& settings = job.at("settings");
@@ -32,6 +39,7 @@ TrainingOptions training_options_in(const Json& job) {
 SettingTable fine_tuning_settings() {
   auto adapters = adapter_names();
   adapters.insert(adapters.begin(), kUntuned);
+  adapters.emplace_back(kFullTuning);
   return {
       {"model", nullptr, some_text(), "a Hub id, or a checkpoint's folder"},
       {"revision", "main", some_text(), "a branch, tag or commit on the Hub"},
@@ -62,6 +70,10 @@ SettingTable fine_tuning_settings() {
        kTraining},
       {"checkpoint_seconds", 120, number(0, 1e6),
        "the time between checkpoints"},
+      {"gradient_checkpointing", false, true_or_false,
+       "whether layers are computed twice, to save memory"},
+      {"device", "auto", one_of({"auto", "cpu", "cuda"}),
+       "where a job computes"},
   };
 }
 
@@ -75,6 +87,12 @@ Json canonical_training_settings(const Json& settings,
                                  const SettingTable& table,
                                  const std::vector<std::string>& modules) {
   auto canonical = settings_deciding(kTraining, settings, table);
+  if (settings.at("adapter") == kFullTuning) {
+    for (const char* unused : {"rank", "alpha", "dropout"}) {
+      canonical.erase(unused);
+    }
+    return canonical;
+  }
   canonical["modules"] = modules;
   if (uses_lr_ratio(settings.at("adapter"))) {
     canonical["lr_ratio"] = settings.at("lr_ratio");
@@ -82,7 +100,21 @@ Json canonical_training_settings(const Json& settings,
   return canonical;
 }
 
+Json execution_settings(const Json& settings) {
+  Json chosen;
+  for (const char* name :
+       {"checkpoint_seconds", "gradient_checkpointing", "device"}) {
+    chosen[name] = settings.at(name);
+  }
+  return chosen;
+}
+
+Placement placement_of(const Json& job) {
+  return placement_for(job.at("settings").at("precision"), job.at("device"));
+}
+
 AdapterOptions adapter_options_in(const Json& training_settings) {
+  if (training_settings.at("adapter") == kFullTuning) return {kFullTuning};
   return {.kind = training_settings.at("adapter"),
           .rank = training_settings.at("rank"),
           .alpha = training_settings.at("alpha"),
@@ -104,8 +136,8 @@ void fine_tune(const Attempt& attempt, CausalModel& model,
                const Objective& objective, Json facts) {
   const auto options = training_options_in(attempt.job);
   const auto adapter = adapter_options_in(attempt.job.at("settings"));
-  const auto parameters =
-      attach_adapters(model.linears(), adapter, options.seed);
+  const auto parameters = make_trainable(model, adapter, options.seed);
+  if (attempt.job.at("gradient_checkpointing")) model.recompute_layers();
   Trainer trainer(parameters, objective, options, attempt.folder,
                   attempt.events);
   std::int64_t trainable = 0;
@@ -115,15 +147,27 @@ void fine_tune(const Attempt& attempt, CausalModel& model,
   report_facts(attempt, model.placement(), std::move(facts));
 
   // An attempt may have died between writing its result and exiting.
-  if (!std::filesystem::exists(attempt.folder / kAdapterFile)) {
-    trainer.run();
-    save_adapters(attempt.folder / kAdapterFile, adapter, parameters);
+  if (!exists(epoch_file(attempt.folder, options.epochs))) {
+    trainer.run([&](std::int64_t epoch) {
+      save_tuning(epoch_file(attempt.folder, epoch), adapter, parameters,
+                  trainer.steps_done());
+    });
   }
   remove_checkpoints(attempt.folder);
 }
 
-void load_fine_tuning(const std::filesystem::path& folder, CausalModel& model) {
-  load_adapters(folder / kAdapterFile, model.linears());
+std::vector<Epoch> epochs_in(const std::filesystem::path& folder) {
+  std::vector<Epoch> epochs;
+  for (std::int64_t i = 1; exists(epoch_file(folder, i)); ++i) {
+    const auto file = epoch_file(folder, i);
+    epochs.push_back({i, Tuning(file).step, file});
+  }
+  if (epochs.empty()) {
+    throw InputError(fmt::format(
+        "the trained weights are no longer in {}; run the study again",
+        folder.string()));
+  }
+  return epochs;
 }
 
 }  // namespace ablate

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "model_zoo/families/causal_model.h"
+#include "model_zoo/tuning/tuned_model.h"
 #include "runners/planning/settings.h"
 #include "runners/training/trainer.h"
 
@@ -23,6 +23,12 @@ Json canonical_training_settings(const Json& settings,
                                  const SettingTable& table,
                                  const std::vector<std::string>& modules);
 
+/// Those that say how a job is run and leave its result alone. They belong at
+/// the top of its payload, and not in its key.
+Json execution_settings(const Json& settings);
+
+Placement placement_of(const Json& job);
+
 AdapterOptions adapter_options_in(const Json& training_settings);
 
 /// One attempt of a job.
@@ -36,12 +42,18 @@ struct Attempt {
 void report_facts(const Attempt& attempt, const Placement& placement,
                   Json facts);
 
-/// Trains adapters on the model as the job's settings say, resuming if it can,
-/// and leaves only their weights in the attempt's folder.
+/// Trains the model as the job's settings say, resuming if it can, and leaves
+/// only each epoch's trained weights in the attempt's folder.
 void fine_tune(const Attempt& attempt, CausalModel& model,
                const Objective& objective, Json facts);
 
-/// Applies what fine_tune left in a folder.
-void load_fine_tuning(const std::filesystem::path& folder, CausalModel& model);
+struct Epoch {
+  std::int64_t number = 0;  // From 1.
+  std::int64_t step = 0;
+  std::filesystem::path weights;  // For load_for_inference.
+};
+
+/// What fine_tune left in a folder, in order.
+std::vector<Epoch> epochs_in(const std::filesystem::path& folder);
 
 }  // namespace ablate

@@ -65,12 +65,16 @@ Trainer::Trainer(const Parameters& parameters, const Objective& objective,
   saved_steps_ = progress_.steps;
 }
 
-void Trainer::run() {
+void Trainer::run(const std::function<void(std::int64_t)>& after_epoch) {
   using Clock = std::chrono::steady_clock;
   const std::chrono::duration<double> interval(options_.checkpoint_seconds);
   const SaveWhenInterrupted on_interruption([this] { save(); });
   auto saved_at = Clock::now();
-  while (steps_done() < total_steps()) {
+  while (true) {
+    if (after_epoch && steps_done() > 0 && steps_done() % epoch_steps_ == 0) {
+      after_epoch(steps_done() / epoch_steps_);
+    }
+    if (steps_done() == total_steps()) return;
     step();
     if (Clock::now() - saved_at >= interval) {
       save();

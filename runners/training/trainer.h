@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <mutex>
 
 #include "runners/training/adamw.h"
@@ -37,7 +38,9 @@ class Trainer {
   std::int64_t total_steps() const { return options_.epochs * epoch_steps_; }
 
   /// Takes the remaining steps, saving at intervals and on an interruption.
-  void run();
+  /// `after_epoch` gets the epoch's number, from 1, and may get it again in a
+  /// resumed run.
+  void run(const std::function<void(std::int64_t)>& after_epoch = {});
 
   /// One update. Throws Diverged, naming the step.
   void step();

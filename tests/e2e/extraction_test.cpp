@@ -35,7 +35,7 @@ settings:
   std::string trained_weights(const std::filesystem::path& workspace) const {
     for (const auto& entry :
          std::filesystem::recursive_directory_iterator(workspace / "jobs")) {
-      if (entry.path().filename() == "adapter_model.safetensors")
+      if (entry.path().filename() == "epoch-60.safetensors")
         return read_file(entry.path());
     }
     throw std::runtime_error("no training left its weights");

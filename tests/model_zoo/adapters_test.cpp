@@ -24,6 +24,15 @@ AdapterOptions small(const std::string& kind, double dropout = 0) {
           .modules = {"q"}};
 }
 
+/// As evaluation has them.
+void restore(std::deque<Linear>& linears, const AdapterOptions& options,
+             const Parameters& trained) {
+  NamedTensors tensors;
+  for (const auto& one : trained) tensors[one.name] = one.value;
+  restore_adapters(linears, options, tensors);
+  linears[0].merge_if_exact();
+}
+
 class Adapters : public ::testing::Test {
  protected:
   Adapters() {
@@ -36,10 +45,9 @@ class Adapters : public ::testing::Test {
   at::Tensor weight;
   at::Tensor bias;
   at::Tensor x;
-  ScratchFolder scratch;
 };
 
-TEST_F(Adapters, StartWithoutEffectAndSurviveSavingAndMerging) {
+TEST_F(Adapters, StartWithoutEffectAndSurviveMerging) {
   weight[2].zero_();
   const auto frozen = one_linear(weight, bias)[0](x);
   for (const auto& kind : adapter_names()) {
@@ -49,9 +57,9 @@ TEST_F(Adapters, StartWithoutEffectAndSurviveSavingAndMerging) {
     EXPECT_LT(largest_difference(trained[0](x), frozen), 1e-6) << kind;
 
     for (const auto& one : parameters) one.value.normal_();
-    save_adapters(scratch / "adapter", small(kind, 0.5), parameters);
+
     auto loaded = one_linear(weight, bias);
-    load_adapters(scratch / "adapter", loaded);
+    restore(loaded, small(kind, 0.5), parameters);
     EXPECT_FALSE(loaded[0].weight().equal(weight)) << kind;
     EXPECT_LT(relative_difference(loaded[0](x), trained[0](x)), 1e-5) << kind;
   }
@@ -84,28 +92,11 @@ TEST_F(Adapters, ASmallUpdateToSixteenBitWeightsIsNotRoundedAway) {
   auto trained = one_linear(weights);
   const auto parameters = attach_adapters(trained, small("lora"), 1);
   for (const auto& one : parameters) one.value.detach().fill_(0.01);
-  save_adapters(scratch / "adapter", small("lora"), parameters);
 
   auto loaded = one_linear(weights);
-  load_adapters(scratch / "adapter", loaded);
+  restore(loaded, small("lora"), parameters);
   EXPECT_NEAR(loaded[0](at::ones({1, 2}, at::kBFloat16)).item<double>(), 0.0012,
               1e-5);
-}
-
-TEST(WidenedProduct, RoundsOnceEvenWhenItTakesSeveralBlocks) {
-  // Small whole numbers, whose sums are exact in fp32 in any order.
-  const auto whole = [](at::IntArrayRef shape) {
-    return at::randn(shape).round().to(at::kBFloat16);
-  };
-  const auto weight = whole({2100, 2100});
-  const auto x = whole({2, 2100}).requires_grad_();
-  const auto from_above = whole({2, 2100});
-  const auto y = frozen_product(x, weight);
-  y.backward(from_above);
-  const auto wide = weight.to(at::kFloat);
-  EXPECT_TRUE(y.equal(x.to(at::kFloat).mm(wide.t()).to(at::kBFloat16)));
-  EXPECT_TRUE(
-      x.grad().equal(from_above.to(at::kFloat).mm(wide).to(at::kBFloat16)));
 }
 
 }  // namespace

@@ -1,9 +1,13 @@
 // What every family must do.
 
 #include <ATen/Context.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/randn_like.h>
 #include <gtest/gtest.h>
 
 #include "model_zoo/decoding/greedy.h"
+#include "model_zoo/layers/vectorised.h"
+#include "model_zoo/tuning/tuned_model.h"
 #include "tests/model_zoo/tensors.h"
 
 namespace ablate::testing {
@@ -102,33 +106,109 @@ TEST_P(Family, CachedDecodingInAnyBatchEqualsRecomputingEverything) {
   }
 }
 
-TEST_P(Family, SixteenBitsRoundButAgreeWithFp32) {
-  const auto sequences = from_the_middle(kSequences);
-  const auto compute = [&](at::ScalarType type) {
-    const auto typed = load_model(folder, {.type = type});
-    const auto parameters = attach_adapters(
-        typed->linears(), on_every_module(folder, {.kind = "dora"}), 1);
-    const auto logits = typed->logits(sequences);
-    logits.logsumexp(1).sum().backward();
-    EXPECT_EQ(parameters[1].value.scalar_type(), at::kFloat);
-    return std::pair(logits, parameters[1].value.grad());
+TEST_P(Family, ALaterRoundIsAnsweredAsIfItStoodAlone) {
+  const GreedyOptions options{.max_new_tokens = 6, .batch = 3};
+  std::vector<std::vector<Tokens>> asked(kSequences.size());
+  const auto questioner = [&](size_t item, std::span<const Completion> so_far) {
+    // Longer than a page of the cache, so that prompts part in the middle of
+    // one.
+    Tokens text(40, static_cast<Token>(50 + item));
+    std::ranges::copy(kSequences[item], std::back_inserter(text));
+    std::vector<Tokens> prompts;
+    if (so_far.empty()) prompts = {text, text};
+    if (so_far.size() == 2) prompts = {text};
+    for (auto& prompt : prompts) {
+      prompt.push_back(so_far.empty() ? 60 + std::ssize(asked[item])
+                                      : so_far[1].tokens.back());
+      asked[item].push_back(prompt);
+    }
+    return prompts;
   };
-  const auto [logits, gradient] = compute(at::kFloat);
-  // Sixteen times each type's spacing of numbers near one.
-  for (const auto& [type, bound] :
-       {std::pair(at::kBFloat16, 0x1p-3), std::pair(at::kHalf, 0x1p-6)}) {
-    const auto [rounded_logits, rounded_gradient] = compute(type);
-    EXPECT_GT(relative_difference(rounded_logits, logits), bound / 256);
-    EXPECT_LT(relative_difference(rounded_logits, logits), bound);
-    EXPECT_LT(relative_difference(rounded_gradient, gradient), bound);
+  const auto rounds =
+      decode_in_rounds(*model, asked.size(), questioner, options);
+  for (size_t item = 0; item < asked.size(); ++item) {
+    ASSERT_EQ(rounds[item].size(), 3);
+    for (size_t i = 0; i < 3; ++i) {
+      EXPECT_EQ(
+          rounds[item][i].tokens,
+          decode_greedily(*model, {&asked[item][i], 1}, options)[0].tokens);
+    }
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Tiny, Family, ::testing::Values("llama", "gpt2"));
+/// The loss, and then each gradient, of more rows than any block has.
+std::vector<at::Tensor> long_step(const std::filesystem::path& folder,
+                                  const AdapterOptions& options,
+                                  bool recompute = false,
+                                  at::ScalarType type = at::kFloat) {
+  std::vector<Tokens> all = kSequences;
+  for (const Token step : {7, 11}) {
+    auto& tokens = all.emplace_back(70, 5);
+    while (tokens.size() < 200) tokens.push_back((tokens.back() + step) % 300);
+  }
+  const auto sequences = from_the_middle(all);
+  Tokens labels;
+  for (const auto& [tokens, first] : sequences) {
+    std::ranges::copy(tokens.subspan(first), std::back_inserter(labels));
+  }
+  const auto model = load_model(folder, {.type = type});
+  if (recompute) model->recompute_layers();
+  const auto parameters =
+      make_trainable(*model, on_every_module(folder, options), 1);
+  at::manual_seed(0);
+  for (const auto& one : parameters) {
+    one.value.detach().add_(at::randn_like(one.value), 0.05);
+  }
+  std::vector results{model->loss(sequences, labels)};
+  results[0].backward();
+  std::vector<at::Tensor> gradients;
+  for (const auto& one : parameters) {
+    gradients.push_back(one.value.grad().flatten());
+  }
+  results.push_back(at::cat(gradients));
+  return results;
+}
+
+TEST_P(Family, TheFastPathsComputeWhatPlainAutogradDoes) {
+  for (const auto* kind : {"lora", "dora", kFullTuning}) {
+    const auto fast = long_step(folder, {kind});
+    const PlainComputation plain;
+    const auto expected = long_step(folder, {kind});
+    EXPECT_LT(relative_difference(fast[0], expected[0]), 1e-6) << kind;
+    EXPECT_LT(relative_difference(fast[1], expected[1]), 2e-5) << kind;
+  }
+}
+
+TEST_P(Family, RecomputedLayersGiveTheSameGradientsWithDropoutOn) {
+  for (const auto* kind : {"dora", kFullTuning}) {
+    const auto kept = long_step(folder, {.kind = kind, .dropout = 0.3});
+    const auto again = long_step(folder, {.kind = kind, .dropout = 0.3}, true);
+    EXPECT_TRUE(again[0].equal(kept[0])) << kind;
+    EXPECT_LT(relative_difference(again[1], kept[1]), 1e-6) << kind;
+  }
+}
+
+TEST_P(Family, SixteenBitsRoundButAgreeWithFp32) {
+  for (const auto* kind : {"dora", kFullTuning}) {
+    const auto exact = long_step(folder, {kind})[1];
+    // Sixteen times each type's spacing of numbers near one.
+    for (const auto& [type, bound] :
+         {std::pair(at::kBFloat16, 0x1p-3), std::pair(at::kHalf, 0x1p-6)}) {
+      const auto rounded = long_step(folder, {kind}, false, type)[1];
+      EXPECT_EQ(rounded.scalar_type(), at::kFloat);
+      EXPECT_GT(relative_difference(rounded, exact), bound / 256) << kind;
+      EXPECT_LT(relative_difference(rounded, exact), bound) << kind;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Tiny, Family,
+                         ::testing::Values("llama", "gpt2", "mistral", "gemma",
+                                           "qwen2"));
 
 TEST(PrefixTree, ASharedPrefixHasOneSetOfRows) {
-  const PrefixTree tree(from_the_middle(kSequences), at::kCPU);
-  EXPECT_EQ(tree.tokens().size(0), 9 + 1 + 4 + 0 + 2 + 0 + 1);
+  const auto packed = pack(from_the_middle(kSequences), at::kCPU);
+  EXPECT_EQ(packed.batch.tokens.size(0), 9 + 1 + 4 + 0 + 2 + 0 + 1);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace ablate::testing {
 
-/// "llama", "llama_variant" or "gpt2", made by tests/parity/make_reference.py.
+/// One of those made by tests/parity/make_reference.py.
 inline std::filesystem::path tiny_model(const std::string& name) {
   return source_folder() / "tests/parity/models" / name;
 }

@@ -1,7 +1,12 @@
 #include <ATen/ops/arange.h>
 #include <gmock/gmock.h>
 
+#include <random>
+
+#include "model_zoo/families/families.h"
 #include "model_zoo/layers/rotary.h"
+#include "model_zoo/weights/pytorch_file.h"
+#include "schema/errors.h"
 #include "tests/model_zoo/tensors.h"
 
 namespace ablate::testing {
@@ -17,7 +22,7 @@ std::string with_header(const std::string& header, const std::string& data) {
 }
 
 at::Tensor some_logits(const std::filesystem::path& folder) {
-  const Tokens tokens{5, 6, 7, 8, 9};
+  const Tokens tokens{5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
   const Sequence all[] = {{tokens, 0}};
   return load_model(folder, {})->logits(all);
 }
@@ -61,14 +66,76 @@ TEST(Safetensors, DamageIsNamed) {
   }
 }
 
-TEST(Weights, AreMappedUnlessTheirTypeChanges) {
-  const auto is_shared = [](at::ScalarType type) {
-    const Weights weights(tiny_model("llama"), {.type = type});
-    return weights.get("model.norm.weight", {32})
-        .is_alias_of(weights.get("model.norm.weight", {32}));
+TEST(Weights, AreMappedUnlessTheyMustBeRounded) {
+  const auto is_mapped = [](const char* model, at::ScalarType type) {
+    Weights weights(tiny_model(model), {.type = type});
+    const auto width = read_architecture(tiny_model(model)).hidden;
+    return !weights.get("model.norm.weight", {width}).storage().resizable();
   };
-  EXPECT_TRUE(is_shared(at::kFloat));
-  EXPECT_FALSE(is_shared(at::kHalf));
+  EXPECT_TRUE(is_mapped("llama", at::kFloat));
+  EXPECT_FALSE(is_mapped("llama", at::kHalf));
+  EXPECT_TRUE(is_mapped("llama_variant", at::kFloat));
+  EXPECT_TRUE(is_mapped("mistral", at::kFloat));
+}
+
+TEST(PytorchFile, WhatIsNotATensorIsRefusedByName) {
+  const ScratchFolder scratch;
+  const auto path =
+      scratch.write("model.bin", "\x80\2cargparse\nNamespace\n)R.");
+  EXPECT_THAT(
+      error_of([&] { read_pytorch_file(path); }),
+      EndsWith(R"(it refers to the Python object "argparse.Namespace", )"
+               "and only tensors are read"));
+}
+
+TEST(PytorchFile, DamageAnywhereIsRefusedOrStaysWithinTheFile) {
+  const ScratchFolder scratch;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  for (const auto& file :
+       {tiny_model("qwen2") / "pytorch_model.bin",
+        tiny_model("mistral") / "pytorch_model-00001-of-00002.bin"}) {
+    const auto whole = read_file(file);
+    for (const size_t length : {size_t{0}, size_t{900}, whole.size() - 30}) {
+      const auto path = scratch.write("cut.bin", whole.substr(0, length));
+      EXPECT_THAT(error_of([&] { read_pytorch_file(path); }),
+                  EndsWith("cut short"));
+    }
+    int refused = 0;
+    for (int round = 0; round < 300; ++round) {
+      auto damaged = whole;
+      damaged[random() % 3000] = static_cast<char>(random());
+      try {
+        for (const auto& [name, tensor] :
+             read_pytorch_file(scratch.write("damaged.bin", damaged))) {
+          tensor.sum();
+        }
+      } catch (const InputError&) {
+        ++refused;
+      }
+    }
+    EXPECT_GT(refused, 50);
+  }
+}
+
+TEST(Config, MistralsWindowIsNoneIfNullAnd4096IfAbsent) {
+  const ScratchFolder scratch;
+  const auto window = [&](const std::string& config) {
+    return design_mistral(ConfigFile(scratch.write("config.json", config)))
+        .windows.back();
+  };
+  EXPECT_EQ(window("{}"), 4096);
+  EXPECT_EQ(window(R"({"sliding_window": null})"), kNoWindow);
+}
+
+TEST(Config, OlderConfigsOfGemmaAndQwen2MeanTheSame) {
+  for (const auto& [name, patch] :
+       {std::pair("gemma", R"({"hidden_act": "gelu"})"),
+        std::pair("qwen2", R"({"layer_types": null})")}) {
+    const ScratchFolder scratch;
+    const auto folder = copy_of_tiny_model(name, scratch);
+    patch_json(folder / "config.json", Json::parse(patch));
+    EXPECT_TRUE(some_logits(folder).equal(some_logits(tiny_model(name))));
+  }
 }
 
 TEST(Weights, Gpt2LoadsWithoutItsPrefixAndWithMaskBuffers) {

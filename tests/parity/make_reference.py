@@ -31,6 +31,9 @@ ADAPTER: dict[str, Any] = {"rank": 2, "alpha": 6, "lr_ratio": 4}
 TRAINING: dict[str, Any] = {"lr": 1e-3, "warmup": 0.2, "weight_decay": 0.5, "clip": 0.5}
 SCHEDULES = {"lora": "linear", "lora_plus": "constant", "dora": "cosine"}
 
+PRECISIONS = {"bf16": torch.bfloat16, "fp16": torch.float16}
+LOSS_SCALE = 1024
+
 Tensors = dict[str, torch.Tensor]
 
 
@@ -42,10 +45,10 @@ class Example:
     answer_ids: list[int]
 
 
-def load(source: str) -> Any:
+def load(source: str, dtype: torch.dtype = torch.float32) -> Any:
     """In evaluation mode, as Ablate applies no dropout in a frozen model."""
     model: Any = AutoModelForCausalLM.from_pretrained(
-        source, dtype=torch.float32, attn_implementation="eager"
+        source, dtype=dtype, attn_implementation="eager"
     )
     return model.eval()
 
@@ -101,9 +104,8 @@ def greedy(model: Any, example: Example) -> list[int]:
     return [int(token) for token in output[0, prompt.shape[1] :]]
 
 
-def record_adapter(source: str, kind: str, batch: Tensors) -> Tensors:
+def adapted(base: Any, kind: str) -> tuple[Any, Tensors]:
     torch.manual_seed(1)
-    base = load(source)
     config = LoraConfig(
         r=ADAPTER["rank"],
         lora_alpha=ADAPTER["alpha"],
@@ -121,6 +123,11 @@ def record_adapter(source: str, kind: str, batch: Tensors) -> Tensors:
     with torch.no_grad():
         for parameter in trainable.values():
             parameter.add_(0.02 * torch.randn_like(parameter))
+    return model, trainable
+
+
+def record_adapter(source: str, kind: str, batch: Tensors) -> Tensors:
+    model, trainable = adapted(load(source), kind)
     found = {f"start/{name}": one.detach().clone() for name, one in trainable.items()}
     model(**batch).loss.backward()
     for name, parameter in trainable.items():
@@ -136,24 +143,57 @@ def record_adapter(source: str, kind: str, batch: Tensors) -> Tensors:
             loraplus_weight_decay=TRAINING["weight_decay"],
         )
     else:
-        groups = [
-            {"params": [one], "weight_decay": TRAINING["weight_decay"] * (one.ndim > 1)}
-            for one in trainable.values()
-        ]
-        optimizer = torch.optim.AdamW(groups, lr=TRAINING["lr"])
-    name = SCHEDULES[kind].replace("constant", "constant_with_warmup")
+        optimizer = plain_adamw(trainable)
+    found["losses"] = losses_of(model, optimizer, SCHEDULES[kind], batch)
+    return {f"{kind}/{name}": tensor for name, tensor in found.items()}
+
+
+def plain_adamw(trainable: Tensors) -> torch.optim.AdamW:
+    groups = [
+        {"params": [one], "weight_decay": TRAINING["weight_decay"] * (one.ndim > 1)}
+        for one in trainable.values()
+    ]
+    return torch.optim.AdamW(groups, lr=TRAINING["lr"])
+
+
+def losses_of(model: Any, optimizer: Any, schedule_name: str, batch: Tensors) -> torch.Tensor:
+    name = schedule_name.replace("constant", "constant_with_warmup")
     schedule = get_scheduler(name, optimizer, int(TRAINING["warmup"] * STEPS), STEPS)
     losses = []
     for _ in range(STEPS):
         optimizer.zero_grad()
         loss = model(**batch).loss
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(trainable.values(), TRAINING["clip"])
+        torch.nn.utils.clip_grad_norm_(model.parameters(), TRAINING["clip"])
         optimizer.step()
         schedule.step()
         losses.append(loss.item())
-    found["losses"] = torch.tensor(losses)
-    return {f"{kind}/{name}": tensor for name, tensor in found.items()}
+    return torch.tensor(losses)
+
+
+def record_full(source: str, batch: Tensors) -> Tensors:
+    model = load(source)
+    # Ablate pads nothing, so the pad token's embedding learns wherever it is used.
+    model.get_input_embeddings().padding_idx = None
+    trainable = dict(sorted(model.named_parameters()))
+    model(**batch).loss.backward()
+    norms = torch.stack([one.grad.norm() for one in trainable.values()])
+    losses = losses_of(model, plain_adamw(trainable), "linear", batch)
+    return {"full/gradient_norms": norms, "full/losses": losses}
+
+
+def record_precision(source: str, precision: str, batch: Tensors, fp32: Tensors) -> Tensors:
+    """The frozen model's logits, and DoRA's gradients from the same start as in fp32."""
+    base = load(source, PRECISIONS[precision])
+    found = {f"{precision}/logits": answer_logits(base, batch)}
+    model, trainable = adapted(base, "dora")
+    for name, parameter in trainable.items():
+        parameter.data = fp32[f"dora/start/{name}"].clone()
+    (model(**batch).loss * LOSS_SCALE).backward()
+    for name, parameter in trainable.items():
+        assert parameter.grad is not None
+        found[f"{precision}/gradient/{name}"] = parameter.grad / LOSS_SCALE
+    return found
 
 
 def record(source: str, named: str, output: Path) -> None:
@@ -163,12 +203,16 @@ def record(source: str, named: str, output: Path) -> None:
     tensors = {"logits": answer_logits(model, batch)}
     for kind in SCHEDULES:
         tensors |= record_adapter(source, kind, batch)
+    tensors |= record_full(source, batch)
+    for precision in PRECISIONS:
+        tensors |= record_precision(source, precision, batch, tensors)
     facts = {
         "model": named,
         "versions": {name: version(name) for name in ["torch", "transformers", "peft"]},
         "adapter": ADAPTER,
         "training": TRAINING,
-        "schedules": SCHEDULES,
+        "schedules": SCHEDULES | {"full": "linear"},
+        "loss_scale": LOSS_SCALE,
         "examples": [vars(one) | {"greedy": greedy(model, one)} for one in examples],
     }
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,7 @@
 // Compares with what make_reference.py recorded of transformers and PEFT.
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -8,6 +10,8 @@
 #include "model_zoo/decoding/greedy.h"
 #include "model_zoo/hub/model_source.h"
 #include "model_zoo/tokenizer/chat.h"
+#include "model_zoo/tuning/export.h"
+#include "model_zoo/tuning/tuned_model.h"
 #include "runners/training/answer_loss.h"
 #include "runners/training/trainer.h"
 #include "schema/user_folders.h"
@@ -61,6 +65,22 @@ class Differences {
   double relative_ = 0;
 };
 
+/// Two 16-bit computations round at different places, so they can agree no
+/// better than either does with fp32. The reference's own error is the unit:
+/// ours must be of that size, and no further than two units from the reference.
+void expect_like_rounding(const at::Tensor& ours, const at::Tensor& theirs,
+                          const at::Tensor& exact, const std::string& what) {
+  const auto distance = [](const at::Tensor& a, const at::Tensor& b) {
+    return a.cpu().to(at::kDouble).sub(b).norm().item<double>();
+  };
+  const double unit = distance(theirs, exact);
+  EXPECT_LE(distance(ours, theirs) / unit, 2) << what;
+  EXPECT_LE(distance(ours, exact) / unit, 1.5) << what;
+  EXPECT_GE(distance(ours, exact) / unit, 0.25) << what;
+  fmt::print("{}: {:.2f} from the reference, {:.2f} from fp32\n", what,
+             distance(ours, theirs) / unit, distance(ours, exact) / unit);
+}
+
 class Parity : public ::testing::TestWithParam<std::string> {
  protected:
   Parity() {
@@ -77,40 +97,81 @@ class Parity : public ::testing::TestWithParam<std::string> {
     }
   }
 
-  void check_adapter(const std::string& kind) {
+  AdapterOptions options_for(const std::string& kind) {
     const auto& adapter = facts["adapter"];
-    const auto parameters = attach_adapters(
-        model->linears(),
-        on_every_module(folder, {.kind = kind,
-                                 .rank = adapter["rank"],
-                                 .alpha = adapter["alpha"],
-                                 .lr_ratio = adapter["lr_ratio"]}),
-        0);
-    const auto recorded = [&](const std::string& part, const Parameter& one) {
-      return expected.tensors.at(fmt::format("{}/{}/{}", kind, part, one.name));
-    };
-    ASSERT_EQ(std::ssize(parameters),
+    return on_every_module(folder, {.kind = kind,
+                                    .rank = adapter["rank"],
+                                    .alpha = adapter["alpha"],
+                                    .lr_ratio = adapter["lr_ratio"]});
+  }
+
+  at::Tensor recorded(const std::string& part, const Parameter& one) const {
+    return expected.tensors.at(part + "/" + one.name);
+  }
+
+  /// Attaches an adapter with the values that the reference started from.
+  Parameters start(const std::string& kind) {
+    auto parameters = attach_adapters(model->linears(), options_for(kind), 0);
+    EXPECT_EQ(std::ssize(parameters),
               std::ranges::count_if(expected.tensors, [&](const auto& named) {
                 return named.first.starts_with(kind + "/start/");
               }));
     for (const auto& one : parameters) {
-      one.value.detach().copy_(recorded("start", one));
+      one.value.detach().copy_(recorded(kind + "/start", one));
     }
-
-    const AnswerLoss objective(*model, items);
-    std::vector<size_t> all(items.size());
-    std::iota(all.begin(), all.end(), 0);
-    objective.loss(all, all).backward();
-    Differences gradients;
-    for (const auto& one : parameters) {
-      gradients.add(one.value.grad(), recorded("gradient", one), one.name);
-    }
-    gradients.print("gradients");
-    check_losses(kind, parameters, objective);
+    return parameters;
   }
 
-  void check_losses(const std::string& kind, const Parameters& parameters,
-                    const Objective& objective) {
+  at::Tensor answer_logits() const {
+    std::vector<Sequence> sequences;
+    for (const auto& item : items) {
+      const auto& [tokens, prompt_length] = item.front();
+      sequences.push_back(
+          {std::span(tokens).first(tokens.size() - 1), prompt_length - 1});
+    }
+    return model->logits(sequences);
+  }
+
+  at::Tensor loss() const {
+    std::vector<size_t> all(items.size());
+    std::iota(all.begin(), all.end(), 0);
+    return AnswerLoss(*model, items).loss(all, all);
+  }
+
+  void check_adapter(const std::string& kind) {
+    const auto parameters = start(kind);
+    loss().backward();
+    Differences gradients;
+    for (const auto& one : parameters) {
+      gradients.add(one.value.grad(), recorded(kind + "/gradient", one),
+                    one.name);
+    }
+    gradients.print("gradients");
+    check_losses(kind, parameters);
+  }
+
+  void check_precision(const std::string& precision) {
+    model = load_model(folder, placement_for(precision));
+    expect_like_rounding(answer_logits(),
+                         expected.tensors.at(precision + "/logits"),
+                         expected.tensors.at("logits"), precision + " logits");
+    const auto parameters = start("dora");
+    const double scale = facts["loss_scale"];
+    loss().mul(scale).backward();
+    std::vector<at::Tensor> ours;
+    std::vector<at::Tensor> theirs;
+    std::vector<at::Tensor> exact;
+    for (const auto& one : parameters) {
+      ours.push_back(one.value.grad().div(scale).flatten());
+      theirs.push_back(recorded(precision + "/gradient", one).flatten());
+      exact.push_back(recorded("dora/gradient", one).flatten());
+    }
+    expect_like_rounding(at::cat(ours), at::cat(theirs), at::cat(exact),
+                         precision + " gradients");
+  }
+
+  void check_losses(const std::string& kind, const Parameters& parameters) {
+    const AnswerLoss objective(*model, items);
     const auto& losses = expected.tensors.at(kind + "/losses");
     const auto& training = facts["training"];
     const ScratchFolder scratch;
@@ -151,24 +212,63 @@ TEST_P(Parity, TokensLogitsAndGreedyOutput) {
   const auto& examples = facts["examples"];
   const auto completions = decode_greedily(
       *model, prompts, {.max_new_tokens = examples[0]["greedy"].size()});
-  std::vector<Sequence> sequences;
   for (size_t i = 0; i < examples.size(); ++i) {
     EXPECT_EQ(chat.prompt(display(examples[i]["user"])), prompts[i]);
     EXPECT_EQ(chat.answer(display(examples[i]["answer"])),
               examples[i]["answer_ids"].get<Tokens>());
     EXPECT_EQ(completions[i].tokens, examples[i]["greedy"].get<Tokens>());
-    const auto& [tokens, prompt_length] = items[i].front();
-    sequences.push_back(
-        {std::span(tokens).first(tokens.size() - 1), prompt_length - 1});
   }
   Differences logits;
-  logits.add(model->logits(sequences), expected.tensors.at("logits"), "logits");
+  logits.add(answer_logits(), expected.tensors.at("logits"), "logits");
   logits.print("logits");
 }
 
 TEST_P(Parity, Lora) { check_adapter("lora"); }
 TEST_P(Parity, LoraPlus) { check_adapter("lora_plus"); }
 TEST_P(Parity, Dora) { check_adapter("dora"); }
+
+TEST_P(Parity, Bf16) { check_precision("bf16"); }
+TEST_P(Parity, Fp16) { check_precision("fp16"); }
+
+TEST_P(Parity, Full) {
+  const auto parameters = make_trainable(*model, {kFullTuning}, 0);
+  loss().backward();
+  std::vector<at::Tensor> norms;
+  norms.reserve(parameters.size());
+  for (const auto& one : parameters) norms.push_back(one.value.grad().norm());
+  Differences gradients;
+  gradients.add(at::stack(norms), expected.tensors.at("full/gradient_norms"),
+                "norms");
+  gradients.print("gradient norms");
+  check_losses(kFullTuning, parameters);
+}
+
+/// run_exports keeps these folders, and has PEFT and transformers load them.
+TEST_P(Parity, AnExportedModelGivesTheSameLogits) {
+  const ScratchFolder scratch;
+  const std::filesystem::path kept =
+      environment_value("ABLATE_PARITY_EXPORTS").value_or(scratch.path());
+  for (const std::string kind : {"lora", "dora"}) {
+    model = load_model(folder, placement_for("fp32"));
+    save_tuning(scratch / "tuned", options_for(kind), start(kind), 1);
+    const auto logits = answer_logits();
+    const auto to = kept / fmt::format("{}-{}", GetParam(), kind);
+    create_directories(to / "adapter");
+    create_directories(to / "merged");
+    export_adapter(scratch / "tuned", folder, folder, to / "adapter");
+    const auto bytes = 4 * read_architecture(folder).parameters();
+    export_merged(scratch / "tuned", folder, to / "merged",
+                  kind == "lora" ? 2 * bytes : bytes / 2);
+    write_safetensors(to / "ours.safetensors",
+                      {{{"logits", logits}}, expected.metadata});
+
+    model = load_model(to / "merged", placement_for("fp32"));
+    Differences differences;
+    differences.add(answer_logits(), logits.detach(), kind);
+    EXPECT_EQ(Chat(to / "merged").prompt("Rash?"),
+              Chat(folder).prompt("Rash?"));
+  }
+}
 
 INSTANTIATE_TEST_SUITE_P(Models, Parity,
                          ::testing::ValuesIn(recorded_models()));

@@ -46,6 +46,13 @@ LLAMA = {
     "max_position_embeddings": 2048,
     "tie_word_embeddings": True,
 }
+SMALL = {
+    "hidden_size": 16,
+    "intermediate_size": 20,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+}
 CONFIGS: dict[str, dict[str, Any]] = {
     "llama": LLAMA,
     "llama_variant": LLAMA
@@ -65,6 +72,16 @@ CONFIGS: dict[str, dict[str, Any]] = {
             "high_freq_factor": 4.0,
             "original_max_position_embeddings": 64,
         },
+    },
+    "mistral": SMALL | {"model_type": "mistral", "sliding_window": 9},
+    "gemma": SMALL
+    | {"model_type": "gemma", "hidden_size": 24, "head_dim": 12, "num_key_value_heads": 1},
+    "qwen2": SMALL
+    | {
+        "model_type": "qwen2",
+        "use_sliding_window": True,
+        "sliding_window": 9,
+        "max_window_layers": 1,
     },
     "gpt2": {
         "model_type": "gpt2",
@@ -99,6 +116,19 @@ def write_tokenizer(folder: Path, *, chat: bool) -> None:
     (folder / "tokenizer_config.json").write_text(json.dumps(config, indent=2) + "\n")
 
 
+def repack_as_pickles(tensors: dict[str, torch.Tensor], folder: Path, *, legacy: bool) -> None:
+    """As transformers 4 saved them: one legacy file, or two zip shards."""
+    (folder / "model.safetensors").unlink()
+    if legacy:
+        torch.save(tensors, folder / "pytorch_model.bin", _use_new_zipfile_serialization=False)
+        return
+    files = {name: f"pytorch_model-0000{1 + i % 2}-of-00002.bin" for i, name in enumerate(tensors)}
+    for file in set(files.values()):
+        torch.save({name: tensors[name] for name in files if files[name] == file}, folder / file)
+    index = {"metadata": {}, "weight_map": files}
+    (folder / "pytorch_model.bin.index.json").write_text(json.dumps(index, indent=2) + "\n")
+
+
 def write_tiny_model(name: str, folder: Path) -> None:
     torch.manual_seed(0)
     config = AutoConfig.for_model(
@@ -114,4 +144,6 @@ def write_tiny_model(name: str, folder: Path) -> None:
         model.to(torch.bfloat16).save_pretrained(folder, max_shard_size="30KB")
     else:
         model.save_pretrained(folder)
+    if name in {"mistral", "qwen2"}:
+        repack_as_pickles(model.state_dict(), folder, legacy=name == "qwen2")
     write_tokenizer(folder, chat=name != "gpt2")

@@ -176,7 +176,7 @@ TEST_F(Planning, AModelIsCheckedBeforeItsWeightsAndBeforeAnyJob) {
   scratch.write("t5/config.json", R"({"model_type": "t5"})");
   EXPECT_EQ(refusal(R"({"model": "t5"})"),
             "model: the architecture 't5' is not supported; choose a model "
-            "whose model_type is one of gpt2, llama");
+            "whose model_type is one of gemma, gpt2, llama, mistral, qwen2");
   resize_file(copy_of_tiny_model("gpt2", scratch) / "model.safetensors", 9000);
   EXPECT_THAT(refusal(R"({"model": "gpt2"})"), HasSubstr("it is cut short"));
 }

@@ -103,8 +103,8 @@ TEST_F(Program, KilledTwiceAndInterruptedTwiceItEndsWithTheSameWeights) {
     reached = steps.back();
   }
   EXPECT_EQ(reached, 260);
-  EXPECT_TRUE(read_file(scratch / "adapter_model.safetensors") ==
-              read_file(undisturbed / "adapter_model.safetensors"));
+  EXPECT_TRUE(read_file(epochs_in(scratch.path()).back().weights) ==
+              read_file(epochs_in(undisturbed).back().weights));
   for (const auto& file : std::filesystem::directory_iterator(scratch.path())) {
     EXPECT_FALSE(file.path().filename().string().starts_with("checkpoint"));
   }

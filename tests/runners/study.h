@@ -74,8 +74,7 @@ class TinyStudy : public ::testing::Test {
   }
 
   std::string trained_weights(const std::string& patch) {
-    const auto file =
-        run(plan({patch}).jobs.at(0)) / "adapter_model.safetensors";
+    const auto file = epochs_in(run(plan({patch}).jobs.at(0))).back().weights;
     std::string bytes;
     for (const auto& [name, tensor] : read_safetensors(file).tensors) {
       bytes.append(static_cast<const char*>(tensor.data_ptr()),

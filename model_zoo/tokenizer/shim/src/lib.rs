@@ -88,14 +88,19 @@ pub extern "C" fn ablate_tokenizer_encode(
     })
 }
 
-/// Takes native-endian 64-bit ids, and leaves special tokens out.
+/// Takes native-endian 64-bit ids.
 #[unsafe(no_mangle)]
-pub extern "C" fn ablate_tokenizer_decode(tokenizer: &Tokenizer, ids: Bytes, reply: Reply) -> bool {
+pub extern "C" fn ablate_tokenizer_decode(
+    tokenizer: &Tokenizer,
+    ids: Bytes,
+    keep_special: bool,
+    reply: Reply,
+) -> bool {
     reply.with(|| {
         let (wide, _) = ids.slice().as_chunks();
         let ids = wide.iter().map(|&id| u32::try_from(i64::from_ne_bytes(id)));
         let ids = ids.collect::<std::result::Result<Vec<_>, _>>()?;
-        Ok(tokenizer.decode(&ids, true)?.into_bytes())
+        Ok(tokenizer.decode(&ids, !keep_special)?.into_bytes())
     })
 }
 

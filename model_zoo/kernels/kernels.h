@@ -1,0 +1,113 @@
+#pragma once
+
+// Loops for CPUs with AVX2, on one thread. Only this folder is compiled for
+// AVX2, so ask is_vectorised() before calling into it. Each has a plain twin in
+// model_zoo/layers that every other device runs.
+
+#include <c10/core/ScalarType.h>
+
+#include <cstdint>
+
+namespace ablate::kernels {
+
+template <typename Number>
+struct Rows {
+  Number* data = nullptr;
+  std::int64_t stride = 0;
+
+  Number* operator[](std::int64_t row) const { return data + (row * stride); }
+};
+
+/// A matrix that may be transposed.
+struct Strided {
+  const float* data = nullptr;
+  std::int64_t row_stride = 0;
+  std::int64_t column_stride = 0;
+};
+
+/// Of a product [rows, depth] × [depth, columns].
+struct ProductShape {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t depth = 0;
+};
+
+// These two pack nothing, so they beat BLAS where one side is thin.
+
+/// c = a·b, or c += a·b.
+void multiply(Rows<float> c, Strided a, Rows<const float> b, ProductShape shape,
+              bool add);
+
+/// c = a·bᵀ, where b is dense, and is widened from `type` as it is read.
+void multiply_transposed(Rows<float> c, Rows<const float> a, const void* b,
+                         c10::ScalarType type, ProductShape shape);
+
+/// Dense arrays [rows, width] of one type. The arithmetic is in fp32.
+struct Block {
+  c10::ScalarType type = c10::kFloat;
+  std::int64_t rows = 0;
+  std::int64_t width = 0;
+};
+
+struct Norming {
+  const float* gain = nullptr;
+  float epsilon = 0;
+  bool round_first = false;  // To the block's type, before the gain.
+};
+
+void rms_norm(Block block, Norming norming, const void* x, void* y);
+void rms_norm_backward(Block block, Norming norming, const void* x,
+                       const void* dy, void* dx);
+
+/// `cosine` and `sine` are [rows, half a head].
+void rotate(Block block, std::int64_t half, const float* cosine,
+            const float* sine, const void* x, void* y);
+
+enum class Activation { kSilu, kTanhGelu };
+
+void gate(Block block, Activation activation, const void* gates, const void* up,
+          void* y);
+void gate_backward(Block block, Activation activation, const void* gates,
+                   const void* up, const void* dy, void* d_gates, void* d_up);
+
+/// Writes dy·gain by column, and adds the column sums of dy∘y to `sums`.
+void gain_backward(Block block, const float* gain, const void* y,
+                   const void* dy, float* scaled, float* sums);
+
+/// Consecutive rows of keys and values, at consecutive positions.
+struct KeySpan {
+  std::int64_t first_row = 0;
+  std::int64_t count = 0;
+};
+
+/// Causal attention of some queries to one head of keys. Each matrix starts at
+/// that head, or at the first of the query heads that share it.
+struct HeadAttention {
+  std::int64_t queries = 0;
+  const std::int64_t* positions = nullptr;  // Of the queries, rising.
+  const KeySpan* spans = nullptr;           // From position 0 on.
+  std::int64_t sharing = 1;                 // Query heads to a key head.
+  std::int64_t head_size = 0;
+  std::int64_t window = 0;  // The most keys that a query sees.
+  Rows<const float> query;
+  Rows<const float> key;
+  Rows<const float> value;
+  Rows<float> output;
+  Rows<float> log_total;  // Of the softmax, for each query head.
+};
+
+struct HeadGradients {
+  Rows<const float> output;
+  Rows<float> query;
+  Rows<float> key;    // Added to.
+  Rows<float> value;  // Added to.
+};
+
+/// How many numbers of working space the two below need.
+std::int64_t attention_space(const HeadAttention& head);
+
+void attend(const HeadAttention& head, float* space);
+void attend_backward(const HeadAttention& head, const HeadGradients& gradients,
+                     float* space);
+
+}  // namespace ablate::kernels

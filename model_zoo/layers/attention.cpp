@@ -1,0 +1,188 @@
+#include "model_zoo/layers/attention.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
+
+#include "model_zoo/layers/gradient.h"
+#include "model_zoo/layers/vectorised.h"
+
+namespace ablate {
+namespace {
+
+at::Tensor plain_attention(const at::Tensor& queries, const at::Tensor& keys,
+                           const at::Tensor& values,
+                           const Sight::Masks& masks) {
+  // One split of each, because every slice would get a full-size gradient.
+  const auto by_group = [&](const at::Tensor& x, at::IntArrayRef counts) {
+    return x.to(x.is_cpu() ? at::kFloat : x.scalar_type())
+        .unsqueeze(0)
+        .transpose(1, 2)
+        .split_with_sizes(counts, 2);
+  };
+  // A GPU's lean kernel takes a mask, or shared heads, but not both.
+  const auto sharing = queries.size(1) / keys.size(1);
+  const auto in_sight = [&](const at::Tensor& x) {
+    return by_group(
+        x.index_select(0, masks.key_rows).repeat_interleave(sharing, 1),
+        masks.key_counts);
+  };
+  const auto query_groups = by_group(queries, masks.query_counts);
+  const auto key_groups = in_sight(keys);
+  const auto value_groups = in_sight(values);
+  std::vector<at::Tensor> results;
+  for (size_t i = 0; i < query_groups.size(); ++i) {
+    const bool causal = !masks.visible[i] && masks.query_counts[i] > 1;
+    results.push_back(at::scaled_dot_product_attention(
+                          query_groups[i], key_groups[i], value_groups[i],
+                          masks.visible[i], /*dropout_p=*/0, causal)
+                          .transpose(1, 2));
+  }
+  return at::cat(results, 1).view({queries.size(0), -1}).to(queries.dtype());
+}
+
+/// The operands of the kernels, in fp32.
+struct WideAttention {
+  static at::Tensor wide(const at::Tensor& x) {
+    const at::NoGradGuard unseen;
+    const auto real = x.to(at::kFloat);
+    const bool heads_are_dense =
+        real.stride(2) == 1 && real.stride(1) == x.size(2);
+    return heads_are_dense ? real : real.contiguous();
+  }
+
+  template <typename Number = float>
+  static kernels::Rows<Number> rows(const at::Tensor& x, std::int64_t row,
+                                    std::int64_t head) {
+    return {x.data_ptr<float>() + (row * x.stride(0)) + (head * x.stride(1)),
+            x.stride(0)};
+  }
+
+  /// Calls `kernel` for each group and key head. A head stays with one thread,
+  /// because groups add to the gradients of the keys that they share.
+  template <typename Kernel>
+  void for_heads(const Kernel& kernel) const {
+    const auto sharing = queries.size(1) / keys.size(1);
+    at::parallel_for(0, keys.size(1), 1, [&](auto first, auto end) {
+      std::vector<float> space;
+      for (const auto& group : sight.groups()) {
+        for (auto head = first; head < end; ++head) {
+          const auto row = group.first_query;
+          const kernels::HeadAttention one{
+              .queries = std::ssize(group.positions),
+              .positions = group.positions.data(),
+              .spans = group.keys.data(),
+              .sharing = sharing,
+              .head_size = queries.size(2),
+              .window = window,
+              .query = rows<const float>(queries, row, head * sharing),
+              .key = rows<const float>(keys, 0, head),
+              .value = rows<const float>(values, 0, head),
+              .output = rows(output, row, head * sharing),
+              .log_total = rows(log_totals, row, head * sharing)};
+          space.resize(
+              std::max<size_t>(space.size(), kernels::attention_space(one)));
+          kernel(one, row, head, space.data());
+        }
+      }
+    });
+  }
+
+  void forward() const {
+    for_heads([](const auto& one, auto /*row*/, auto /*head*/, float* space) {
+      kernels::attend(one, space);
+    });
+  }
+
+  std::vector<at::Tensor> backward(const at::Tensor& above) const {
+    std::vector below{at::empty(queries.sizes()), at::zeros(keys.sizes()),
+                      at::zeros(values.sizes())};
+    for_heads([&](const auto& one, auto row, auto head, float* space) {
+      kernels::attend_backward(
+          one,
+          {rows<const float>(above, row, head * one.sharing),
+           rows(below[0], row, head * one.sharing), rows(below[1], 0, head),
+           rows(below[2], 0, head)},
+          space);
+    });
+    return below;
+  }
+
+  const Sight& sight;
+  std::int64_t window;
+  at::Tensor queries;
+  at::Tensor keys;
+  at::Tensor values;
+  at::Tensor output;
+  at::Tensor log_totals;
+};
+
+}  // namespace
+
+void Sight::add(std::vector<std::int64_t> positions,
+                std::vector<KeySpan> keys) {
+  if (positions.empty()) return;
+  const auto first = std::exchange(queries_, queries_ + std::ssize(positions));
+  groups_.push_back({first, std::move(positions), std::move(keys)});
+}
+
+const Sight::Masks& Sight::masks(std::int64_t window, at::Device device) const {
+  if (masks_.contains(window)) return masks_.at(window);
+  auto& masks = masks_[window];
+  std::vector<std::int64_t> rows;
+  for (const auto& [first_query, positions, spans] : groups_) {
+    const auto keys = positions.back() + 1;
+    const auto end = rows.size() + keys;
+    for (const auto& [first_row, count] : spans) {
+      for (std::int64_t i = 0; i < count; ++i) rows.push_back(first_row + i);
+    }
+    rows.resize(end);
+    const auto queries = std::ssize(positions);
+    masks.key_counts.push_back(keys);
+    masks.query_counts.push_back(queries);
+    auto& visible = masks.visible.emplace_back();
+    if (keys <= window && (queries == keys || queries == 1)) continue;
+    const auto own = index_tensor(positions, device).unsqueeze(1);
+    const auto behind = own.sub(at::arange(keys, own.options()));
+    visible = behind.ge(0).logical_and(behind.lt(window));
+  }
+  masks.key_rows = index_tensor(rows, device);
+  return masks;
+}
+
+at::Tensor attention(const at::Tensor& queries, const at::Tensor& keys,
+                     const at::Tensor& values,
+                     const std::shared_ptr<const Sight>& sight,
+                     std::int64_t window) {
+  if (!is_vectorised(queries)) {
+    return plain_attention(queries, keys, values,
+                           sight->masks(window, queries.device()));
+  }
+  const auto log_totals = at::empty({queries.size(0), queries.size(1)});
+  const auto widened = [=](const at::Tensor& output) {
+    const auto wide = WideAttention::wide;
+    return WideAttention{*sight,        window,
+                         wide(queries), wide(keys),
+                         wide(values),  wide(output.view(queries.sizes())),
+                         log_totals};
+  };
+  auto output = at::empty({queries.size(0), queries.size(1) * queries.size(2)});
+  widened(output).forward();
+  output = output.to(queries.dtype());
+  return with_gradient(output, {queries, keys, values},
+                       [widened, kept = output.detach()](const auto& above) {
+                         const auto wide = widened(kept);
+                         return wide.backward(WideAttention::wide(
+                             above.view(wide.queries.sizes())));
+                       });
+}
+
+at::Tensor index_tensor(at::IntArrayRef values, at::Device device) {
+  return at::tensor(values, at::kLong).to(device);
+}
+
+}  // namespace ablate
