@@ -38,6 +38,7 @@ Sections under_form(reports::Form form, Sections sections) {
 
 Sections answer_tab(const Visit& visit, const Report& report) {
   Sections sections{answer_section(report)};
+  append(sections, note_sections(report.results()));
   append(sections, effect_sections(report, addresses_for(visit, report)));
   reports::Links files;
   const Address file =

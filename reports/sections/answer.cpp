@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/render/numbers.h"
+#include "reports/sections/conditions.h"
 #include "reports/sections/sections.h"
 
 namespace ablate::reports {
@@ -53,6 +54,10 @@ std::vector<Paragraph> caveats(const Report& report) {
          "warning"});
   }
   add_progress_caveats(results, found);
+  for (const std::string& sentence :
+       {emulation_sentence(results), flags_sentence(analysis)}) {
+    if (!sentence.empty()) found.push_back({sentence, "note"});
+  }
   for (const auto& [choice, lowest, cells, tuned] : analysis.edges) {
     const Axis& axis = results.axes[choice.axis];
     found.push_back(
@@ -90,6 +95,14 @@ Section answer_section(const Report& report) {
     section.blocks.emplace_back(std::move(caveat));
   }
   return section;
+}
+
+Sections note_sections(const Results& results) {
+  if (results.notes.empty()) return {};
+  Section section{"notes", "Notes from the plan", {}, Rank::kSubpart};
+  for (const std::string& note : results.notes)
+    section.blocks.emplace_back(Paragraph{note, "note"});
+  return {std::move(section)};
 }
 
 }  // namespace ablate::reports

@@ -4,6 +4,7 @@
 
 #include "reports/render/charts.h"
 #include "reports/render/numbers.h"
+#include "reports/sections/conditions.h"
 #include "reports/sections/sections.h"
 
 namespace ablate::reports {
@@ -127,6 +128,11 @@ Section cost_section(const Report& report) {
   }
   section.blocks.emplace_back(
       Paragraph{"Each mark is a cell." + gap_sentence(words), "quiet"});
+  if (const auto text = emulation_sentence(report.results()); !text.empty()) {
+    section.blocks.emplace_back(Paragraph{
+        text + " Their times say nothing of hardware with 16-bit arithmetic.",
+        "note"});
+  }
   section.blocks.emplace_back(std::move(plotter.charts));
   return section;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "reports/render/numbers.h"
+#include "reports/sections/conditions.h"
 #include "reports/sections/sections.h"
 
 namespace ablate::reports {
@@ -187,6 +188,8 @@ Finding axis_finding(const Wording& words, std::span<const Contrast> axis) {
   if (std::string failures = failure_sentence(words, axis); !failures.empty()) {
     finding.sentences.push_back({std::move(failures), "quiet"});
   }
+  for (Paragraph& sentence : conditions_of_axis(words, first.group, first.axis))
+    finding.sentences.push_back(std::move(sentence));
   return finding;
 }
 

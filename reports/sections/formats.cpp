@@ -60,6 +60,7 @@ Page whole_report(const Report& report, const Details& details) {
                      {"Methods", "#methods"}}};
   Sections& sections = page.sections;
   sections.push_back(answer_section(report));
+  append(sections, note_sections(report.results()));
   append(sections, effect_sections(report, addresses));
   append(sections,
          grid_sections(report, addresses,
@@ -110,17 +111,25 @@ std::string csv_report(const Report& report, const Details& /*details*/) {
     table.columns.push_back(
         {axis.name, numeric ? Content::kNumber : Content::kText});
   }
-  const std::vector<Column> fields{{"mean", Content::kNumber},
-                                   {"sd", Content::kNumber},
-                                   {"n", Content::kNumber},
-                                   {"validation_mean", Content::kNumber},
-                                   {"seconds", Content::kNumber},
-                                   {"peak_memory", Content::kNumber},
-                                   {"trainable_parameters", Content::kNumber},
-                                   {"selected"},
-                                   {"deterministic"},
-                                   {"state"},
-                                   {"cause"}};
+  std::vector<Column> fields{{"mean", Content::kNumber},
+                             {"sd", Content::kNumber},
+                             {"n", Content::kNumber},
+                             {"validation_mean", Content::kNumber},
+                             {"seconds", Content::kNumber},
+                             {"peak_memory", Content::kNumber},
+                             {"trainable_parameters", Content::kNumber},
+                             {"selected"},
+                             {"deterministic"},
+                             {"state"},
+                             {"cause"}};
+  const auto& cells = report.analysis.cells;
+  if (std::ranges::any_of(cells, &Cell::emulated))
+    fields.push_back({"emulated_16_bit"});
+  if (std::ranges::any_of(
+          cells, [](const Cell& cell) { return cell.flagged.examples > 0; })) {
+    for (const Flag& flag : kFlags)
+      fields.push_back({flag.name, Content::kNumber});
+  }
   table.columns.insert(table.columns.end(), fields.begin(), fields.end());
   for (const std::string& task : report.analysis.tasks) {
     table.columns.push_back({"mean_" + task, Content::kNumber});

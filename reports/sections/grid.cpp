@@ -4,6 +4,7 @@
 #include <set>
 
 #include "reports/render/numbers.h"
+#include "reports/sections/conditions.h"
 #include "reports/sections/heat_map.h"
 
 namespace ablate::reports {
@@ -33,17 +34,32 @@ class CellTable {
   }
 
   /// Leaves the column out if no cell has a value.
-  void add_numbers(std::string title,
-                   const std::function<Number(const Cell&)>& value_of,
-                   const std::function<std::string(Number)>& text_of) {
+  void add_numbers(
+      std::string title, const std::function<Number(const Cell&)>& value_of,
+      const std::function<std::string(Number)>& text_of,
+      const std::function<std::string(const Cell&)>& detail_of = {}) {
     if (std::ranges::none_of(
             cells_, [&](auto* cell) { return value_of(*cell).has_value(); })) {
       return;
     }
     add({std::move(title), Content::kNumber}, [&](const Cell& cell) {
       const Number value = value_of(cell);
-      return Entry{value ? text_of(value) : kNoValue, value};
+      return Entry{value ? text_of(value) : kNoValue, value, "",
+                   detail_of ? detail_of(cell) : ""};
     });
+  }
+
+  /// A column for each flag that some cell has set.
+  void add_flags() {
+    for (size_t flag = 0; flag < std::size(kFlags); ++flag) {
+      if (std::ranges::none_of(
+              cells_, [&](auto* cell) { return cell->flagged.set[flag] > 0; }))
+        continue;
+      add_numbers(
+          kFlags[flag].title,
+          [&](const Cell& cell) { return cell.flagged.share(flag); },
+          percent_text);
+    }
   }
 
   void add_scores(const Wording& words) {
@@ -95,7 +111,10 @@ Table full_grid(const Wording& words, const Addresses& addresses,
         task, [&](const Cell& cell) { return cell.task_score(task).mean; },
         score);
   }
-  table.add_numbers("Time", &Cell::seconds, duration_text);
+  table.add_flags();
+  table.add_numbers(
+      "Time", &Cell::seconds, duration_text,
+      [](const Cell& cell) { return cell.emulated ? "emulated" : ""; });
   table.add_numbers("Memory", &Cell::peak_memory, bytes_text);
   table.add_numbers("Trainable", &Cell::trainable_parameters,
                     [](Number count) { return abbreviated(*count); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/render/numbers.h"
+#include "reports/sections/conditions.h"
 #include "reports/sections/sections.h"
 
 namespace ablate::reports {
@@ -84,9 +85,6 @@ Section provenance_section(const Report& report) {
   for (std::string& warning : provenance_warnings(report)) {
     section.blocks.emplace_back(Paragraph{std::move(warning), "warning"});
   }
-  for (const std::string& note : report.results().notes) {
-    section.blocks.emplace_back(Paragraph{note, "note"});
-  }
   if (report.provenance.facts.empty()) {
     section.blocks.emplace_back(Paragraph{"No job has finished yet.", "quiet"});
   } else {
@@ -115,6 +113,8 @@ std::string methods_paragraph(const Analysis& analysis) {
     text += " For each configuration we chose " + listed(tuned) +
             " by the mean validation score over seeds.";
   }
+  if (const auto emulation = emulation_sentence(results); !emulation.empty())
+    text += " " + emulation;
   if (analysis.contrasts.empty()) return text;
   text +=
       " The effects of " + listed(axis_names(results, Role::kCompared)) +

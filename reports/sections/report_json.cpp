@@ -163,6 +163,9 @@ Json cell_json(const Analysis& analysis, const Cell& cell) {
   object["seconds"] = nullable(cell.seconds);
   object["peak_memory"] = nullable(cell.peak_memory);
   object["trainable_parameters"] = nullable(cell.trainable_parameters);
+  object["emulated_16_bit"] = cell.emulated;
+  for (size_t flag = 0; flag < std::size(kFlags); ++flag)
+    object[kFlags[flag].name] = nullable(cell.flagged.share(flag));
   object["selected"] = cell.selected;
   object["deterministic"] = cell.deterministic;
   object["state"] = cell.state;

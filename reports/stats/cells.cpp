@@ -60,6 +60,11 @@ void summarise_cell(Cell& cell, const std::string& split) {
   cell.peak_memory = summarise_runs(cell, &Run::peak_memory).mean;
   cell.trainable_parameters =
       summarise_runs(cell, &Run::trainable_parameters).mean;
+  for (const Run* run : cell.runs) {
+    cell.emulated = cell.emulated || run->emulated;
+    if (run->score && (!cell.deterministic || run == &first))
+      cell.flagged.add(run->flagged);
+  }
 }
 
 /// As in tuning, a cell cannot win by losing its weak seeds.

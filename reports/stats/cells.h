@@ -30,6 +30,8 @@ struct Cell {
   Number seconds;  // These three are means over the runs that succeeded.
   Number peak_memory;
   Number trainable_parameters;
+  Flagged flagged;  // Summed over those runs.
+  bool emulated = false;
 
   Summary task_score(const std::string& task) const;
 };

@@ -2,6 +2,7 @@
 
 // What a study's runs came to: the input of every statistic.
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -49,6 +50,36 @@ struct TaskScore {
   std::int64_t job = 0;
 };
 
+/// A count with which a runner marks an example that went wrong.
+struct Flag {
+  const char* name;
+  const char* title;
+  const char* happened;  // Follows a number of examples.
+};
+
+constexpr Flag kFlags[] = {
+    {"truncated", "Truncated", "had their text truncated"},
+    {"unfinished", "Unfinished", "had an unfinished answer"},
+    {"unparseable", "Unparseable", "had an unparseable answer"},
+    {"unparseable_entities", "Unparseable entities",
+     "had unparseable entities"},
+};
+
+/// Of the examples whose runner uses kFlags, how many have each one set.
+struct Flagged {
+  std::uint32_t examples = 0;
+  std::array<std::uint32_t, std::size(kFlags)> set{};
+
+  void add(const Flagged& other) {
+    examples += other.examples;
+    for (size_t i = 0; i < set.size(); ++i) set[i] += other.set[i];
+  }
+
+  Number share(size_t flag) const {
+    return examples > 0 ? 1.0 * set[flag] / examples : Number();
+  }
+};
+
 struct Run {
   std::int64_t id = 0;
   std::int64_t seed = 0;
@@ -73,6 +104,10 @@ struct Run {
   Number seconds;
   Number peak_memory;
   Number trainable_parameters;
+
+  Flagged flagged;                          // On Results::split.
+  bool emulated = false;                    // Some job's 16-bit arithmetic was.
+  std::uint32_t truncated_in_training = 0;  // Prompts.
 };
 
 struct Exclusion {

@@ -59,3 +59,9 @@ COMMENT ON COLUMN ablate.contrasts.computed_at IS 'When the report was made';
 CREATE FUNCTION excerpt(p_text text) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN length(p_text) > 4000 THEN left(p_text, 4000) || '...'
             ELSE p_text END;
+
+-- Null unless the runner reported a number under that name.
+CREATE FUNCTION numeric_fact(p_facts jsonb, p_name text) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE jsonb_typeof(p_facts -> p_name)
+  WHEN 'number' THEN (p_facts -> p_name)::double precision END;

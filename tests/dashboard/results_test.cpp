@@ -115,6 +115,42 @@ TEST(Results, AGridEndsWithItsAnswerInEveryFormat) {
       Json::parse(R"([{"rank": 16}, {"rank": 128}])"));
 }
 
+TEST(Results, EmulationAndFlaggedExamplesShowBesideWhatTheyAffect) {
+  const Project project;
+  const std::string answer = run_awk(
+      project, "seeds: [1, 2]\naxes: {format: [a, b], precision: [fp32, bf16]}",
+      R"(
+      if (precision == "bf16") emit("{`facts`: {`emulated_16_bit`: true}}")
+      if (format == "b") emit("{`facts`: {`truncated_training_prompts`: " seed "}}")
+      for (i = 0; i < 10; i++)
+        emit("{`split`: `test`, `example`: `" i "`, `counts`: {`tp`: " (i > seed) ", `fn`: 1, " \
+          "`truncated`: " (i == 0) ", `unparseable`: " (format == "b" && i < 3) "}}"))",
+      {"precision", "format"});
+  const Json report = report_of(project);
+  EXPECT_THAT(to_text(report["answer"][0]),
+              AllOf(HasSubstr("With b, 30.0% of examples had an unparseable "
+                              "answer; with a, 0.0%."),
+                    Not(HasSubstr("emulated")), Not(HasSubstr("truncated"))));
+  EXPECT_THAT(to_text(report["answer"][1]),
+              HasSubstr("With bf16, 16-bit arithmetic was emulated"));
+  EXPECT_THAT(
+      answer,
+      AllOf(HasSubstr("In 4 of 8 runs, all with precision=bf16, 16-bit"),
+            HasSubstr("Of the 80 test examples of all runs together, 8 (10.0%) "
+                      "had their text truncated and 12 (15.0%) had an unpars"),
+            HasSubstr("4 runs trained on truncated prompts, up to 2 each.")));
+  EXPECT_EQ(each(report["cells"], "/unparseable"),
+            Json::parse("[0, 0, 0.3, 0.3]"));
+
+  change_tables(project, "UPDATE study SET notes = '{50 texts were left out}'");
+  const Served served(project);
+  EXPECT_THAT(served.page("/studies/trial"), HasSubstr("50 texts were left"));
+  EXPECT_THAT(served.page("/studies/trial/costs"), HasSubstr("was emulated"));
+  EXPECT_THAT(served.page("/studies/trial/grid"),
+              AllOf(HasSubstr("emulated"), HasSubstr("Unparseable"),
+                    Not(HasSubstr("Unfinished"))));
+}
+
 TEST(Results, AMetricThatSomeTaskLacksHasNoOverallScore) {
   const Project project;
   run_awk(project, "axes: {whole: [0, 1]}", R"(

@@ -108,7 +108,8 @@ StudyCurves::StudyCurves(Database& database, const reports::Results& results,
 std::vector<LoggedMetric> StudyCurves::main_metrics() const {
   std::vector<LoggedMetric> chosen = metrics_;
   std::erase_if(chosen, [&](const LoggedMetric& metric) {
-    return !is_loss(metric) && !metric.name.ends_with(results_.metric);
+    return !is_loss(metric) && !metric.name.ends_with(results_.metric) &&
+           !metric.name.starts_with("validation_");
   });
   if (chosen.empty()) chosen = metrics_;
   chosen.resize(std::min(chosen.size(), kMostMainMetrics));

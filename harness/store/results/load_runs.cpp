@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
-#include <numeric>
 
-#include "schema/counts.h"
+#include "harness/store/results/load_examples.h"
 
 namespace ablate {
 namespace {
@@ -28,7 +27,7 @@ class RunLoader {
     read_tuning();
     read_jobs();
     read_scores();
-    read_examples();
+    load_examples(snapshot_, study_, results_);
     return std::move(results_);
   }
 
@@ -68,8 +67,10 @@ class RunLoader {
   void read_jobs() {
     const std::string query = fmt::format(R"sql(
         SELECT r.id, j.id, j.scored, date_part('epoch', a.finished_at - a.started_at),
-          a.peak_memory, CASE jsonb_typeof(a.facts -> 'trainable_parameters')
-            WHEN 'number' THEN (a.facts -> 'trainable_parameters')::float8 END
+          a.peak_memory, numeric_fact(a.facts, 'trainable_parameters'),
+          CASE a.number WHEN j.attempt
+            THEN numeric_fact(a.facts, 'truncated_training_prompts') END,
+          (a.facts -> 'emulated_16_bit' = 'true') IS TRUE
         FROM run r JOIN run_job rj ON rj.run_id = r.id JOIN job j ON j.id = rj.job_id
         LEFT JOIN attempt a ON a.job_id = j.id
           AND (a.number = j.attempt OR a.state IN ('interrupted', 'lost'))
@@ -77,14 +78,18 @@ class RunLoader {
                                           study_);
     // A shared job adds to the study's time through its first run alone.
     std::pair<std::int64_t, std::int64_t> counted;
-    for (const auto& [id, job, scored, seconds, memory, trainable] :
+    for (const auto& [id, job, scored, seconds, memory, trainable, truncated,
+                      emulated] :
          snapshot_.stream<std::int64_t, std::int64_t, bool, Number, Number,
-                          Number>(query)) {
+                          Number, Number, bool>(query)) {
       reports::Run& run = *by_id_.at(id);
       if (run.jobs.empty() || run.jobs.back() != job) run.jobs.push_back(job);
       if (counted.first != job) counted = {job, id};
       run.peak_memory = std::max(run.peak_memory, memory);
       run.trainable_parameters = std::max(run.trainable_parameters, trainable);
+      run.emulated = run.emulated || emulated;
+      run.truncated_in_training += static_cast<std::uint32_t>(
+          std::clamp(truncated.value_or(0), 0.0, 1e9));
       if (!seconds) continue;
       run.seconds = run.seconds.value_or(0) + *seconds;
       if (counted.second != id) continue;
@@ -140,81 +145,11 @@ class RunLoader {
     }
   }
 
-  std::string weighted_sum(const Counts& weights) const {
-    std::string sum = "0";
-    for (const auto& [name, weight] : weights) {
-      sum += fmt::format(" + {} * coalesce((counts ->> {})::float8, 0)", weight,
-                         snapshot_.quote(name));
-    }
-    return sum;
-  }
-
-  void read_examples() {
-    const RatioMetric* metric = ratio_metric(results_.metric);
-    if (metric == nullptr) return;
-    const std::string query = fmt::format(
-        R"sql(
-        SELECT c.job_id, c.task, e.ids, e.above, e.below FROM (
-          SELECT DISTINCT job_id, task, split, step
-          FROM run r JOIN chosen_examples ON run_id = r.id
-          WHERE r.study_id = {} AND r.current AND split = {}) AS c,
-        LATERAL (
-          SELECT array_to_json(array_agg(example)) AS ids,
-            array_to_json(array_agg(above)) AS above, array_to_json(array_agg(below)) AS below
-          FROM (
-            SELECT example, {} AS above, {} AS below FROM example
-            WHERE (job_id, task, split, step) = (c.job_id, c.task, c.split, c.step)
-            ORDER BY example COLLATE "C") AS ordered) AS e)sql",
-        study_, snapshot_.quote(results_.split),
-        weighted_sum(metric->numerator), weighted_sum(metric->denominator));
-    std::map<std::pair<std::string, std::string>,
-             std::shared_ptr<const reports::ExampleSet>>
-        sets;
-    for (const auto& [job, task, ids, above, below] :
-         snapshot_.stream<std::int64_t, std::string, std::string,
-                          std::string_view, std::string_view>(query)) {
-      // JSON gives NaN and the infinities as strings.
-      if (above.find('"') != std::string::npos ||
-          below.find('"') != std::string::npos)
-        continue;
-      auto& set = sets[{task, ids}];
-      if (!set) {
-        set = std::make_shared<reports::ExampleSet>(
-            task, Json::parse(ids).get<std::vector<std::string>>());
-      }
-      examples_[{job, task}] = std::make_shared<reports::ScoredExamples>(
-          job, set, Json::parse(above).get<std::vector<float>>(),
-          Json::parse(below).get<std::vector<float>>());
-    }
-    for (reports::Run& run : results_.runs) {
-      for (reports::TaskScore& task : run.tasks)
-        task.examples = examples_behind(task.job, task.task, task.score);
-    }
-  }
-
-  /// Null unless the examples' counts are what the score came from.
-  std::shared_ptr<const reports::ScoredExamples> examples_behind(
-      std::int64_t job, const std::string& task, double score) const {
-    const auto found = examples_.find({job, task});
-    if (found == examples_.end()) return nullptr;
-    const auto total = [](const std::vector<float>& parts) {
-      return std::accumulate(parts.begin(), parts.end(), 0.0);
-    };
-    const double counted = ratio_metric(results_.metric)
-                               ->score(total(found->second->numerators),
-                                       total(found->second->denominators));
-    return std::abs(counted - score) <= 1e-5 * std::abs(score) ? found->second
-                                                               : nullptr;
-  }
-
   Snapshot& snapshot_;
   std::int64_t study_;
   std::string metric_;  // Quoted.
   reports::Results results_;
   boost::unordered_flat_map<std::int64_t, reports::Run*> by_id_;
-  std::map<std::pair<std::int64_t, std::string>,
-           std::shared_ptr<const reports::ScoredExamples>>
-      examples_;
 };
 
 }  // namespace
