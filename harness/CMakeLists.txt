@@ -1,5 +1,6 @@
 find_package(Boost 1.88 REQUIRED CONFIG COMPONENTS process filesystem)
 find_package(CLI11 REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(libpqxx REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(utf8proc REQUIRED)
@@ -13,6 +14,8 @@ add_compile_options($<$<CONFIG:Release>:-O1>)
 ablate_library(system system schema Threads::Threads
   Boost::process Boost::filesystem)
 ablate_library(study study schema yaml-cpp::yaml-cpp)
+ablate_library(public_data data system web yaml-cpp::yaml-cpp LibArchive::LibArchive)
+ablate_embed(public_data ablate catalogue_files data/corpora.yaml)
 ablate_library(planning planning study system)
 ablate_library(store store planning web libpqxx::pqxx
   PostgreSQL::PostgreSQL utf8proc::utf8proc)
@@ -28,5 +31,5 @@ target_include_directories(http SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
 ablate_library(dashboard dashboard results http)
 
 ablate_program(ablate-guard guard)
-ablate_program(ablate cli scheduler dashboard CLI11::CLI11)
+ablate_program(ablate cli scheduler dashboard public_data CLI11::CLI11)
 add_dependencies(ablate ablate-guard)

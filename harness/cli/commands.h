@@ -30,5 +30,6 @@ Action define_sql(CLI::App& command);
 Action define_report(CLI::App& command);
 Action define_serve(CLI::App& command);
 Action define_db(CLI::App& command);
+Action define_data(CLI::App& command);
 
 }  // namespace ablate

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "harness/cli/commands.h"
+#include "harness/data/fetch.h"
 #include "harness/system/console.h"
 #include "harness/system/host.h"
 #include "schema/errors.h"
@@ -44,6 +45,8 @@ constexpr CommandEntry kCommands[] = {
     {"serve", "Open the dashboard", "serve --port 8642", define_serve},
     {"db", "Start, stop, dump or restore the database", "db dump results.dump",
      define_db},
+    {"data", "List or download the public corpora", "data fetch bc5cdr",
+     define_data},
 };
 
 int dispatch(int count, char** arguments) {
@@ -81,7 +84,9 @@ int dispatch(int count, char** arguments) {
 }
 
 int report_failure(const std::exception& error, int status) noexcept {
-  std::fputs(("ablate: " + printable(error.what()) + '\n').c_str(), stderr);
+  std::fputs(
+      ("ablate: " + printable(with_fetch_advice(error.what())) + '\n').c_str(),
+      stderr);
   return status;
 }
 

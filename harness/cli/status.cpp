@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "harness/cli/commands.h"
+#include "harness/data/fetch.h"
 #include "harness/scheduler/progress.h"
 #include "harness/scheduler/reaper.h"
 #include "harness/store/session.h"
@@ -64,7 +65,8 @@ std::vector<std::string> problem_lines(Database& database,
   std::vector<std::string> lines;
   for (const auto& problem : problems | std::views::take(kMostCauses)) {
     lines.push_back(fmt::format("{} {}: {}", count_of(problem.count, "run"),
-                                problem.state, problem.cause));
+                                problem.state,
+                                with_fetch_advice(problem.cause)));
     if (problem.state != "cancelled") {
       lines.back() +=
           fmt::format(" (see `{} logs {}`)", invocation(), problem.first_run);

@@ -1,4 +1,4 @@
-ablate_tests(e2e_tests . test_project)
+ablate_tests(e2e_tests . test_project public_data)
 
 find_program(ABLATE_NODE node REQUIRED)
 target_compile_definitions(e2e_tests PRIVATE

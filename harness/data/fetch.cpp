@@ -1,0 +1,168 @@
+#include "harness/data/fetch.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "harness/system/console.h"
+#include "harness/system/host.h"
+#include "schema/digest.h"
+#include "schema/errors.h"
+#include "schema/files.h"
+#include "schema/user_folders.h"
+#include "web/http.h"
+
+namespace ablate {
+namespace {
+
+constexpr const char* kGitHub = "https://raw.githubusercontent.com";
+
+/// Many times the largest file, so that a wrong answer cannot fill the memory.
+constexpr std::int64_t kMostBytes = 64 << 20;
+
+/// A mirror's address may hold a password, so messages do not repeat it.
+std::string source_name(const FetchOptions& options) {
+  return options.mirror ? "the mirror" : kGitHub;
+}
+
+std::string download(const std::string& origin, const FetchOptions& options) {
+  const auto failure = [&](const std::string& cause) {
+    return std::runtime_error(fmt::format(
+        "cannot download {} from {}: {}. Give the command again to go on; it "
+        "uses https_proxy if that is set, and --mirror names another source",
+        origin, source_name(options), cause));
+  };
+  std::string base = options.mirror.value_or(kGitHub);
+  if (!base.ends_with('/')) base += '/';
+  std::string body;
+  const auto response = http_get(base + origin, "", [&](std::string_view more) {
+    if (std::ssize(body) > kMostBytes) throw failure("it is far too large");
+    body += more;
+  });
+  if (!response.failure.empty()) throw failure(response.failure);
+  if (response.status != 200)
+    throw failure(fmt::format("HTTP status {}", response.status));
+  return body;
+}
+
+/// Empty if the archive is damaged or lacks it; the checksum then tells.
+std::string member_of(const std::string& zip, const std::string& member) {
+  const std::unique_ptr<archive, decltype(&archive_read_free)> reader(
+      archive_read_new(), archive_read_free);
+  archive_read_support_format_zip(reader.get());
+  if (archive_read_open_memory(reader.get(), zip.data(), zip.size()) !=
+      ARCHIVE_OK) {
+    return {};
+  }
+  archive_entry* entry = nullptr;
+  for (int status = 0; (status = archive_read_next_header(
+                            reader.get(), &entry)) == ARCHIVE_OK ||
+                       status == ARCHIVE_WARN;) {
+    const char* name = archive_entry_pathname(entry);
+    if (name == nullptr || member != name) continue;
+    std::string content(
+        std::clamp<std::int64_t>(archive_entry_size(entry), 0, kMostBytes), 0);
+    archive_read_data(reader.get(), content.data(), content.size());
+    return content;
+  }
+  return {};
+}
+
+}  // namespace
+
+CorpusState state_of(const PublicCorpus& corpus,
+                     const std::filesystem::path& folder) {
+  CorpusState state;
+  for (const auto& file : corpus.files) {
+    const auto path = folder / file.path;
+    if (!std::filesystem::exists(std::filesystem::symlink_status(path))) {
+      state.missing.push_back(file);
+    } else if (!std::filesystem::is_regular_file(path) ||
+               sha256_of_file(path) != file.sha256) {
+      state.changed.push_back(file);
+    }
+  }
+  return state;
+}
+
+size_t fetch_corpus(const PublicCorpus& corpus,
+                    const std::filesystem::path& folder,
+                    const FetchOptions& options) {
+  auto [wanted, changed] = state_of(corpus, folder);
+  if (!changed.empty() && !options.replace) {
+    throw InputError(fmt::format(
+        "{} is not the published file{}, so nothing was fetched; move it "
+        "away, or pass --replace to overwrite it",
+        (folder / changed.front().path).string(),
+        changed.size() == 1
+            ? ""
+            : fmt::format(" (nor {} more)", changed.size() - 1)));
+  }
+  wanted.insert(wanted.end(), changed.begin(), changed.end());
+
+  std::map<std::string, std::string> archives;
+  const auto content_of = [&](const PublicFile& file) {
+    if (file.member.empty()) return download(file.origin, options);
+    if (!archives.contains(file.origin))
+      archives[file.origin] = download(file.origin, options);
+    return member_of(archives[file.origin], file.member);
+  };
+  const auto clear = [](const void*) { show_live_lines({}); };
+  const std::unique_ptr<const void, decltype(clear)> however_it_ends(&corpus,
+                                                                     clear);
+  for (size_t turn = 1; const auto& file : wanted) {
+    if (progress_is_on_terminal()) {
+      show_live_lines(
+          {fmt::format("{} of {}: {}", turn++, wanted.size(), file.path)});
+    }
+    const auto path = folder / file.path;
+    std::error_code error;
+    std::filesystem::create_directories(path.parent_path(), error);
+    if (error) {
+      throw InputError(fmt::format(
+          "cannot create {}: {}; set ABLATE_DATA to a folder that you can "
+          "write to",
+          path.parent_path().string(), error.message()));
+    }
+    const auto content = content_of(file);
+    if (sha256(content) != file.sha256) {
+      throw std::runtime_error(fmt::format(
+          "what {} sent for {} does not match its checksum, and was not saved",
+          source_name(options), file.path));
+    }
+    write_file_atomically(path, content);
+  }
+  return wanted.size();
+}
+
+std::string with_fetch_advice(const std::string& message) {
+  std::string folder;
+  try {
+    folder = corpora_folder();
+  } catch (const InputError&) {
+    return message;
+  }
+  if (message.find(folder) == std::string::npos) return message;
+  for (const auto& corpus : public_corpora()) {
+    // ABLATE_DATA may end with a slash of its own.
+    const auto names = [&](const std::string& path) {
+      return message.find(path) != std::string::npos;
+    };
+    const auto is_there = [&](const PublicFile& file) {
+      std::error_code unknown;
+      return std::filesystem::exists(folder + '/' + file.path, unknown);
+    };
+    if ((names(folder + '/' + corpus.name) || names(folder + corpus.name)) &&
+        !std::ranges::all_of(corpus.files, is_there)) {
+      return fmt::format("{}. `{} data fetch {}` downloads that corpus",
+                         message, invocation(), corpus.name);
+    }
+  }
+  return message;
+}
+
+}  // namespace ablate
