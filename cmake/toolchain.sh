@@ -10,10 +10,25 @@ say() { printf 'ablate: %s\n' "$*" >&2; }
 fail() { say "$@"; exit 1; }
 short_hash() { sha256sum | cut -c1-12; }
 
-# Prints the folder of the environment that a package list describes.
-environment_dir() { printf '%s/env-%s' "$cache_dir" "$(short_hash <"$1")"; }
+# Prints the folder of the environment that some package lists describe.
+environment_dir() { printf '%s/env-%s' "$cache_dir" "$(awk 1 "$@" | short_hash)"; }
 
-env_dir=$(environment_dir "$source_dir/cmake/environment.txt")
+has_nvidia_gpu() { [[ $(nvidia-smi --query-gpu=uuid --format=csv,noheader 2>/dev/null) == *GPU-* ]]; }
+
+libtorch=${ABLATE_LIBTORCH:-$(has_nvidia_gpu && echo cuda || echo cpu)}
+package_lists=("$source_dir/cmake/environment.txt")
+warnings_are_errors=ON
+case $libtorch in
+  cpu) ;;
+  cuda)
+    package_lists=("$source_dir/cmake/environment-cuda.txt" "${package_lists[@]}")
+    # The code is kept free of warnings under the other compiler and libtorch.
+    warnings_are_errors=OFF
+    ;;
+  *) fail "ABLATE_LIBTORCH is '$libtorch'; expected cpu or cuda" ;;
+esac
+
+env_dir=$(environment_dir "${package_lists[@]}")
 build_dir=$cache_dir/build-$(short_hash <<<"$source_dir $env_dir")
 
 # Runs a command under a lock that its own children do not inherit.
@@ -64,18 +79,23 @@ escape_spaces_in_specs() {
 }
 
 install_environment() {
-  local list=$1 prefix=$2 installer
+  local prefix=$1 installer
+  shift
   [[ ! -e $prefix/.complete ]] || return 0
   [[ $(uname -sm) == 'Linux x86_64' ]] || fail "Ablate needs Linux on x86-64, and this is $(uname -sm)"
   if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
     installer=$cache_dir/micromamba-$micromamba_version
     [[ -x $installer ]] || fetch_micromamba "$installer"
   fi
-  say "installing ${list#"$source_dir"/} from conda-forge into $prefix"
+  say "installing ${1#"$source_dir"/} from conda-forge into $prefix"
   rm -rf "$prefix"
-  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} \
+  # The first list that names a package decides its version.
+  awk -F '[=<>]' '!/^#/ && !seen[$1]++' "$@" >"$prefix.txt"
+  # A login node has no driver, yet builds for the nodes that do.
+  CONDA_OVERRIDE_CUDA=${CONDA_OVERRIDE_CUDA:-12.0} \
+    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} \
     "$installer" create --yes --prefix "$prefix" --override-channels \
-    --channel conda-forge --file "$list" >"$prefix.log" 2>&1 </dev/null || {
+    --channel conda-forge --file "$prefix.txt" >"$prefix.log" 2>&1 </dev/null || {
     tail -n 20 "$prefix.log" >&2
     fail "the installation failed; its log is $prefix.log"
   }
@@ -85,8 +105,8 @@ install_environment() {
 
 ensure_environment() {
   local prefix
-  prefix=$(environment_dir "$1")
-  [[ -e $prefix/.complete ]] || with_lock "$prefix.lock" install_environment "$1" "$prefix"
+  prefix=$(environment_dir "$@")
+  [[ -e $prefix/.complete ]] || with_lock "$prefix.lock" install_environment "$prefix" "$@"
 }
 
 # Runs a command with the toolchain on PATH, and without the caller's compiler
@@ -108,13 +128,13 @@ build_jobs() {
 build_unlocked() {
   if [[ ! -e $build_dir/build.ninja ]]; then
     in_toolchain cmake -S "$source_dir" -B "$build_dir" -G Ninja --log-level=WARNING \
-      -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+      -DCMAKE_COMPILE_WARNING_AS_ERROR="$warnings_are_errors" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
       -DCMAKE_LINKER_TYPE=MOLD || fail "the build could not be configured"
   fi
   in_toolchain cmake --build "$build_dir" --parallel "$(build_jobs)" --target "$@" || fail "the build failed"
 } >&2 </dev/null
 
 build() {
-  ensure_environment "$source_dir/cmake/environment.txt"
+  ensure_environment "${package_lists[@]}"
   with_lock "$build_dir.lock" build_unlocked "$@"
 }

@@ -57,7 +57,8 @@ int run_study(const StudyArguments& arguments, WorkerOptions options,
   auto& session = planned.session();
   const auto& study = planned.submission().study;
   std::optional<SlurmDriver> slurm;
-  if (on_slurm) slurm.emplace(session, study, options.lease_seconds);
+  if (on_slurm)
+    slurm.emplace(session, planned.submission(), options.lease_seconds);
   const auto study_id = planned.submit();
   options.only_study = study_id;
   catch_stop_signals();

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "harness/scheduler/devices.h"
 #include "harness/system/host.h"
 #include "harness/system/process.h"
 #include "schema/digest.h"
@@ -114,13 +115,15 @@ Capacity measure_capacity() {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   const auto mask =
       sha256({reinterpret_cast<const char*>(&allowed), sizeof allowed});
-  return {
+  Capacity capacity{
       .pool = fmt::format("{} {}", host_name(), mask.substr(0, 8)),
       .cpus = std::max(
           1, std::min(cores, static_cast<int>(limits.cpus.value_or(cores)))),
       .memory = std::min(installed, limits.memory.value_or(installed)),
       .gpus = visible_gpus(list_gpus(),
                            visible ? std::optional(visible) : std::nullopt)};
+  if (!capacity.gpus.empty()) capacity.gpu_fault = runner_gpu_fault();
+  return capacity;
 }
 
 std::int64_t kernel_oom_kills() {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/scheduler/devices.h"
 #include "harness/scheduler/outage.h"
 #include "harness/scheduler/reaper.h"
 #include "harness/store/address.h"
@@ -66,10 +67,10 @@ std::string url_for_nodes(Session& session) {
 
 }  // namespace
 
-SlurmDriver::SlurmDriver(Session& session, const Study& study,
+SlurmDriver::SlurmDriver(Session& session, const Submission& submission,
                          double lease_seconds)
     : session_(session),
-      batch_{.study = study,
+      batch_{.study = submission.study,
              .workspace = session.workspace().root(),
              .folder = session.workspace().folder("slurm"),
              .lease_seconds = lease_seconds} {
@@ -78,12 +79,18 @@ SlurmDriver::SlurmDriver(Session& session, const Study& study,
         "sbatch is not on PATH; give `--on slurm` on a login node of the "
         "cluster");
   }
+  const auto& study = submission.study;
   try {
-    const auto& asked = study.resources;
-    batch_.submit({.cpus = asked.cpus.value_or(1),
-                   .gpus = asked.gpus.value_or(0),
-                   .memory = asked.memory},
-                  true);
+    JobForSlurm trial{.cpus = study.resources.cpus.value_or(1),
+                      .gpus = study.resources.gpus.value_or(0),
+                      .memory = study.resources.memory};
+    if (study.runner != kCommandRunner) {
+      const auto devices = devices_on_slurm(submission.plan, batch_, trial);
+      auto_takes_gpu_ = devices.auto_takes_gpu;
+      trial.gpus = devices.any_gpu ? 1 : 0;
+      trial.only_cpu = !devices.any_gpu;
+    }
+    batch_.submit(trial, true);
     const auto url = url_for_nodes(session);
     batch_.url_file =
         batch_.folder / ("database-" + sha256(study.name).substr(0, 8));
@@ -137,7 +144,8 @@ size_t SlurmDriver::review_submitted(std::int64_t study_id) {
 }
 
 bool SlurmDriver::submit_ready(std::int64_t study_id, size_t room) {
-  const auto ready = jobs_for_slurm(session_.database(), study_id, room);
+  const auto ready =
+      jobs_for_slurm(session_.database(), study_id, room, auto_takes_gpu_);
   for (const auto& job : ready) {
     if (stop_requests() > 0) break;
     // Kept in memory first, so that an outage cannot make us submit it twice.

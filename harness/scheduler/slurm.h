@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "harness/planning/submission.h"
 #include "harness/scheduler/slurm_commands.h"
 #include "harness/store/session.h"
 
@@ -15,7 +16,8 @@ class SlurmDriver {
  public:
   /// Checks that Slurm would take the study's jobs and that nodes can reach the
   /// database, which may make the embedded server listen. Throws InputError.
-  SlurmDriver(Session& session, const Study& study, double lease_seconds);
+  SlurmDriver(Session& session, const Submission& submission,
+              double lease_seconds);
 
   /// Returns when the study has ended, or on a stop signal, which leaves the
   /// submitted jobs in Slurm.
@@ -32,6 +34,7 @@ class SlurmDriver {
   SlurmBatch batch_;
   std::set<std::string> said_;
   std::vector<std::pair<JobForSlurm, std::string>> unrecorded_;
+  bool auto_takes_gpu_ = false;
   bool changed_ = false;
 };
 

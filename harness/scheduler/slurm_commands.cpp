@@ -68,7 +68,7 @@ std::vector<std::string> SlurmBatch::options_for(const JobForSlurm& job) const {
     options.push_back(fmt::format("--mem={}M", (job.memory >> 20) + 128));
   }
   const auto gpus = slurm.gpus.empty() ? std::to_string(job.gpus) : slurm.gpus;
-  if (gpus != "0") options.push_back("--gres=gpu:" + gpus);
+  if (gpus != "0" && !job.only_cpu) options.push_back("--gres=gpu:" + gpus);
   options.insert(options.end(), slurm.options.begin(), slurm.options.end());
   return options;
 }

@@ -104,6 +104,9 @@ void Worker::fill_slots(Until until) {
 
 void Worker::start(Assignment assignment) {
   started_any_ = true;
+  if (capacity_.gpu_fault && assignment.device == "auto")
+    warn_once("jobs run on the CPU though this machine has a GPU: " +
+              *capacity_.gpu_fault);
   auto& slot = slots_.emplace_back(queue_, std::move(assignment));
   slot.thread = std::async(std::launch::async, [this, &slot] {
     const auto announce = [this](Slot* ended) {
@@ -120,8 +123,12 @@ void Worker::report_misfits() {
   next_misfit_check_ = Clock::now() + std::chrono::seconds(10);
   for (const auto& problem :
        placement_problems(session_.database(), options_.only_study)) {
-    if (misfits_said_.insert(problem).second) say("warning: " + problem);
+    warn_once(problem);
   }
+}
+
+void Worker::warn_once(const std::string& warning) {
+  if (warned_.insert(warning).second) say("warning: " + warning);
 }
 
 }  // namespace ablate

@@ -22,8 +22,8 @@ std::map<AttemptId, bool> Queue::heartbeat(const std::string& worker,
       R"sql(
       WITH renewed AS (
         INSERT INTO worker (id, host, pid, pool, cpus, memory, gpus, slots,
-                            only_study, only_job, lease)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, make_interval(secs => $11))
+                            only_study, only_job, lease, gpu_fault)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, make_interval(secs => $11), $12)
         ON CONFLICT (id) DO UPDATE SET heartbeat_at = now()
       ), vouched AS (
         UPDATE attempt SET alive_at = now() WHERE (job_id, number) IN (
@@ -34,7 +34,7 @@ std::map<AttemptId, bool> Queue::heartbeat(const std::string& worker,
       pqxx::params{worker, host_name(), ::getpid(), capacity.pool,
                    capacity.cpus, capacity.memory, to_text(capacity.gpus),
                    options.slots, options.only_study, options.only_job,
-                   options.lease_seconds});
+                   options.lease_seconds, capacity.gpu_fault});
   std::map<AttemptId, bool> owned;
   for (const auto& [job, number, wanted] :
        rows.iter<std::int64_t, int, bool>()) {
@@ -78,7 +78,7 @@ std::optional<Assignment> Queue::claim(const std::string& worker) {
   // Apart from the claim, whose snapshot is from before it waited for the lock.
   const auto found =
       database_.rows(R"sql(
-      SELECT own.*, j.launch, greatest(a.cpus, 1) AS threads, a.gpus,
+      SELECT own.*, j.launch, greatest(a.cpus, 1) AS threads, a.gpus, j.device,
         ARRAY(SELECT jsonb_array_elements(files) FROM input_set
               WHERE digest = ANY (j.input_sets)) AS inputs,
         ARRAY(SELECT p FROM unnest(j.needs) WITH ORDINALITY AS needed (key, turn)
@@ -92,7 +92,7 @@ std::optional<Assignment> Queue::claim(const std::string& worker) {
                      pqxx::params{claimed[0][0].view(), claimed[0][1].view()});
   const auto& row = found.at(0);
   Assignment assignment{stored_attempt(row), row["launch"], row["threads"],
-                        row["gpus"], row["inputs"]};
+                        row["gpus"],         row["device"], row["inputs"]};
   for (const auto& needed : row["needs"])
     assignment.needs.push_back(stored_attempt(needed).folder);
   for (const auto& earlier : row["predecessors"]) {
@@ -112,7 +112,7 @@ bool Queue::has_work(const std::string& worker, const WorkerOptions& options,
         SELECT FROM ready_job j WHERE {} AND j.id = coalesce(me.only_job, j.id) AND EXISTS (
           SELECT FROM worker w
           WHERE (w.id = me.id OR $2) AND in_scope(j.id, w)
-            AND misfit(j.cpus, j.memory, j.gpus, j.precision, w) IS NULL))
+            AND misfit(j, w) IS NULL))
       FROM worker me WHERE me.id = $1)sql",
                                  jobs_of(options.only_study, "j.id")),
                      pqxx::params{worker, on_any_worker});

@@ -24,6 +24,8 @@ struct Capacity {
   int cpus = 1;
   std::int64_t memory = 0;
   std::vector<Gpu> gpus;
+  /// Why the built-in runner cannot use them, if it cannot.
+  std::optional<std::string> gpu_fault;
 };
 
 struct WorkerOptions {
@@ -53,6 +55,7 @@ struct Assignment {
   Launch launch;
   int threads = 1;
   std::vector<std::string> gpus;
+  std::string device;  // As in Job.
   InputSet inputs;
   std::vector<AttemptFolder> needs;
   std::vector<StoredAttempt> predecessors;  // Oldest first.

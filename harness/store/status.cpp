@@ -143,11 +143,11 @@ std::vector<std::string> placement_problems(Database& database,
                                             std::optional<std::int64_t> study) {
   const auto rows = database.exec(with_study_jobs(study) + R"sql(
       SELECT reason, count(*) FROM (
-        SELECT min(misfit(j.cpus, j.memory, j.gpus, j.precision, w)) AS reason
+        SELECT min(misfit(j, w)) AS reason
         FROM ready_job j JOIN study_job USING (id), worker w
         WHERE (j.slurm_id IS NULL OR w.only_job = j.id) AND NOT lease_expired(w) AND in_scope(j.id, w)
         GROUP BY j.id
-        HAVING bool_and(misfit(j.cpus, j.memory, j.gpus, j.precision, w) IS NOT NULL)
+        HAVING bool_and(misfit(j, w) IS NOT NULL)
       ) AS stuck GROUP BY reason ORDER BY 2 DESC LIMIT 10)sql");
   std::vector<std::string> problems;
   for (const auto& [reason, jobs] : rows.iter<std::string, std::int64_t>()) {

@@ -72,13 +72,30 @@ std::vector<std::string> store_input_sets(pqxx::work& transaction,
   return digests;
 }
 
+/// The built-in runner computes on one device, and by default on one core.
+struct Needs {
+  std::optional<int> cpus;
+  std::optional<int> gpus;  // Absent: one where a worker has any.
+  std::string device;
+
+  Needs(const Study& study, const Job& job)
+      : cpus(study.resources.cpus), gpus(study.resources.gpus) {
+    if (study.runner == kCommandRunner) return;
+    cpus = cpus.value_or(1);
+    device = job.device.empty() ? "auto" : job.device;
+    if (device == "auto" && gpus) device = *gpus > 0 ? "cuda" : "cpu";
+    if (device != "auto") gpus = device == "cuda" ? 1 : 0;
+  }
+};
+
 void store_jobs(pqxx::work& transaction, const Submission& submission) {
   const auto& study = submission.study;
   const auto digests = store_input_sets(transaction, submission.plan);
   transaction.exec(R"sql(
       CREATE TEMPORARY TABLE planned_job (
         turn bigint, key text, kind text, launch jsonb, needs text[], input_sets text[],
-        scored boolean, memory bigint, precision text, work double precision)
+        scored boolean, cpus integer, gpus integer, device text, memory bigint,
+        precision text, work double precision)
       ON COMMIT DROP)sql");
   auto stream = pqxx::stream_to::table(transaction, {"planned_job"});
   for (size_t turn = 0; const size_t position : submission.start_order()) {
@@ -86,33 +103,28 @@ void store_jobs(pqxx::work& transaction, const Submission& submission) {
     std::vector<std::string> sets;
     sets.reserve(job.inputs.size());
     for (const size_t set : job.inputs) sets.push_back(digests.at(set));
+    const Needs needs(study, job);
     stream.write_values(
         turn++, job.key, job.kind, to_text(submission.launch_of(job)),
-        job.needs, sets, job.scored,
+        job.needs, sets, job.scored, needs.cpus, needs.gpus, needs.device,
         study.resources.memory > 0 ? study.resources.memory : job.memory,
         job.precision, job.work);
   }
   stream.complete();
 
-  // The built-in runner computes on the CPU, on one core unless told otherwise.
-  auto resources = study.resources;
-  if (study.runner != kCommandRunner) {
-    resources.cpus = resources.cpus.value_or(1);
-    resources.gpus = resources.gpus.value_or(0);
-  }
   // A job with a result keeps the record of how it was made.
   transaction.exec(R"sql(
-      INSERT INTO job (key, kind, launch, needs, input_sets, scored, cpus, gpus,
-                       memory, precision, work, retries, place)
-      SELECT key, kind, launch, needs, input_sets, scored, $1, $2, memory,
-        precision, work, $3, nextval('queue_place')
+      INSERT INTO job (key, kind, launch, needs, input_sets, scored, cpus, gpus, device,
+                       memory, memory_estimated, precision, work, retries, place)
+      SELECT key, kind, launch, needs, input_sets, scored, cpus, gpus, device,
+        memory, $1, precision, work, $2, nextval('queue_place')
       FROM planned_job ORDER BY turn
       ON CONFLICT (key) DO UPDATE SET
-        (launch, input_sets, cpus, gpus, memory, retries) = (
+        (launch, input_sets, cpus, gpus, device, memory, memory_estimated, retries) = (
           excluded.launch, excluded.input_sets, excluded.cpus, excluded.gpus,
-          excluded.memory, excluded.retries)
+          excluded.device, excluded.memory, excluded.memory_estimated, excluded.retries)
       WHERE job.state NOT IN ('succeeded', 'diverged'))sql",
-                   pqxx::params{resources.cpus, resources.gpus, study.retries});
+                   pqxx::params{study.resources.memory == 0, study.retries});
 }
 
 void store_runs(pqxx::work& transaction, std::int64_t study_id,

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <limits>
 
+#include "runners/dispatch/devices.h"
 #include "runners/dispatch/dispatch.h"
 #include "runners/training/interrupts.h"
 #include "schema/errors.h"
@@ -34,6 +35,10 @@ int run_verb(std::string_view verb) {
     const PlanRequest request = Json::parse(std::cin);
     std::cout << to_text(answer_plan_request(request)) << '\n';
     return std::cout.flush() ? 0 : 1;
+  }
+  if (verb == "devices") {
+    std::cout << to_text(describe_devices()) << '\n';
+    return 0;
   }
   if (verb == "run") {
     exit_when_interrupted();

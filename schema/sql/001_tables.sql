@@ -61,7 +61,11 @@ CREATE TABLE job (
   -- Null where the study leaves the choice to the worker.
   cpus integer CHECK (cpus > 0),
   gpus integer CHECK (gpus >= 0),
+  -- Where the built-in runner may compute; empty for a command.
+  device text NOT NULL CHECK (device IN ('', 'auto', 'cpu', 'cuda')),
   memory bigint NOT NULL,
+  -- An estimate is of the device's memory; what the study states, of the host's.
+  memory_estimated boolean NOT NULL,
   precision text NOT NULL,
   work double precision NOT NULL,
   place bigint NOT NULL,
@@ -104,6 +108,8 @@ CREATE TABLE worker (
   memory bigint NOT NULL,
   -- [{id, lacks: [precision]}]
   gpus jsonb NOT NULL,
+  -- Why the built-in runner cannot use them, if it cannot.
+  gpu_fault text,
   -- Null unless the user chose the number of slots.
   slots integer,
   only_study bigint,
@@ -123,6 +129,8 @@ CREATE TABLE attempt (
   host text,
   cpus integer NOT NULL DEFAULT 0,
   gpus text[] NOT NULL DEFAULT '{}',
+  -- Set aside for it on the host.
+  memory bigint NOT NULL DEFAULT 0,
   started_at timestamptz NOT NULL DEFAULT clock_timestamp(),
   -- The last time that its worker vouched for it.
   alive_at timestamptz NOT NULL DEFAULT clock_timestamp(),

@@ -114,42 +114,60 @@ LANGUAGE sql IMMUTABLE
 RETURN ARRAY(SELECT gpu ->> 'id' FROM jsonb_array_elements(p_gpus) AS gpu
              WHERE NOT gpu -> 'lacks' ? p_precision);
 
--- A job that names no number of GPUs gets one where the worker has any.
-CREATE FUNCTION gpus_needed(p_asked integer, p_gpus jsonb) RETURNS integer
+CREATE FUNCTION gpus_offered(j ready_job, w worker) RETURNS integer
 LANGUAGE sql IMMUTABLE
-RETURN coalesce(p_asked, least(1, jsonb_array_length(p_gpus)));
+RETURN CASE WHEN j.device = '' OR w.gpu_fault IS NULL
+  THEN jsonb_array_length(w.gpus) ELSE 0 END;
+
+-- A job that names no number of GPUs gets one where it can use any. A job that
+-- Slurm has placed gets all that its worker sees.
+CREATE FUNCTION gpus_needed(j ready_job, w worker) RETURNS integer
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN w.only_job IS NULL OR j.device = 'cpu'
+  THEN coalesce(j.gpus, least(1, gpus_offered(j, w)))
+  ELSE jsonb_array_length(w.gpus) END;
+
+-- What a process takes of the host's memory while its tensors are on a GPU.
+CREATE FUNCTION memory_beside_gpu() RETURNS bigint LANGUAGE sql IMMUTABLE
+RETURN 4::bigint << 30;
+
+CREATE FUNCTION memory_needed(j ready_job, w worker) RETURNS bigint
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN j.memory_estimated AND gpus_needed(j, w) > 0
+  THEN least(j.memory, memory_beside_gpu()) ELSE j.memory END;
 
 -- Why a worker could not take a job even if it were idle; null if it could.
-CREATE FUNCTION misfit(
-  p_cpus integer, p_memory bigint, p_gpus integer, p_precision text, w worker)
+CREATE FUNCTION misfit(j ready_job, w worker)
 RETURNS text LANGUAGE sql IMMUTABLE
 RETURN CASE
-  WHEN w.only_job IS NOT NULL THEN CASE
-    WHEN jsonb_array_length(w.gpus) > cardinality(usable_gpus(w.gpus, p_precision))
-    THEN format('it needs %s, which the GPUs that Slurm gave it lack', p_precision) END
-  WHEN p_cpus > w.cpus THEN
-    format('it needs %s CPUs, and %s has %s', p_cpus, w.host, w.cpus)
-  WHEN p_memory > w.memory THEN
+  WHEN gpus_needed(j, w) > jsonb_array_length(w.gpus) THEN
+    format('it needs %s, and %s has %s',
+      CASE j.gpus WHEN 1 THEN 'a GPU' ELSE j.gpus || ' GPUs' END,
+      w.host, jsonb_array_length(w.gpus))
+  WHEN gpus_needed(j, w) > gpus_offered(j, w) THEN
+    format('it needs a GPU, but on %s %s', w.host, w.gpu_fault)
+  WHEN gpus_needed(j, w) > 0
+    AND gpus_needed(j, w) > cardinality(usable_gpus(w.gpus, j.precision))
+    THEN format('it needs %s, which GPUs of %s lack', j.precision, w.host)
+  WHEN w.only_job IS NOT NULL THEN NULL
+  WHEN j.cpus > w.cpus THEN
+    format('it needs %s CPUs, and %s has %s', j.cpus, w.host, w.cpus)
+  WHEN memory_needed(j, w) > w.memory THEN
     format('it needs %s of memory, and %s has %s',
-      pg_size_pretty(p_memory), w.host, pg_size_pretty(w.memory))
-  WHEN p_gpus > jsonb_array_length(w.gpus) THEN
-    format('it needs %s GPUs, and %s has %s',
-      p_gpus, w.host, jsonb_array_length(w.gpus))
-  WHEN gpus_needed(p_gpus, w.gpus) > cardinality(usable_gpus(w.gpus, p_precision))
-    THEN format('it needs %s, which GPUs of %s lack', p_precision, w.host)
+      pg_size_pretty(memory_needed(j, w)), w.host, pg_size_pretty(w.memory))
 END;
 
-CREATE FUNCTION fitting_jobs(
-  p_default_cpus integer, p_free_cpus bigint, p_free_memory bigint,
-  p_gpus jsonb, p_free_gpus jsonb)
-RETURNS SETOF ready_job LANGUAGE sql STABLE
-BEGIN ATOMIC
-  SELECT * FROM ready_job j
-  WHERE coalesce(j.cpus, p_default_cpus) <= p_free_cpus
-    AND j.memory <= p_free_memory
-    AND (gpus_needed(j.gpus, p_gpus) = 0 OR gpus_needed(j.gpus, p_gpus)
-      <= cardinality(usable_gpus(p_free_gpus, j.precision)));
-END;
+-- With --slots, the user says how many jobs of unstated size fit.
+CREATE FUNCTION default_cpus(w worker) RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN w.slots IS NULL THEN 1 ELSE 0 END;
+
+CREATE FUNCTION fits(j ready_job, w worker,
+  p_free_cpus bigint, p_free_memory bigint, p_free_gpus jsonb)
+RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN coalesce(j.cpus, default_cpus(w)) <= p_free_cpus
+  AND memory_needed(j, w) <= p_free_memory
+  AND (gpus_needed(j, w) = 0 OR gpus_needed(j, w) <= least(
+    gpus_offered(j, w), cardinality(usable_gpus(p_free_gpus, j.precision))));
 
 -- Starts an attempt of the first job that fits what is free in the worker's
 -- pool. Returns no row if there is none, or if a large submission holds the
@@ -161,42 +179,35 @@ DECLARE
   w worker;
   room record;
   free_gpus jsonb;
-  default_cpus integer;
-  chosen record;
+  chosen ready_job;
 BEGIN
   PERFORM lock_queue();
   SELECT * INTO w FROM live_worker WHERE id = p_worker;
   IF NOT FOUND THEN RETURN; END IF;
 
   SELECT w.cpus - coalesce(sum(a.cpus), 0) AS cpus,
-    w.memory - coalesce(sum(j.memory), 0)::bigint AS memory,
+    w.memory - coalesce(sum(a.memory), 0)::bigint AS memory,
     coalesce(jsonb_path_query_array(jsonb_agg(a.gpus), '$[*][*]'), '[]') AS busy
   INTO room
   FROM attempt a JOIN worker other ON other.id = a.worker_id
-  JOIN job j ON j.id = a.job_id
   WHERE a.state = 'running' AND other.pool = w.pool;
   SELECT coalesce(jsonb_agg(gpu), '[]') INTO free_gpus
   FROM jsonb_array_elements(w.gpus) AS gpu WHERE NOT room.busy ? (gpu ->> 'id');
-  -- With --slots, the user says how many jobs of unstated size fit.
-  default_cpus := CASE WHEN w.slots IS NULL THEN 1 ELSE 0 END;
 
   IF w.only_job IS NOT NULL THEN
-    -- Slurm has placed this one, and every GPU that the worker sees is for it.
     free_gpus := w.gpus;
-    SELECT id, cpus, jsonb_array_length(w.gpus) AS gpus, precision INTO chosen
-    FROM ready_job
-    WHERE id = w.only_job AND misfit(cpus, memory, gpus, precision, w) IS NULL;
-  ELSIF default_cpus > room.cpus THEN
+    SELECT * INTO chosen FROM ready_job j
+    WHERE id = w.only_job AND misfit(j, w) IS NULL;
+  ELSIF default_cpus(w) > room.cpus THEN
     RETURN;
   ELSIF w.only_study IS NULL THEN
-    SELECT id, cpus, gpus, precision INTO chosen
-    FROM fitting_jobs(default_cpus, room.cpus, room.memory, w.gpus, free_gpus)
-    ORDER BY place LIMIT 1;
+    SELECT * INTO chosen FROM ready_job j
+    WHERE fits(j, w, room.cpus, room.memory, free_gpus) ORDER BY place LIMIT 1;
   ELSE
     -- As a join, so that a small study does not search a large one's queue.
-    SELECT id, cpus, gpus, precision INTO chosen
-    FROM fitting_jobs(default_cpus, room.cpus, room.memory, w.gpus, free_gpus)
-    WHERE id IN (SELECT job_id FROM wanted_job WHERE study_id = w.only_study)
+    SELECT * INTO chosen FROM ready_job j
+    WHERE fits(j, w, room.cpus, room.memory, free_gpus)
+      AND id IN (SELECT job_id FROM wanted_job WHERE study_id = w.only_study)
     ORDER BY place LIMIT 1;
   END IF;
   IF NOT FOUND THEN RETURN; END IF;
@@ -205,9 +216,10 @@ BEGIN
   WITH started AS (
     UPDATE job SET state = 'running', attempt = attempt + 1, error = NULL
     WHERE id = chosen.id RETURNING id, attempt, launch)
-  INSERT INTO attempt (job_id, number, worker_id, host, cpus, gpus, facts)
-  SELECT id, attempt, w.id, w.host, coalesce(chosen.cpus, default_cpus),
-    (usable_gpus(free_gpus, chosen.precision))[:gpus_needed(chosen.gpus, w.gpus)],
+  INSERT INTO attempt (job_id, number, worker_id, host, cpus, gpus, memory, facts)
+  SELECT id, attempt, w.id, w.host, coalesce(chosen.cpus, default_cpus(w)),
+    (usable_gpus(free_gpus, chosen.precision))[:gpus_needed(chosen, w)],
+    memory_needed(chosen, w),
     p_facts || (launch -> 'facts')
   FROM started RETURNING *;
 EXCEPTION WHEN lock_not_available THEN

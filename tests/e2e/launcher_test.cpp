@@ -1,6 +1,7 @@
 #include <list>
 
 #include "schema/digest.h"
+#include "tests/e2e/file_server.h"
 #include "tests/e2e/shell_study.h"
 
 namespace ablate::testing {
@@ -18,7 +19,8 @@ class Launcher : public ::testing::Test {
       fs::create_directories(checkout / folder);
     }
     for (const char* file :
-         {"ablate", "cmake/toolchain.sh", "cmake/environment.txt"}) {
+         {"ablate", "cmake/toolchain.sh", "cmake/environment.txt",
+          "cmake/environment-cuda.txt"}) {
       fs::copy(source_folder() / file, checkout / file);
     }
     root.write("my checkout/CMakeLists.txt",
@@ -39,15 +41,9 @@ add_custom_target(programs sh "${PROJECT_SOURCE_DIR}/cmake/compile.sh")
           "sha256sum", "sleep", "tail",  "touch",    "uname"}) {
       fs::create_symlink(find_program(tool).value(), root / "bin" / tool);
     }
-    root.write("releases/micromamba-linux-64", installer);
-    root.write("releases/micromamba-linux-64.sha256", sha256(installer) + '\n');
-    server.emplace(Command{.arguments = {ABLATE_NODE, "-e", R"js(
-        const server = require("http").createServer((request, response) =>
-          response.end(require("fs").readFileSync(require("path").basename(request.url))));
-        server.listen(0, "127.0.0.1", () => console.log("%s", server.address().port));)js"},
-                           .directory = root / "releases"});
-    ASSERT_TRUE(eventually([&] { return server->output().ends_with('\n'); }))
-        << server->errors();
+    root.write(release, installer);
+    root.write(release + ".sha256", sha256(installer) + '\n');
+    server.emplace(root / "releases");
   }
 
   void set_program(const std::string& body) const {
@@ -55,12 +51,10 @@ add_custom_target(programs sh "${PROJECT_SOURCE_DIR}/cmake/compile.sh")
   }
 
   Command launch(const std::string& argument = "a  b") const {
-    return {
-        .arguments = {checkout / "ablate", argument},
-        .environment = {{"HOME", root.path()},
-                        {"PATH", root / "bin"},
-                        {"ABLATE_MICROMAMBA_RELEASES",
-                         "http://127.0.0.1:" + last_line(server->output())}}};
+    return {.arguments = {checkout / "ablate", argument},
+            .environment = {{"HOME", root.path()},
+                            {"PATH", root / "bin"},
+                            {"ABLATE_MICROMAMBA_RELEASES", server->url()}}};
   }
 
   size_t times(const std::string& tally) const {
@@ -71,10 +65,12 @@ add_custom_target(programs sh "${PROJECT_SOURCE_DIR}/cmake/compile.sh")
   fs::path checkout = root / "my checkout";
   std::string installer = R"sh(#!/bin/sh
       echo >> "$HOME/installs"
+      for list; do :; done; cp "$list" "$HOME/packages"
       while [ "$1" != --prefix ]; do shift; done
       mkdir -p "$2/bin" && ln -s )sh"
                           "'" ABLATE_CMAKE "' '" ABLATE_NINJA "' \"$2/bin\"\n";
-  std::optional<Background> server;
+  std::string release = "releases/2.9.0-0/micromamba-linux-64";
+  std::optional<FileServer> server;
 };
 
 TEST_F(Launcher, SeveralAtOnceInstallAndBuildOnce) {
@@ -100,15 +96,36 @@ TEST_F(Launcher, BuildsOnlyWhenSourcesChangeAndPassesOnTheExitStatus) {
 }
 
 TEST_F(Launcher, ADownloadThatFailsItsChecksumIsNeverRun) {
-  root.write("releases/micromamba-linux-64", installer + "# altered\n");
+  root.write(release, installer + "# altered\n");
   const auto refused = run_to_end(launch());
   EXPECT_EQ(refused.exit.status, 1);
   EXPECT_THAT(refused.errors,
               HasSubstr("does not match its published checksum"));
   EXPECT_EQ(times("installs"), 0);
 
-  root.write("releases/micromamba-linux-64", installer);
+  root.write(release, installer);
   EXPECT_EQ(run_to_end(launch()).output, "first a  b\n");
+}
+
+TEST_F(Launcher, InstallsACudaLibtorchWhereThereIsAGpuOrWhenTold) {
+  const auto packages_with = [&](const std::string& nvidia_smi,
+                                 const std::string& forced) {
+    fs::permissions(root.write("bin/nvidia-smi", "#!/bin/sh\n" + nvidia_smi),
+                    fs::perms::owner_all);
+    fs::remove_all(root / ".cache");
+    auto command = launch();
+    command.environment["ABLATE_LIBTORCH"] = forced;
+    EXPECT_EQ(run_to_end(command).output, "first a  b\n");
+    return read_file(root / "packages");
+  };
+  const auto cuda = AllOf(HasSubstr("=cuda129_mkl"), HasSubstr("postgresql"),
+                          Not(HasSubstr("cpu_mkl")), Not(HasSubstr("gxx=15")));
+  const auto cpu = AllOf(HasSubstr("cpu_mkl"), Not(HasSubstr("cuda")));
+  const std::string no_driver = "echo NVIDIA-SMI has failed; exit 9";
+  EXPECT_THAT(packages_with("echo GPU-abc", ""), cuda);
+  EXPECT_THAT(packages_with("echo GPU-abc", "cpu"), cpu);
+  EXPECT_THAT(packages_with(no_driver, ""), cpu);
+  EXPECT_THAT(packages_with(no_driver, "cuda"), cuda);
 }
 
 TEST_F(Launcher, UsesCondaFromThePath) {

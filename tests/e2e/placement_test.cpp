@@ -20,15 +20,6 @@ class Placement : public ShellStudy {
         SELECT count(*) FROM ablate.attempts a JOIN ablate.attempts b ON a.job_id < b.job_id
         WHERE a.started_at < b.finished_at AND b.started_at < a.finished_at)sql");
   }
-
-  /// Puts an nvidia-smi on PATH that lists these GPUs.
-  void install_gpus(const std::string& listing) {
-    const auto program =
-        write(".bin/nvidia-smi", "#!/bin/sh\nprintf '" + listing + "'\n");
-    std::filesystem::permissions(program, std::filesystem::perms::owner_all);
-    environment["PATH"] =
-        program.parent_path().string() + ':' + environment["PATH"];
-  }
 };
 
 TEST_F(Placement, ThereAreNeverMoreThreadsThanAllowedCores) {

@@ -82,6 +82,15 @@ class ShellStudy : public ::testing::Test, public Project {
                              last));
   }
 
+  /// Puts an nvidia-smi on PATH that lists these GPUs.
+  void install_gpus(const std::string& listing) {
+    const auto program =
+        write(".bin/nvidia-smi", "#!/bin/sh\nprintf '" + listing + "'\n");
+    std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+    environment["PATH"] =
+        program.parent_path().string() + ':' + environment["PATH"];
+  }
+
   /// As `pg_ctl stop --mode immediate` does.
   void crash_database() const {
     const int server = postmaster();

@@ -21,7 +21,7 @@ bool SlurmCluster::prepare() {
          ::sethostname(kHost.data(), kHost.size()) == 0;
 }
 
-SlurmCluster::SlurmCluster() {
+SlurmCluster::SlurmCluster(bool with_gpu) {
   const auto root = folder_.path().string();
   write_file_atomically(folder_ / "munge.key", random_hex(32), true);
   folder_.write("slurm.conf", fmt::format(R"(ClusterName=test
@@ -44,10 +44,13 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=2000
+GresTypes=gpu
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=64000 {3}
 PartitionName=main Nodes=localhost Default=YES
 )",
-                                          root, free_port(), free_port()));
+                                          root, free_port(), free_port(),
+                                          with_gpu ? "Gres=gpu:1" : ""));
+  if (with_gpu) folder_.write("gres.conf", "Name=gpu File=/dev/null\n");
   daemons_.emplace_back(command(
       {"munged", "--foreground", "--force", "--socket", root + "/munge.socket",
        "--key-file", root + "/munge.key", "--pid-file", root + "/munge.pid",

@@ -16,7 +16,8 @@ class SlurmCluster {
   /// to localhost, so that every address is a loopback one.
   static bool prepare();
 
-  SlurmCluster();
+  /// The GPU is only a name that Slurm hands out.
+  explicit SlurmCluster(bool with_gpu = false);
   ~SlurmCluster();
 
   std::filesystem::path configuration() const { return folder_ / "slurm.conf"; }
