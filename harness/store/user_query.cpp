@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "harness/system/console.h"
-#include "reports/render/csv.h"
 #include "reports/render/terminal_width.h"
+#include "schema/csv.h"
 #include "schema/errors.h"
 
 namespace ablate {

@@ -1,4 +1,4 @@
-#include "reports/render/csv.h"
+#include "schema/csv.h"
 
 #include "reports/render/writers.h"
 

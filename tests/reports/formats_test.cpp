@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "reports/render/charts.h"
-#include "reports/render/csv.h"
+#include "schema/csv.h"
 #include "tests/reports/fixtures/grids.h"
 
 namespace ablate::reports {
