@@ -39,7 +39,7 @@ fs::path archive_around(fs::path path) {
   return found ? path : fs::path();
 }
 
-void check_file_size(std::uintmax_t bytes, const Place& place) {
+void check_file_size(std::uintmax_t bytes, const FilePlace& place) {
   if (bytes <= kMaxCollectionFileBytes) return;
   place.refuse(fmt::format("the file is larger than the limit of {} MiB",
                            kMaxCollectionFileBytes >> 20));
@@ -68,7 +68,7 @@ class ZipReader {
     return {};
   }
 
-  std::string content(const Place& place) {
+  std::string content(const FilePlace& place) {
     std::string bytes;
     std::array<char, 1 << 16> block;
     while (const auto size = check(
@@ -87,7 +87,7 @@ class ZipReader {
                               cause != nullptr ? cause : "it is damaged"));
   }
 
-  Place place_;
+  FilePlace place_;
   std::unique_ptr<archive, int (*)(archive*)> zip_{archive_read_new(),
                                                    archive_read_free};
 };
@@ -109,11 +109,11 @@ DocumentsByFile read_archive(const fs::path& zip, const fs::path& path,
     return false;
   };
   read_zip(zip, wanted, [&](const fs::path& name, const std::string& bytes) {
-    const Place place{(zip / name).string()};
+    const FilePlace place{(zip / name).string()};
     files.emplace(place.name, parse(bytes, place));
   });
   if (files.empty() && !other_folders.empty()) {
-    Place{zip.string()}.refuse(
+    FilePlace{zip.string()}.refuse(
         fmt::format("it has no {} files in '{}', but has some in {}", extension,
                     inside.string(),
                     first_few({other_folders.begin(), other_folders.end()})));
@@ -126,7 +126,7 @@ DocumentsByFile read_loose_files(const fs::path& path,
                                  const FileParser& parse) {
   DocumentsByFile files;
   for (const auto& file : collection_files(path, extension)) {
-    const Place place{file.string()};
+    const FilePlace place{file.string()};
     if (fs::is_regular_file(file)) check_file_size(fs::file_size(file), place);
     files.emplace(place.name, parse(read_file(file), place));
   }
@@ -170,15 +170,17 @@ std::vector<Document> read_collection(const fs::path& path,
   auto files = zip.empty() ? read_loose_files(path, extension, parse)
                            : read_archive(zip, path, extension, parse);
   if (files.empty()) {
-    Place{path.string()}.refuse(fmt::format("it has no {} files", extension));
+    FilePlace{path.string()}.refuse(
+        fmt::format("it has no {} files", extension));
   }
   std::vector<Document> documents;
   std::map<std::string, std::string_view> file_of_id;
   for (auto& [file, found] : files) {
     for (auto& document : found) {
       if (!file_of_id.emplace(document.id, file).second) {
-        Place{file}.refuse(fmt::format("a document in {} also has the id '{}'",
-                                       file_of_id[document.id], document.id));
+        FilePlace{file}.refuse(
+            fmt::format("a document in {} also has the id '{}'",
+                        file_of_id[document.id], document.id));
       }
       documents.push_back(std::move(document));
     }

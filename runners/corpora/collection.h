@@ -28,8 +28,8 @@ void read_zip(const std::filesystem::path& zip,
               const std::function<bool(const std::filesystem::path&)>& wanted,
               const FileVisitor& visit);
 
-using FileParser =
-    std::function<std::vector<Document>(std::string_view bytes, const Place&)>;
+using FileParser = std::function<std::vector<Document>(std::string_view bytes,
+                                                       const FilePlace&)>;
 
 /// The documents of every file, in the order of the files' names. Refuses a
 /// repeated id.

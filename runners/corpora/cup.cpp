@@ -13,6 +13,7 @@
 #include "runners/corpora/readers.h"
 #include "runners/corpora/records.h"
 #include "runners/corpora/text.h"
+#include "runners/corpora/texts.h"
 
 namespace ablate {
 namespace {
@@ -28,7 +29,7 @@ std::string in_lower_case(std::string text) {
 /// The files have names in lower case. These are as, and where, the text has
 /// them.
 std::vector<Mention> cup_mentions(const Json& record, const std::string& text,
-                                  const Place& place) {
+                                  const FilePlace& place) {
   const auto lower = in_lower_case(text);
   std::multimap<size_t, Mention> by_start;
   for (const std::string type : {"chemical", "disease"}) {
@@ -51,7 +52,7 @@ std::vector<Mention> cup_mentions(const Json& record, const std::string& text,
 }
 
 Document cup_document(const std::string& id, const Json& record, size_t fields,
-                      const Place& place) {
+                      const FilePlace& place) {
   const bool linked = record.contains("relations");
   if (!linked && !record.contains("triples")) {
     place.refuse(R"(it must have "relations" or "triples")");
@@ -64,12 +65,7 @@ Document cup_document(const std::string& id, const Json& record, size_t fields,
         fmt::format("its relations have {} fields ({}), and the task has {}",
                     keys.size(), fmt::join(keys, ", "), fields));
   }
-  Document document{id,
-                    text_in(member(record, "abstract"), "\"abstract\"", place)};
-  if (const auto& title = member(record, "title");
-      !title.is_null() && !trimmed(display(title)).empty()) {
-    document.text.insert(0, text_in(title, "\"title\"", place) + " ");
-  }
+  Document document{id, text_of_record(record, place)};
   if (linked) document.mentions = cup_mentions(record, document.text, place);
   for (const auto& given :
        list_in(record, linked ? "relations" : "triples", place)) {
@@ -86,7 +82,7 @@ Document cup_document(const std::string& id, const Json& record, size_t fields,
 }  // namespace
 
 Corpus read_cup(const CorpusRequest& request) {
-  const auto parse = [&](std::string_view bytes, const Place& place) {
+  const auto parse = [&](std::string_view bytes, const FilePlace& place) {
     const auto file = parse_json_file(bytes, place);
     if (!file.content.is_object()) {
       place.refuse("it must map each document's id to the document");

@@ -20,14 +20,14 @@ class DdiReader {
  public:
   explicit DdiReader(bool typed) : typed_(typed) {}
 
-  std::vector<Document> parse(std::string_view bytes, const Place& place) {
+  std::vector<Document> parse(std::string_view bytes, const FilePlace& place) {
     place_ = place;
     pugi::xml_document xml;
     if (const auto result = xml.load_buffer(bytes.data(), bytes.size());
         !result) {
       const auto line =
           std::ranges::count(bytes.substr(0, result.offset), '\n');
-      Place{fmt::format("{}:{}", place.name, line + 1)}.refuse(
+      FilePlace{fmt::format("{}:{}", place.name, line + 1)}.refuse(
           fmt::format("it is not XML: {}", result.description()));
     }
     std::vector<Document> documents;
@@ -109,7 +109,7 @@ class DdiReader {
   }
 
   bool typed_;
-  Place place_;
+  FilePlace place_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace ablate {
 namespace {
 
 Relation relation_in(const Json& given, const std::vector<std::string>& fields,
-                     const Place& place) {
+                     const FilePlace& place) {
   if (!given.is_object() &&
       (!given.is_array() || given.size() != fields.size())) {
     place.refuse(fmt::format(
@@ -29,7 +29,7 @@ Relation relation_in(const Json& given, const std::vector<std::string>& fields,
   return relation;
 }
 
-Mention mention_in(const Json& given, const Place& place) {
+Mention mention_in(const Json& given, const FilePlace& place) {
   const auto& id = member(given, "id");
   return {text_in(member(given, "text"), "an entity's \"text\"", place),
           text_in(member(given, "type"), "an entity's \"type\"", place),

@@ -10,7 +10,7 @@
 
 namespace ablate {
 
-void Place::refuse(const std::string& cause) const {
+void FilePlace::refuse(const std::string& cause) const {
   throw InputError(name + ": " + cause);
 }
 
@@ -56,7 +56,7 @@ bool LineReader::read_line() {
   return true;
 }
 
-Place LineReader::place() const {
+FilePlace LineReader::place() const {
   return {fmt::format("{}:{}", path_.string(), number_)};
 }
 

@@ -11,7 +11,7 @@ namespace ablate {
 constexpr size_t kMaxLineBytes = size_t{16} << 20;
 
 /// Where in the user's files something is read, such as "a.jsonl:7".
-struct Place {
+struct FilePlace {
   std::string name;
 
   /// Throws an InputError that names the place.
@@ -32,7 +32,7 @@ class LineReader {
 
   /// Of the current line.
   size_t number() const { return number_; }
-  Place place() const;
+  FilePlace place() const;
   [[noreturn]] void refuse(const std::string& cause) const {
     place().refuse(cause);
   }

@@ -15,7 +15,8 @@ namespace ablate {
 namespace {
 
 /// Offsets count characters. A discontinuous mention has a list of spans.
-std::vector<Mention> denoted_mentions(const Json& record, const Place& place) {
+std::vector<Mention> denoted_mentions(const Json& record,
+                                      const FilePlace& place) {
   const auto text = display(record["text"]);
   const auto starts = character_starts(text);
   std::multimap<size_t, Mention> by_start;
@@ -51,7 +52,7 @@ std::vector<Mention> denoted_mentions(const Json& record, const Place& place) {
 }
 
 std::vector<Document> parse_pubannotation(std::string_view bytes,
-                                          const Place& place) {
+                                          const FilePlace& place) {
   auto records = parse_json_file(bytes, place).content;
   if (!records.is_array()) records = Json::array({std::move(records)});
   std::vector<Document> documents;

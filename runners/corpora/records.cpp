@@ -14,7 +14,7 @@ constexpr size_t kDeepestNesting = 32;
 /// A pass of its own, because the parser's callbacks take quadratic time.
 class JsonChecker final : public Json::json_sax_t {
  public:
-  explicit JsonChecker(const Place& place) : place_(place) {}
+  explicit JsonChecker(const FilePlace& place) : place_(place) {}
 
   bool null() override { return true; }
   bool boolean(bool) override { return true; }
@@ -58,13 +58,13 @@ class JsonChecker final : public Json::json_sax_t {
   std::string fault;
 
  private:
-  const Place& place_;
+  const FilePlace& place_;
   std::vector<std::set<std::string>> open_;
 };
 
 }  // namespace
 
-JsonFile parse_json_file(std::string_view bytes, const Place& place) {
+JsonFile parse_json_file(std::string_view bytes, const FilePlace& place) {
   if (!is_utf8(bytes) || bytes.find('\0') != std::string_view::npos) {
     place.refuse("it is not UTF-8 text; save the file uncompressed, as UTF-8");
   }
@@ -75,7 +75,7 @@ JsonFile parse_json_file(std::string_view bytes, const Place& place) {
   return {Json::parse(bytes), std::move(checker.outer_keys)};
 }
 
-Json parse_json_line(std::string_view line, const Place& place) {
+Json parse_json_line(std::string_view line, const FilePlace& place) {
   JsonChecker checker(place);
   if (!Json::sax_parse(line, &checker) || !trimmed(line).starts_with('{')) {
     place.refuse(
@@ -91,7 +91,7 @@ const Json& member(const Json& object, std::string_view key) {
 }
 
 const Json& list_in(const Json& object, std::string_view key,
-                    const Place& place) {
+                    const FilePlace& place) {
   const auto& list = member(object, key);
   if (!list.is_null() && !list.is_array()) {
     place.refuse(fmt::format("\"{}\" must be a list", key));
@@ -100,7 +100,7 @@ const Json& list_in(const Json& object, std::string_view key,
 }
 
 std::string text_in(const Json& value, const std::string& what,
-                    const Place& place) {
+                    const FilePlace& place) {
   if (!value.is_string() && !value.is_number_integer()) {
     place.refuse(fmt::format("{} {}", what,
                              value.is_null() ? "is missing" : "must be text"));

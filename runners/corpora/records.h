@@ -17,19 +17,19 @@ struct JsonFile {
 };
 
 /// Unlike Json::parse, these refuse repeated keys and deep nesting.
-JsonFile parse_json_file(std::string_view bytes, const Place& place);
-Json parse_json_line(std::string_view line, const Place& place);
+JsonFile parse_json_file(std::string_view bytes, const FilePlace& place);
+Json parse_json_line(std::string_view line, const FilePlace& place);
 
 /// Null if there is none.
 const Json& member(const Json& object, std::string_view key);
 
 /// An absent one is empty.
 const Json& list_in(const Json& object, std::string_view key,
-                    const Place& place);
+                    const FilePlace& place);
 
 /// Trimmed, and not empty. Whole numbers count, as ids and years are often
 /// written so.
 std::string text_in(const Json& value, const std::string& what,
-                    const Place& place);
+                    const FilePlace& place);
 
 }  // namespace ablate

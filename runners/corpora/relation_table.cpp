@@ -21,7 +21,7 @@ constexpr std::string_view kIdHeadings[] = {"pmid", "sourceid", "document",
 /// the rest the other columns in order.
 std::vector<size_t> table_columns(const SheetRow& first,
                                   const std::vector<std::string>& fields,
-                                  const Place& place) {
+                                  const FilePlace& place) {
   std::map<size_t, std::string> free;
   for (size_t column = 0; column < first.cells.size(); ++column) {
     const auto& cell = first.cells[column];
@@ -79,7 +79,7 @@ class RelationTable {
     const auto first = std::ranges::find_if(
         rows, [&](const SheetRow& row) { return row.filled() >= width; });
     if (first == rows.end()) {
-      Place{request_.table.string()}.refuse(
+      FilePlace{request_.table.string()}.refuse(
           fmt::format("no row has {} cells: a document's id, {}", width,
                       fmt::join(request_.fields, ", ")));
     }
@@ -89,7 +89,7 @@ class RelationTable {
       if (row.number > first->number || document_of(row) != nullptr) add(row);
     }
     if (added_ == 0) {
-      Place{request_.table.string()}.refuse(fmt::format(
+      FilePlace{request_.table.string()}.refuse(fmt::format(
           "no complete row has the id of a document in {}, such as '{}'",
           request_.path.string(), by_id_.begin()->first));
     }
@@ -98,7 +98,7 @@ class RelationTable {
   }
 
  private:
-  Place place_of(const SheetRow& row) const {
+  FilePlace place_of(const SheetRow& row) const {
     return {fmt::format("{}:{}", request_.table.string(), row.number)};
   }
 

@@ -76,7 +76,7 @@ std::vector<SheetRow> read_spreadsheet(const std::filesystem::path& path,
     }
   }
   if (best.unclosed > 0) {
-    Place{fmt::format("{}:{}", path.string(), best.unclosed)}.refuse(
+    FilePlace{fmt::format("{}:{}", path.string(), best.unclosed)}.refuse(
         "a quote that opens in this row is never closed");
   }
   return std::move(best.rows);

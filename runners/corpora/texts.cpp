@@ -10,18 +10,10 @@
 namespace ablate {
 namespace {
 
-InputText text_of_record(Json record, size_t number, const Place& place) {
-  const bool whole = record.contains("text") || !record.contains("abstract");
-  auto text =
-      whole ? text_in(member(record, "text"), R"("text" or "abstract")", place)
-            : text_in(record["abstract"], "\"abstract\"", place);
-  if (const auto& title = member(record, "title");
-      !whole && title.is_string() && !trimmed(display(title)).empty()) {
-    text.insert(0, text_in(title, "\"title\"", place) + " ");
-  }
+InputText input_of_record(Json record, size_t number, const FilePlace& place) {
   const auto& id = member(record, "id");
   return {id.is_null() ? std::to_string(number) : text_in(id, "\"id\"", place),
-          std::move(text), std::move(record)};
+          text_of_record(record, place), std::move(record)};
 }
 
 /// A table or markup would otherwise be taken for texts, line by line.
@@ -35,6 +27,18 @@ void check_plain_text(const std::filesystem::path& path,
 }
 
 }  // namespace
+
+std::string text_of_record(const Json& record, const FilePlace& place) {
+  if (record.contains("text") || !record.contains("abstract")) {
+    return text_in(member(record, "text"), R"("text" or "abstract")", place);
+  }
+  auto text = text_in(record["abstract"], "\"abstract\"", place);
+  if (const auto& title = member(record, "title");
+      title.is_string() && !trimmed(display(title)).empty()) {
+    text.insert(0, text_in(title, "\"title\"", place) + " ");
+  }
+  return text;
+}
 
 std::vector<InputText> read_texts(const std::filesystem::path& path) {
   LineReader lines(path);
@@ -53,7 +57,7 @@ std::vector<InputText> read_texts(const std::filesystem::path& path) {
     const size_t number = texts.size() + 1;
     const auto place = lines.place();
     texts.push_back(
-        json ? text_of_record(parse_json_line(*line, place), number, place)
+        json ? input_of_record(parse_json_line(*line, place), number, place)
              : InputText{std::to_string(number), std::string(trimmed(*line))});
   }
   return texts;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runners/corpora/lines.h"
 #include "schema/json.h"
 
 namespace ablate {
@@ -14,6 +15,9 @@ struct InputText {
   std::string text;
   Json record;  // Its line of a JSON Lines file; otherwise null.
 };
+
+/// Its `text`, or else its `abstract` after any `title`.
+std::string text_of_record(const Json& record, const FilePlace& place);
 
 /// Reads JSON Lines with `text` or `abstract`, PubTator, or plain text with one
 /// text a line, as the first line shows. There is at least one text. Throws

@@ -114,7 +114,7 @@ class Workbook {
     }
   }
 
-  std::string text_of(pugi::xml_node cell, const Place& place) const {
+  std::string text_of(pugi::xml_node cell, const FilePlace& place) const {
     const std::string_view type = cell.attribute("t").as_string("n");
     const auto value = child_named(cell, "v").text();
     if (type == "inlineStr") return rich_text(child_named(cell, "is"));
@@ -139,7 +139,7 @@ class Workbook {
   }
 
   SheetRow row_of(pugi::xml_node element, size_t number) const {
-    const Place place{fmt::format("{}:{}", file_.name, number)};
+    const FilePlace place{fmt::format("{}:{}", file_.name, number)};
     SheetRow row{number};
     size_t column = 0;
     for (const auto cell : children_named(element, "c")) {
@@ -190,7 +190,7 @@ class Workbook {
     }
   }
 
-  Place file_;
+  FilePlace file_;
   std::map<std::filesystem::path, pugi::xml_document> parts_;
   std::vector<std::string> strings_;
   std::vector<bool> date_styles_;
