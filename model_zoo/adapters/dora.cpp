@@ -1,4 +1,4 @@
-#include <ATen/ops/linalg_vector_norm.h>
+
 
 #include "model_zoo/adapters/low_rank.h"
 #include "model_zoo/layers/products.h"
@@ -11,9 +11,7 @@ class Dora final : public Adapter {
  public:
   explicit Dora(const AdapterSite& site)
       : update_(site),
-        frozen_squares_(at::linalg_vector_norm(site.linear.weight(), 2, 1,
-                                               false, at::kFloat)
-                            .square()),
+        frozen_squares_(site.linear.weight().to(at::kFloat).square().sum(1)),
         magnitude_(site.add_parameter(".lora_magnitude_vector",
                                       frozen_squares_.sqrt(), site.boost)) {}
 

@@ -1,6 +1,5 @@
 #include "model_zoo/weights/mapped_file.h"
 
-#include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <c10/util/safe_numerics.h>
 #include <fcntl.h>
@@ -8,7 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
+
 #include <system_error>
 
 #include "schema/errors.h"
@@ -37,15 +36,8 @@ at::Tensor MappedFile::tensor_at(size_t offset, at::IntArrayRef shape,
   if (offset > size_ || length > size_ - offset) {
     throw InputError("it is cut short");
   }
-  char* first = start_.get() + offset;
-  if (offset % c10::elementSize(type) == 0) {
-    return at::from_blob(first, shape, [mapping = start_](void*) {}, type);
-  }
-  // Early writers did not align their data.
-  auto copy = at::empty(shape, type);
-  if (length > 0) std::memcpy(copy.data_ptr(), first, length);
-  release_pages(at::from_blob(first, shape, type));
-  return copy;
+  return at::from_blob(
+      start_.get() + offset, shape, [mapping = start_](void*) {}, type);
 }
 
 size_t bytes_in(at::IntArrayRef shape, c10::ScalarType type) {

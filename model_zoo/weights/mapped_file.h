@@ -17,7 +17,8 @@ class MappedFile {
   std::string_view bytes() const { return {start_.get(), size_}; }
 
   /// The dense tensor at `offset`, which keeps the file mapped. Throws
-  /// InputError if it does not lie in the file.
+  /// InputError if it does not lie in the file. Early writers did not align
+  /// their data; such a tensor is good only for copying.
   at::Tensor tensor_at(size_t offset, at::IntArrayRef shape,
                        c10::ScalarType type) const;
 

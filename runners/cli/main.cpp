@@ -1,14 +1,12 @@
 // ablate-runner plans and runs the jobs of Ablate's own runners. `ablate`
 // starts it; schema/plan.h describes what they exchange.
 
-#include <malloc.h>
-
 #include <iostream>
-#include <limits>
 
 #include "runners/dispatch/devices.h"
 #include "runners/dispatch/dispatch.h"
 #include "runners/training/interrupts.h"
+#include "runners/training/memory.h"
 #include "schema/errors.h"
 #include "schema/files.h"
 #include "schema/user_folders.h"
@@ -20,13 +18,6 @@ std::string required_variable(const std::string& name) {
   const auto value = environment_value(name);
   if (!value) throw InputError(name + " is not set; start jobs with `ablate`");
   return *value;
-}
-
-/// Each step frees and allocates the same large tensors. Handing their pages
-/// back in between would have the kernel fault them in again every time.
-void keep_freed_memory() {
-  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
 }
 
 int run_verb(std::string_view verb) {
@@ -42,7 +33,7 @@ int run_verb(std::string_view verb) {
   }
   if (verb == "run") {
     exit_when_interrupted();
-    keep_freed_memory();
+    reuse_freed_memory();
     const auto job = Json::parse(read_file(required_variable("ABLATE_JOB")));
     run_job(job, required_variable("ABLATE_DIR"),
             required_variable("ABLATE_EVENTS"));
