@@ -41,9 +41,13 @@ at::Tensor Weights::get(const std::string& name, at::IntArrayRef shape) {
   }
   auto& given = given_[name];
   if (!given.defined()) {
+    const auto address =
+        reinterpret_cast<std::uintptr_t>(stored.const_data_ptr());
     given =
         stored
-            .to(placement_.device, held_type(stored.scalar_type(), placement_))
+            .to(placement_.device, held_type(stored.scalar_type(), placement_),
+                /*non_blocking=*/false,
+                /*copy=*/address % stored.element_size() != 0)
             .contiguous()
             .variable_data();
     release_pages(stored);

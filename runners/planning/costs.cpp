@@ -11,11 +11,11 @@
 namespace ablate {
 namespace {
 
-constexpr double kProgramBytes = 260e6;
+constexpr double kProgramBytes = 200e6;
 constexpr double kWide = sizeof(float);
 
 /// The allocator holds this much for each byte of activations.
-constexpr double kFragmentation = 1.15;
+constexpr double kFragmentation = 1.05;
 
 /// As in head_cross_entropy and the greedy decoder.
 constexpr double kLogitRowsAtOnce = 128;
@@ -43,6 +43,13 @@ double frozen_bytes(const Architecture& shape, c10::ScalarType type) {
   const bool unread = held == shape.stored_type && !shape.tied_head;
   return width_of(held) * real(shape.parameters() -
                                (unread ? shape.vocabulary * shape.hidden : 0));
+}
+
+/// While a weight is converted, its stored form is in memory too.
+double loading_bytes(const Architecture& shape, c10::ScalarType type) {
+  if (held_type(shape.stored_type, {.type = type}) == shape.stored_type)
+    return 0;
+  return width_of(shape.stored_type) * real(shape.vocabulary * shape.hidden);
 }
 
 /// The numbers of one token that one layer keeps for the backward pass.
@@ -124,8 +131,10 @@ Cost training_cost(const PlannedModel& model, c10::ScalarType type,
   const double logits = 3 * kWide * real(shape.vocabulary) *
                         std::min(at_once.written, kLogitRowsAtOnce);
   const double passes = 2 + (full ? 1 : 0) + (gradient_checkpointing ? 1 : 0);
-  return {static_cast<std::int64_t>(kProgramBytes + state + logits +
-                                    (kFragmentation * activations)),
+  return {static_cast<std::int64_t>(
+              kProgramBytes + state +
+              std::max(loading_bytes(shape, type),
+                       logits + (kFragmentation * activations))),
           passes * forward_work(shape, in_all.read, in_all.written),
           static_cast<std::int64_t>(kWide * trainable)};
 }
@@ -143,9 +152,10 @@ Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
       adapted && held_type(shape.stored_type, {.type = type}) == at::kFloat;
   const double merged = merges ? kWide * real(shape.layer_parameters()) : 0;
   const double written = kDecodingSlowdown * in_all.written;
-  return {static_cast<std::int64_t>(kProgramBytes + frozen_bytes(shape, type) +
-                                    merged +
-                                    (kFragmentation * (cache + activations))),
+  return {static_cast<std::int64_t>(
+              kProgramBytes + frozen_bytes(shape, type) +
+              std::max(loading_bytes(shape, type),
+                       merged + (kFragmentation * (cache + activations)))),
           forward_work(shape, in_all.read + written, written)};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // Estimates for placing jobs and telling the time left. They follow what a CPU
-// keeps; the `large` benchmark holds them against real peaks.
+// keeps; the `memory` benchmark holds them against real peaks.
 
 #include "model_zoo/adapters/adapters.h"
 #include "runners/planning/model_catalogue.h"
