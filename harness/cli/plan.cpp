@@ -3,8 +3,10 @@
 
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/plan_jobs.h"
 #include "harness/cli/study_arguments.h"
 #include "harness/system/console.h"
 
@@ -33,27 +35,47 @@ std::string cell_label(const Study& study, const Json& levels) {
   return parts.empty() ? "(no axes)" : fmt::format("{}", fmt::join(parts, " "));
 }
 
-std::vector<std::string> job_lines(const PlannedStudy& planned) {
-  struct Tally {
-    std::int64_t jobs = 0;
-    std::int64_t done = 0;
-    std::int64_t memory = 0;
-  };
-  std::map<std::string, Tally> kinds;
-  for (const auto& job : planned.submission().plan.jobs) {
-    auto& tally = kinds[job.kind];
-    ++tally.jobs;
-    tally.done += planned.reuse().finished_jobs.contains(job.key) ? 1 : 0;
-    tally.memory = std::max(tally.memory, job.memory);
-  }
+/// A large grid is clearer as its axes.
+std::vector<std::string> cell_lines(const Submission& submission, bool all) {
+  constexpr size_t kMostCells = 16;
+  const auto& study = submission.study;
   std::vector<std::string> lines;
-  for (const auto& [kind, tally] : kinds) {
-    lines.push_back(fmt::format("{}: {}, {} reused", kind,
-                                count_of(tally.jobs, "job"), tally.done));
-    if (tally.memory > 0) {
-      lines.back() +=
-          fmt::format(", each placed as if it needs up to {}",
-                      format_bytes(static_cast<double>(tally.memory)));
+  if (all || submission.grid.cells.size() <= kMostCells) {
+    for (const auto& cell : submission.grid.cells)
+      lines.push_back(cell_label(study, cell.levels));
+    return lines;
+  }
+  for (const auto& axis : study.axes) {
+    std::vector<std::string> levels;
+    for (const auto& level : axis.levels | std::views::take(kMostCells))
+      levels.push_back(display(level.value));
+    if (levels.size() < axis.levels.size())
+      levels.push_back(
+          fmt::format("and {} more", axis.levels.size() - kMostCells));
+    lines.push_back(fmt::format("{}: {}", axis.name, fmt::join(levels, ", ")));
+  }
+  return lines;
+}
+
+/// A folder of many files takes one line.
+std::vector<std::string> file_lines(const Submission& submission, bool all) {
+  constexpr size_t kMostInAFolder = 12;
+  using Path = std::filesystem::path;
+  std::map<Path, std::string> digests;
+  for (const auto& file : submission.plan.input_sets | std::views::join)
+    digests[file.path] = file.sha256;
+  std::map<Path, size_t> sizes;
+  for (const auto& [path, digest] : digests) ++sizes[path.parent_path()];
+  std::set<Path> summed_up;
+  std::vector<std::string> lines;
+  for (const auto& [path, digest] : digests) {
+    const auto folder = path.parent_path();
+    if (all || sizes[folder] <= kMostInAFolder) {
+      lines.push_back(digest.substr(0, 12) + "  " +
+                      submission.study.display_path(path));
+    } else if (summed_up.insert(folder).second) {
+      lines.push_back(fmt::format("{:12}  {}", count_of(sizes[folder], "file"),
+                                  submission.study.display_path(folder)));
     }
   }
   return lines;
@@ -61,31 +83,24 @@ std::vector<std::string> job_lines(const PlannedStudy& planned) {
 
 void print_plan(const PlannedStudy& planned, bool all) {
   const auto& submission = planned.submission();
-  const auto& study = submission.study;
+  const auto& plan = submission.plan;
   fmt::print("{}\n", printable(planned.summary()));
-  std::vector<std::string> cells;
-  cells.reserve(submission.grid.cells.size());
-  for (const auto& cell : submission.grid.cells)
-    cells.push_back(cell_label(study, cell.levels));
-  print_section("Cells", cells, all);
+  print_section("Cells", cell_lines(submission, all), all);
   std::vector<std::string> excluded;
   excluded.reserve(submission.grid.excluded.size());
   for (const auto& cell : submission.grid.excluded) {
-    excluded.push_back(cell_label(study, cell.levels) + ": " + cell.reason);
+    excluded.push_back(cell_label(submission.study, cell.levels) + ": " +
+                       cell.reason);
   }
   print_section("Excluded", excluded, all);
-  print_section("Jobs", job_lines(planned), all);
+  print_section("Jobs", job_lines(submission, planned.reuse()), all);
   print_section("Changes", planned.reuse().changes, all);
-
-  std::map<std::string, std::string> digests;
-  for (const auto& file : submission.plan.input_sets | std::views::join)
-    digests[file.path] = file.sha256;
-  std::vector<std::string> files;
-  files.reserve(digests.size());
-  for (const auto& [path, digest] : digests) {
-    files.push_back(digest.substr(0, 12) + "  " + study.display_path(path));
-  }
-  print_section("Hashed files", files, all);
+  for (const auto& [title, lines] : plan.sections)
+    print_section(title, lines, all);
+  print_section("Hashed files", file_lines(submission, all), all);
+  print_section("Notes", plan.notes, all);
+  print_section("Not checked (`run` and `submit` would refuse)", plan.unchecked,
+                true);
 }
 
 }  // namespace

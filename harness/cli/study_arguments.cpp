@@ -31,7 +31,9 @@ PlannedStudy::PlannedStudy(Study study, bool replace, Purpose purpose) {
   submission_ = plan_study(
       std::move(study), std::bind_front(command_history, std::ref(database)),
       session_.workspace().root(), purpose == Purpose::kPreview);
-  for (const auto& note : submission_.plan.notes) say("note: " + note);
+  if (purpose == Purpose::kSubmission) {
+    for (const auto& note : submission_.plan.notes) say("note: " + note);
+  }
   reuse_ = find_reuse(database, submission_);
 }
 

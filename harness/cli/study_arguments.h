@@ -26,7 +26,7 @@ class PlannedStudy {
  public:
   enum class Purpose { kSubmission, kPreview };
 
-  /// Prints the notes on the file and its plan.
+  /// Prints the notes on the file and, unless it is a preview, on its plan.
   explicit PlannedStudy(const StudyArguments& arguments,
                         Purpose purpose = Purpose::kSubmission);
 

@@ -1,8 +1,9 @@
 #include "runners/extraction/formats.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "model_zoo/table.h"
@@ -13,40 +14,41 @@
 namespace ablate {
 namespace {
 
-std::vector<Exchange> ask_relations(const Task& task,
-                                    const Document& document) {
-  return {
-      {task.question(), answer_listing(GoldRelations(document).named(), task)}};
-}
-
-std::vector<Exchange> ask_relations_and_entities(const Task& task,
-                                                 const Document& document) {
-  auto exchanges = ask_relations(task, document);
-  for (const auto& [type, question] : task.entity_questions()) {
-    const auto wanted = comparable(type);
-    std::vector<Tuple> names;
-    std::set<std::string> seen;
-    for (const auto& mention : document.mentions) {
-      if (comparable(mention.type) == wanted &&
-          seen.insert(comparable(mention.name)).second) {
-        names.push_back({mention.name});
-      }
-    }
-    exchanges.push_back({question, answer_listing(names, task)});
-  }
-  return exchanges;
-}
+enum class Asked { kRelations, kAlsoEntities, kEntitiesFirst, kInSteps };
 
 struct Format {
   std::string_view name;
-  std::vector<Exchange> (*exchanges)(const Task&, const Document&);
-  bool uses_entities;
+  Asked in_training;
+  Asked in_inference;
 };
 
 constexpr Format kFormats[] = {
-    {"plain", ask_relations, false},
-    {"mixed", ask_relations_and_entities, true},
+    {"plain", Asked::kRelations, Asked::kRelations},
+    {"mixed", Asked::kAlsoEntities, Asked::kRelations},
+    {"pipeline", Asked::kAlsoEntities, Asked::kEntitiesFirst},
+    {"stepwise", Asked::kInSteps, Asked::kInSteps},
+    {"hinted", Asked::kEntitiesFirst, Asked::kEntitiesFirst},
 };
+
+Prompting prompting_for(Asked asked) {
+  return {.entity_questions =
+              asked == Asked::kAlsoEntities || asked == Asked::kEntitiesFirst,
+          .entity_block = asked == Asked::kEntitiesFirst,
+          .stepwise = asked == Asked::kInSteps};
+}
+
+Entities gold_entities(const Document& document, const Task& task) {
+  Entities entities;
+  for (const auto& [type, question] : task.entity_questions()) {
+    const auto wanted = comparable(type);
+    std::vector<std::string> names;
+    for (const auto& mention : document.mentions) {
+      if (comparable(mention.type) == wanted) names.push_back(mention.name);
+    }
+    entities.push_back(EntityList::of(type, names, task));
+  }
+  return entities;
+}
 
 /// A misspelt type would otherwise teach the model that there is never any.
 void check_entity_types(const Task& task,
@@ -64,7 +66,9 @@ void check_entity_types(const Task& task,
     throw SettingError(
         place,
         fmt::format("no training document has an entity of type '{}'; {}", type,
-                    suggest(type, {present.begin(), present.end()})));
+                    present.empty()
+                        ? "label entities, or use the format plain"
+                        : suggest(type, {present.begin(), present.end()})));
   }
 }
 
@@ -72,14 +76,56 @@ void check_entity_types(const Task& task,
 
 std::vector<std::string> format_names() { return names_in(kFormats); }
 
-std::vector<Lesson> lessons_for(const Task& task, const std::string& format) {
-  const auto& chosen = entry_named(kFormats, format, "format");
-  const auto documents = task.read("train");
-  if (chosen.uses_entities) check_entity_types(task, documents);
+Prompting training_prompting(const std::string& format) {
+  return prompting_for(entry_named(kFormats, format, "format").in_training);
+}
+
+Prompting inference_prompting(const std::string& format) {
+  return prompting_for(entry_named(kFormats, format, "format").in_inference);
+}
+
+std::string relation_question(const Prompting& prompting, const Task& task) {
+  if (!prompting.stepwise) return task.question();
+  if (auto own = task.stepwise_question(); !own.empty()) return own;
+  const auto types = task.entity_questions();
+  return fmt::format(
+      "{}\nFirst list the entities, with a line for each type ({}). Then "
+      "answer on a line that starts with \"{}:\".",
+      trimmed(task.question()), fmt::join(types | std::views::keys, ", "),
+      kRelationsLabel);
+}
+
+Lesson lesson_for(const Document& document, const Prompting& prompting,
+                  const Task& task) {
+  Exchange relations{{relation_question(prompting, task)},
+                     answer_listing(GoldRelations(document).named(), task)};
+  const auto entities =
+      prompting == Prompting{} ? Entities{} : gold_entities(document, task);
+  if (prompting.entity_block) relations.question.entities = entities;
+  if (prompting.stepwise) {
+    relations.answer = write_steps(entities, relations.answer);
+  }
+  Lesson lesson{document.text, {std::move(relations)}};
+  if (!prompting.entity_questions) return lesson;
+  const auto questions = task.entity_questions();
+  for (const auto& list : entities) {
+    lesson.exchanges.push_back({{questions.at(list.type)}, list.answer()});
+  }
+  return lesson;
+}
+
+std::vector<Lesson> training_lessons(const std::vector<Document>& documents,
+                                     const Prompting& prompting,
+                                     const Task& task) {
+  if (prompting != Prompting{}) check_entity_types(task, documents);
   std::vector<Lesson> lessons;
   lessons.reserve(documents.size());
   for (const auto& document : documents) {
-    lessons.push_back({document.text, chosen.exchanges(task, document)});
+    const bool unlabelled =
+        !document.entities_labelled ||
+        (document.mentions.empty() && !document.relations.empty());
+    lessons.push_back(
+        lesson_for(document, unlabelled ? Prompting{} : prompting, task));
   }
   return lessons;
 }
@@ -88,10 +134,6 @@ std::string digest_of_lessons(const std::vector<Lesson>& lessons) {
   std::string digests;
   for (const auto& lesson : lessons) digests += sha256(to_text(lesson));
   return sha256(digests);
-}
-
-std::string answer_listing(const std::vector<Tuple>& tuples, const Task& task) {
-  return tuples.empty() ? task.empty_answer() : write_tuples(tuples);
 }
 
 }  // namespace ablate

@@ -1,246 +1,237 @@
 #include <fmt/format.h>
 
+#include "runners/extraction/estimates.h"
 #include "runners/extraction/extraction.h"
-#include "runners/extraction/prompts.h"
-#include "runners/extraction/survey.h"
+#include "runners/extraction/preview.h"
 
 namespace ablate {
 namespace {
 
-template <typename Map, typename Make>
-const auto& remembered(Map& memory, const typename Map::key_type& key,
-                       const Make& make) {
-  const auto found = memory.find(key);
-  return (found != memory.end() ? found : memory.emplace(key, make()).first)
-      ->second;
+using Materials = std::vector<const Material*>;
+
+/// A cell, with its defaults filled in.
+struct Setup {
+  Json settings;  // All but `tasks`.
+  RunData* data;
+  const PlannedModel* model;  // Null if a preview cannot reach it.
+
+  bool trained() const { return settings.at("adapter") != kUntuned; }
+};
+
+/// The rule that an evaluation follows, spelled so that equal ones are equal.
+std::string choice_for(const Setup& setup, const Task& task) {
+  if (!setup.trained()) return "last";
+  const std::string choose = setup.settings.at("choose");
+  if (task.scored_splits().size() == 1) {
+    if (choose == "auto" || choose == "last") return "last";
+    throw SettingError(
+        {"choose"},
+        fmt::format("choosing by {} needs a validation split, and the task {} "
+                    "has none; give it one, or set choose to last",
+                    choose, task.name()));
+  }
+  if (setup.settings.at("epochs") == 1) return "last";
+  return choose == "auto" ? "f1" : choose;
 }
 
 class ExtractionPlanner {
  public:
-  explicit ExtractionPlanner(std::string directory)
-      : directory_(std::move(directory)), models_(directory_, plan_) {}
+  explicit ExtractionPlanner(const PlanRequest& request)
+      : request_(request), models_(request.directory, plan_, request.preview) {}
 
-  /// All that can be checked before a large download.
-  Json resolve(const Json& given) {
-    auto settings = resolve_settings(given, extraction_settings());
-    derive_fine_tuning_defaults(settings);
-    if (settings["tasks"].empty()) {
-      throw SettingError({"tasks"}, "tasks must describe at least one task");
+  void add_cell(size_t cell) {
+    const auto setup = resolve(request_.cells[cell]);
+    if (setup.model) first_cells_.try_emplace(setup.model, cell);
+    const auto& tasks = setup.data->tasks();
+    std::vector<const Job*> trainings;  // For each task.
+    std::vector<const Job*> evaluations;
+    for (const auto& task : tasks) {
+      if (setup.trained() && setup.settings.at("training") == "separate") {
+        trainings.push_back(&training(setup, {&task, 1}));
+      } else if (setup.trained()) {
+        trainings.push_back(trainings.empty() ? &training(setup, tasks)
+                                              : trainings.front());
+      }
+      evaluations.push_back(&evaluation(setup, task));
     }
-    for (auto [name, task] : settings["tasks"].items()) {
-      task = resolve_task(name, task);
+    if (request_.preview) {
+      preview_.add_cell(setup.settings, *setup.data, setup.model);
     }
-    for (const auto& task : tasks_in(settings)) {
-      if (settings["adapter"] != kUntuned) training_data(task, settings);
-      evaluation_data(task);
+
+    const auto run = plan_.cell(setup.settings, {setup.data->settings_part()});
+    for (const auto seed : request_.seeds) {
+      plan_.start_run(run);
+      for (size_t i = 0; i < tasks.size(); ++i) {
+        std::vector<std::string> needs;
+        if (setup.trained()) needs = {plan_.add_job(*trainings[i], seed)};
+        plan_.add_job(*evaluations[i], std::nullopt, needs);
+      }
     }
-    models_.check(settings);
-    return settings;
   }
 
-  void add_run(Json settings, std::int64_t seed) {
-    const auto& model = models_.fetch(settings);
-    if (const auto most = model.architecture.positions;
-        settings["max_length"] > most) {
-      settings["max_length"] = most;
-      plan_.add_note(
-          fmt::format("max_length is lowered to {} for {}, the most it reads.",
-                      most, display(settings["model"])));
-    }
-    plan_.start_run(settings);
-    const auto tasks = tasks_in(settings);
-    const bool trained = settings["adapter"] != kUntuned;
-    const bool joint = settings["training"] == "joint";
-    std::vector<std::string> needs;
-    if (trained && joint) needs = {add_training(settings, model, tasks, seed)};
-    for (const auto& task : tasks) {
-      if (trained && !joint) {
-        needs = {add_training(settings, model, {task}, seed)};
-      }
-      add_evaluation(settings, model, task, needs);
+  /// Last, so that no mistake in the study waits for a large download.
+  /// `cell` follows the model that is being fetched.
+  void fetch_weights(size_t& cell) {
+    for (const auto& [model, first] : first_cells_) {
+      cell = first;
+      models_.fetch_weights(*model);
     }
   }
 
   Plan finish() && {
-    return std::move(plan_).finish({"f1", "precision", "recall"});
+    auto plan = std::move(plan_).finish({"f1", "precision", "recall"});
+    if (request_.preview) {
+      plan.sections = preview_.sections();
+      plan.hardware = "one core of this machine";
+      plan.unchecked = models_.unreachable();
+    }
+    return plan;
   }
 
  private:
-  std::vector<Task> tasks_in(const Json& settings) const {
-    std::vector<Task> tasks;
-    for (const auto& [name, task] : settings.at("tasks").items()) {
-      tasks.emplace_back(name, task, directory_);
+  Setup resolve(const Json& cell) {
+    auto given = request_.shared;
+    given.update(cell);
+    auto settings = resolve_settings(given, extraction_settings());
+    derive_fine_tuning_defaults(settings);
+    if (settings.value("holdout", Json()).is_string()) {
+      settings["holdout"] = Json::array({settings["holdout"]});
     }
-    return tasks;
-  }
+    const Json source{{"tasks", std::move(settings["tasks"])},
+                      {"holdout", settings.value("holdout", Json::array())},
+                      {"overlap", settings["overlap"]}};
+    settings.erase("tasks");
+    auto& data = data_.try_emplace(source, source, request_.directory, plan_)
+                     .first->second;
 
-  const Survey& training_data(const Task& task, const Json& settings) {
-    const std::string format = settings.at("format");
-    return remembered(training_surveys_, {format, task.settings()},
-                      [&] { return survey_training(task, format, plan_); });
-  }
-
-  const Survey& evaluation_data(const Task& task) {
-    return remembered(evaluation_surveys_, {task.name(), task.settings()},
-                      [&] { return survey_evaluation(task, plan_); });
-  }
-
-  /// Also refuses a length that leaves no room for text. In training, which
-  /// has no `max_new_tokens`, that goes by the longest answer.
-  const Extent& extent_of(const Survey& survey, const PlannedModel& model,
-                          const Json& job_settings) {
-    const size_t max_length = job_settings.at("max_length");
-    const size_t new_tokens = job_settings.value("max_new_tokens", 0);
-    return remembered(extents_, {&survey, &model, max_length, new_tokens}, [&] {
-      const auto& [question, answer] = survey.longest_exchange;
-      try {
-        make_prompt(
-            model.chat, "", question, max_length,
-            new_tokens > 0 ? new_tokens : model.chat.answer(answer).size());
-      } catch (const InputError& error) {
-        throw SettingError(
-            {"max_length"},
-            fmt::format("{}; raise max_length{}", error.what(),
-                        new_tokens > 0 ? " or lower max_new_tokens" : ""));
-      }
-      return measure(survey, model.chat, max_length);
-    });
+    const auto* model = models_.find(settings);
+    if (model && settings["max_length"] > model->architecture.positions) {
+      settings["max_length"] = model->architecture.positions;
+      plan_.add_note(fmt::format(
+          "max_length is lowered to {} for {}, the most it reads.",
+          model->architecture.positions, display(settings["model"])));
+    }
+    return {std::move(settings), &data, model};
   }
 
   /// A job is told only the settings in its key, so no other can affect it.
-  void describe(Job& job, const Json& identity, const PlannedModel& model) {
-    job.payload = {{"runner", "extraction"},
-                   {"kind", job.kind},
-                   {"recipe", identity.at("recipe")},
-                   {"settings", identity.at("settings")},
-                   {"model", model.folder},
-                   {"directory", directory_}};
-    job.precision = identity.at("settings").at("precision");
-    job.device = identity.at("settings").value("device", "auto");
-    job.inputs = model.inputs;
+  Json identity_of(const char* kind, int recipe, const Setup& setup,
+                   Json own_settings) const {
+    const auto& settings = setup.settings;
+    return {{"runner", "extraction"},
+            {"kind", kind},
+            {"recipe", recipe},
+            {"settings", std::move(own_settings)},
+            {"model", setup.model ? setup.model->identity
+                                  : Json::array({settings.at("model"),
+                                                 settings.at("revision")})}};
   }
 
-  static void add_task(Job& job, const Task& task, const Survey& survey) {
-    job.payload["tasks"][task.name()] = task.settings();
-    for (const size_t input : survey.inputs) {
-      if (std::ranges::count(job.inputs, input) == 0)
-        job.inputs.push_back(input);
+  Job describe(const Json& identity, const Setup& setup,
+               const Materials& materials, const Cost& cost) const {
+    Job job{.kind = identity.at("kind"),
+            .payload = {{"directory", request_.directory}},
+            .precision = setup.settings.at("precision"),
+            .device = setup.settings.at("device"),
+            .memory = cost.memory,
+            .disk = cost.disk,
+            .work = cost.work,
+            .seconds = request_.preview && setup.model ? seconds_for(cost) : 0};
+    for (const char* key : {"runner", "kind", "recipe", "settings"}) {
+      job.payload[key] = identity.at(key);
     }
+    job.payload.update(execution_settings(setup.settings));
+    std::set<size_t> inputs;
+    std::set<size_t> parts;
+    if (setup.model) {
+      job.payload["model"] = setup.model->folder;
+      inputs.insert(setup.model->inputs.begin(), setup.model->inputs.end());
+    }
+    for (const auto* material : materials) {
+      inputs.insert(material->data->inputs.begin(),
+                    material->data->inputs.end());
+      parts.insert(material->part);
+    }
+    job.inputs.assign(inputs.begin(), inputs.end());
+    job.parts.assign(parts.begin(), parts.end());
+    return job;
   }
 
-  std::string add_training(const Json& settings, const PlannedModel& model,
-                           const std::vector<Task>& tasks, std::int64_t seed) {
-    const auto own = canonical_training_settings(
-        settings, extraction_settings(),
-        modules_for(model.architecture, settings.at("targets")));
-    std::multiset<std::string> data;
+  const Job& training(const Setup& setup, std::span<const Task> tasks) {
+    const auto& settings = setup.settings;
+    const std::string format = settings.at("format");
+    const std::vector<std::string> targets = settings.at("targets");
+    auto identity = identity_of(
+        "train", kExtractionTrainingRecipe, setup,
+        canonical_training_settings(
+            settings, extraction_settings(),
+            setup.model ? modules_for(setup.model->architecture, targets)
+                        : targets));
+    Materials materials;
+    std::multiset<std::string> digests;
     for (const auto& task : tasks) {
-      data.insert(training_data(task, settings).digest);
+      materials.push_back(&setup.data->material(task, "train", format));
+      digests.insert(materials.back()->digest);
     }
-    const Json identity{{"runner", "extraction"},
-                        {"recipe", kExtractionTrainingRecipe},
-                        {"model", model.identity},
-                        {"settings", own},
-                        {"data", data},
-                        {"seed", seed}};
-    return plan_.add_job({.kind = "train"}, identity, [&](Job& job) {
-      describe(job, identity, model);
-      job.payload["seed"] = seed;
-      job.payload["format"] = settings.at("format");
-      job.payload.update(execution_settings(settings));
-      job.work = 0;
-      for (const auto& task : tasks) {
-        const auto& survey = training_data(task, settings);
-        add_task(job, task, survey);
-        const auto& extent = extent_of(survey, model, own);
-        const auto cost = training_cost(
-            model, precision_type(job.precision), adapter_options_in(own),
-            extent.batch_of(own.at("micro_batch")), extent.total,
-            settings.at("gradient_checkpointing"));
-        job.memory = std::max(job.memory, cost.memory);
-        job.work += cost.work * own.at("epochs").get<double>();
-      }
+    identity["data"] = digests;
+    return plan_.pattern(identity, [&] {
+      auto job = describe(
+          identity, setup, materials,
+          setup.model ? estimates_.training(
+                            *setup.model, identity["settings"], materials,
+                            settings.at("gradient_checkpointing"))
+                      : Cost{});
+      job.payload["prompting"] = training_prompting(format);
+      return job;
     });
   }
 
-  void add_evaluation(const Json& settings, const PlannedModel& model,
-                      const Task& task, const std::vector<std::string>& needs) {
-    const auto own =
-        settings_deciding(kEvaluation, settings, extraction_settings());
-    const auto& survey = evaluation_data(task);
+  const Job& evaluation(const Setup& setup, const Task& task) {
+    const auto& settings = setup.settings;
+    const std::string format = settings.at("format");
+    auto identity = identity_of(
+        "evaluate", kExtractionEvaluationRecipe, setup,
+        settings_deciding(kEvaluation, settings, extraction_settings()));
+    identity["settings"]["choose"] = choice_for(setup, task);
     // The task's name is in its results, and so in its key.
-    const Json identity{
-        {"runner", "extraction"},  {"recipe", kExtractionEvaluationRecipe},
-        {"model", model.identity}, {"settings", own},
-        {"data", survey.digest},   {"task", task.name()}};
-    const Job outline{.kind = "evaluate", .needs = needs, .scored = true};
-    plan_.add_job(outline, identity, [&](Job& job) {
-      describe(job, identity, model);
-      job.payload.update(execution_settings(settings));
-      add_task(job, task, survey);
-      auto extent = extent_of(survey, model, own);
-      if (needs.empty()) {
-        // An untuned model seldom stops early.
-        extent.total.written = own.at("max_new_tokens").get<double>() *
-                               static_cast<double>(survey.documents);
-      }
-      const auto cost = generation_cost(
-          model, precision_type(job.precision), !needs.empty(),
-          extent.batch_of(own.at("generation_batch")), extent.total);
-      job.memory = cost.memory;
-      job.work = cost.work;
+    identity["task"] = task.name();
+    const size_t epochs =
+        setup.trained() ? settings.at("epochs").get<size_t>() : 0;
+    identity["epochs"] = epochs;
+    Materials materials;
+    for (const auto& split : task.scored_splits()) {
+      materials.push_back(&setup.data->material(task, split, format));
+      identity["data"][split] = materials.back()->digest;
+    }
+    return plan_.pattern(identity, [&] {
+      auto job = describe(identity, setup, materials,
+                          setup.model ? estimates_.evaluation(
+                                            *setup.model, identity["settings"],
+                                            materials, epochs)
+                                      : Cost{});
+      job.scored = true;
+      job.payload["prompting"] = materials.front()->prompting;
+      return job;
     });
   }
 
-  std::string directory_;
+  const PlanRequest& request_;
   PlanBuilder plan_;
   ModelCatalogue models_;
-  std::map<std::pair<std::string, Json>, Survey> training_surveys_;
-  std::map<std::pair<std::string, Json>, Survey> evaluation_surveys_;
-  std::map<std::tuple<const Survey*, const PlannedModel*, size_t, size_t>,
-           Extent>
-      extents_;
+  std::map<const PlannedModel*, size_t> first_cells_;
+  std::map<Json, RunData> data_;
+  Estimates estimates_;
+  Preview preview_;
 };
 
 }  // namespace
 
-const SettingTable& extraction_settings() {
-  static const auto table = [] {
-    auto all = fine_tuning_settings();
-    const SettingTable own{
-        {"tasks", nullptr, map_of(any_map()),
-         "a name for each task, with its files, fields and question"},
-        {"format", "plain", one_of(format_names()),
-         "what is asked about a training document"},
-        {"training", "separate", one_of({"separate", "joint"}),
-         "an adapter for each task, or one for all"},
-        {"max_length", 2048, whole_number(1, 1 << 20),
-         "the most tokens in a prompt and its answer", kBoth},
-        {"max_new_tokens", 256, whole_number(1, 1 << 16),
-         "the most tokens in a generated answer", kEvaluation},
-        {"generation_batch", 16, whole_number(1, 1024),
-         "answers generated at once", kEvaluation},
-    };
-    all.insert(all.end(), own.begin(), own.end());
-    return all;
-  }();
-  return table;
-}
-
 std::variant<Plan, PlanRefusal> plan_extraction(const PlanRequest& request) {
-  ExtractionPlanner planner(request.directory);
+  ExtractionPlanner planner(request);
   size_t cell = 0;
   try {
-    std::vector<Json> resolved;
-    for (cell = 0; cell < request.cells.size(); ++cell) {
-      auto given = request.shared;
-      given.update(request.cells[cell]);
-      resolved.push_back(planner.resolve(given));
-    }
-    for (cell = 0; cell < request.cells.size(); ++cell) {
-      for (const auto seed : request.seeds)
-        planner.add_run(resolved[cell], seed);
-    }
+    for (; cell < request.cells.size(); ++cell) planner.add_cell(cell);
+    if (!request.preview) planner.fetch_weights(cell);
   } catch (const SettingError& error) {
     return PlanRefusal{cell, error.path(), error.what()};
   }

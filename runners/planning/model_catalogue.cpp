@@ -1,46 +1,64 @@
 #include "runners/planning/model_catalogue.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "runners/planning/settings.h"
 
 namespace ablate {
 
-void ModelCatalogue::check(const Json& settings) { entry_for(settings); }
+namespace {
 
-ModelCatalogue::Entry& ModelCatalogue::entry_for(const Json& settings) {
-  const std::pair<std::string, std::string> name(settings.at("model"),
-                                                 settings.at("revision"));
-  if (!entries_.contains(name)) {
-    blaming({"model"}, [&] {
-      ModelSource source(name.first, name.second, study_folder_);
-      auto architecture = read_architecture(source.folder());
-      entries_.emplace(name, Entry{std::move(source), std::move(architecture)});
-    });
-  }
-  return entries_.at(name);
+void fetch_and_check_weights(ModelSource& source) {
+  source.fetch_weights();
+  // In the stored type, loading reads only headers and checks every shape.
+  const Weights stored(source.folder(), {});
+  load_model(source.folder(), {.type = stored.stored_type()});
 }
 
-const PlannedModel& ModelCatalogue::fetch(const Json& settings) {
-  auto& entry = entry_for(settings);
-  if (entry.fetched) return *entry.fetched;
-  return blaming({"model"}, [&]() -> const PlannedModel& {
-    auto& source = entry.source;
-    source.fetch_weights();
-    const auto folder = source.folder();
+}  // namespace
 
-    // In the stored type, loading reads only headers and checks every shape.
-    const Weights stored(folder, {});
-    load_model(folder, {.type = stored.stored_type()});
-
-    std::vector<size_t> inputs;
-    if (!source.inputs().empty()) {
-      inputs.push_back(plan_.add_inputs(source.inputs()));
+const PlannedModel* ModelCatalogue::find(const Json& settings) {
+  const std::string name = settings.at("model");
+  const std::string revision = settings.at("revision");
+  const auto [entry, fresh] = models_.try_emplace({name, revision});
+  auto& model = entry->second;
+  if (!fresh) return model ? &*model : nullptr;
+  return blaming({"model"}, [&]() -> const PlannedModel* {
+    try {
+      ModelSource source(name, revision, study_folder_);
+      const auto* found = &model.emplace(inspect(source));
+      if (found->inputs.empty()) unfetched_.emplace(found, std::move(source));
+      return found;
+    } catch (const ModelUnreachable& error) {
+      if (!preview_) throw;
+      unreachable_.push_back(fmt::format(
+          "{}: its architecture, lengths, memory, time and finished jobs. "
+          "Cause: {}",
+          name, error.what()));
+      return nullptr;
     }
-    return entry.fetched.emplace(PlannedModel{
-        folder.string(), source.identity(), inputs, entry.architecture,
-        stored.stored_bytes(), stored.stored_type(), Chat(folder)});
   });
+}
+
+PlannedModel ModelCatalogue::inspect(ModelSource& source) {
+  auto architecture = read_architecture(source.folder());
+  // A folder is known by its weights. A missing tokenizer is refused there too.
+  const bool local = !source.inputs().empty();
+  if (local || !exists(source.folder() / "tokenizer.json")) {
+    fetch_and_check_weights(source);
+  }
+  std::vector<size_t> inputs;
+  if (local) inputs.push_back(plan_.add_inputs(source.inputs()));
+  return {source.folder().string(), source.identity(), std::move(inputs),
+          std::move(architecture), Chat(source.folder())};
+}
+
+void ModelCatalogue::fetch_weights(const PlannedModel& model) {
+  if (auto source = unfetched_.extract(&model)) {
+    blaming({"model"}, [&] { fetch_and_check_weights(source.mapped()); });
+  }
 }
 
 std::vector<std::string> modules_for(const Architecture& architecture,

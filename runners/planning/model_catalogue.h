@@ -10,14 +10,12 @@
 
 namespace ablate {
 
-/// A model whose files are on this machine, and were found to be usable.
+/// A model whose configuration and tokenizer are here, and are usable.
 struct PlannedModel {
   std::string folder;
   Json identity;
   std::vector<size_t> inputs;  // Places in Plan::input_sets.
   Architecture architecture;
-  std::int64_t stored_bytes;
-  c10::ScalarType stored_type;
   Chat chat;
 };
 
@@ -25,26 +23,32 @@ struct PlannedModel {
 /// SettingErrors.
 class ModelCatalogue {
  public:
-  ModelCatalogue(std::filesystem::path study_folder, PlanBuilder& plan)
-      : study_folder_(std::move(study_folder)), plan_(plan) {}
+  ModelCatalogue(std::filesystem::path study_folder, PlanBuilder& plan,
+                 bool preview)
+      : study_folder_(std::move(study_folder)),
+        plan_(plan),
+        preview_(preview) {}
 
-  /// Refuses a missing or unsupported model without downloading its weights.
-  void check(const Json& settings);
+  /// Downloads no weights. Null if this is a preview and the Hub does not
+  /// give the model.
+  const PlannedModel* find(const Json& settings);
 
-  const PlannedModel& fetch(const Json& settings);
+  /// Of a model that find() gave.
+  void fetch_weights(const PlannedModel& model);
+
+  /// A sentence for each model that find() could not give.
+  const std::vector<std::string>& unreachable() const { return unreachable_; }
 
  private:
-  struct Entry {
-    ModelSource source;
-    Architecture architecture;
-    std::optional<PlannedModel> fetched;
-  };
-
-  Entry& entry_for(const Json& settings);
+  PlannedModel inspect(ModelSource& source);
 
   std::filesystem::path study_folder_;
   PlanBuilder& plan_;
-  std::map<std::pair<std::string, std::string>, Entry> entries_;
+  bool preview_;
+  std::map<std::pair<std::string, std::string>, std::optional<PlannedModel>>
+      models_;
+  std::map<const PlannedModel*, ModelSource> unfetched_;
+  std::vector<std::string> unreachable_;
 };
 
 /// The modules that target names such as "q" mean in this architecture.

@@ -13,25 +13,12 @@ using ::testing::ElementsAre;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 
-class Extraction : public TinyStudy {
- protected:
-  /// The events file of the run's last job.
-  std::filesystem::path run_all(const std::string& patch) {
-    std::filesystem::path folder;
-    for (const auto& job : plan({patch}).jobs) folder = run(job);
-    return folder / "events";
-  }
-
-  Task task() const {
-    return {"effects", resolve_task("effects", base["tasks"]["effects"]),
-            scratch.path()};
-  }
-};
+class Extraction : public TinyStudy {};
 
 // The end token is also this model's pad token.
 TEST_F(Extraction, TrainingTeachesTheAnswersAndWhereTheyEnd) {
-  const auto examples = events_in<ExampleEvent>(
-      run_all(R"({"epochs": 150, "batch": 3, "micro_batch": 3, "rank": 16})"));
+  const auto examples = examples_of(
+      R"({"epochs": 150, "batch": 3, "micro_batch": 3, "rank": 16})");
   ASSERT_EQ(examples.size(), 3);
   for (const auto& example : examples) {
     EXPECT_EQ(example.output, example.gold);
@@ -54,13 +41,13 @@ TEST_F(Extraction, RecipesComputeWhatTheirVersionsDid) {
        events_in<PointsEvent>(run(planned.jobs[0]) / "events")) {
     losses.push_back(points.metrics.at("loss"));
   }
-  EXPECT_EQ(kExtractionTrainingRecipe, 1);
+  EXPECT_EQ(kExtractionTrainingRecipe, 2);
   EXPECT_THAT(losses, ::testing::Pointwise(DoubleNear(1e-3),
-                                           {6.5176, 5.6490, 5.5000, 4.3769}));
+                                           {6.6212, 5.9432, 5.5154, 4.7490}));
 
-  const auto untuned = events_in<ExampleEvent>(
-      run_all(R"({"adapter": "none", "max_new_tokens": 8})"));
-  EXPECT_EQ(kExtractionEvaluationRecipe, 1);
+  const auto untuned =
+      examples_of(R"({"adapter": "none", "max_new_tokens": 8})");
+  EXPECT_EQ(kExtractionEvaluationRecipe, 2);
   EXPECT_EQ(sha256(*untuned[0].output + *untuned[2].output).substr(0, 12),
             "fe3aaa94e415");
 }
@@ -100,8 +87,7 @@ TEST_F(Extraction, AnActivationOf70000DivergesOnlyInFp16) {
   EXPECT_THAT(
       causes(R"({"precision": "fp16", "adapter": "none"})"),
       ElementsAre("the logits are not finite at step 1 of decoding, in fp16"));
-  EXPECT_EQ(events_in<ExampleEvent>(run_all(R"({"precision": "bf16"})")).size(),
-            3);
+  EXPECT_EQ(examples_of(R"({"precision": "bf16"})").size(), 3);
 }
 
 TEST_F(Extraction, ALongTextIsCutButNeverTheQuestionOrTheGold) {
@@ -114,7 +100,7 @@ TEST_F(Extraction, ALongTextIsCutButNeverTheQuestionOrTheGold) {
   scratch.write("test.jsonl", corpus);
   base["model"] = tiny_model("gpt2");  // It cannot read past 256 positions.
   const auto planned = plan({"{}"});
-  EXPECT_THAT(planned.notes, ElementsAre(HasSubstr("lowered to 256")));
+  EXPECT_THAT(planned.notes, ::testing::Contains(HasSubstr("lowered to 256")));
   EXPECT_EQ(events_in<FactsEvent>(run(planned.jobs[0]) / "events")
                 .at(0)
                 .facts["truncated_training_prompts"],
@@ -127,33 +113,21 @@ TEST_F(Extraction, ALongTextIsCutButNeverTheQuestionOrTheGold) {
 
   const Chat chat(tiny_model("gpt2"));
   for (size_t limit = 60; limit < 70; ++limit) {
-    const auto prompt = make_prompt(chat, text, "Side effects?", limit, 10);
+    const auto prompt = make_prompt(chat, text, {"Side effects?"}, limit, 10);
     EXPECT_LE(prompt.tokens.size(), limit - 10);
     EXPECT_GE(prompt.tokens.size(), limit - 14);
     EXPECT_TRUE(is_utf8(prompt.user_turn));
   }
 }
 
-TEST_F(Extraction, MixedAddsAQuestionForEachEntityType) {
-  EXPECT_EQ(lessons_for(task(), "plain")[0].exchanges.size(), 1);
-  const auto lessons = lessons_for(task(), "mixed");
-  EXPECT_EQ(Json(lessons[0].exchanges), Json::parse(R"x([
-      {"question": "Side effects?", "answer": "(Velamine, rash)"},
-      {"question": "Which drugs?", "answer": "(Velamine)"}])x"));
-  EXPECT_EQ(lessons[1].exchanges[1].answer, "None.");
-}
-
-TEST_F(Extraction, UnparseableOutputIsCountedAndItsTuplesStillScore) {
-  const GoldRelations gold({.relations = {{{"a"}, {"b"}}}});
-  const auto score = [&](const std::string& output) {
-    auto counts = score_output(output, gold, task());
-    return std::vector{counts["tp"], counts["fp"], counts["unparseable"]};
-  };
-  EXPECT_THAT(score("(a, b), (a, c)"), ElementsAre(1, 1, 0));
-  EXPECT_THAT(score(" none."), ElementsAre(0, 0, 0));
-  EXPECT_THAT(score(""), ElementsAre(0, 0, 1));
-  EXPECT_THAT(score("I think (a, b)"), ElementsAre(1, 0, 1));
-  EXPECT_THAT(score("(a, b, c)"), ElementsAre(0, 1, 1));
+TEST_F(Extraction, InferenceShowsThePromptThatTrainingDid) {
+  const Chat chat(tiny_model("llama"));
+  const auto lesson = lesson_for(task().read("train")[0], {}, task());
+  const auto taught =
+      make_prompt(chat, lesson.text, lesson.exchanges[0].question, 2048, 9);
+  const auto shown = *examples_of(R"({"adapter": "none"})")[0].input;
+  EXPECT_EQ(chat.prompt(shown), taught.tokens);
+  EXPECT_EQ(std::ranges::count(taught.tokens, 0), 1);  // The start token.
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "runners/extraction/extraction.h"
+#include "runners/extraction/formats.h"
 #include "tests/runners/study.h"
 
 namespace ablate::testing {
@@ -23,13 +23,6 @@ class Planning : public TinyStudy {
     const auto after = keys(patch);
     if (after[0] != before[0]) return after[1] != before[1] ? "both" : "train";
     return after[1] != before[1] ? "evaluate" : "nothing";
-  }
-
-  std::string refusal(const std::string& patch) const {
-    const PlanRefusal refused = ask({"{}", patch}).at("refusal");
-    EXPECT_EQ(refused.cell, 1);
-    return fmt::format("{}: {}", fmt::join(refused.setting, "."),
-                       refused.message);
   }
 };
 
@@ -69,7 +62,8 @@ TEST_F(Planning, KeysCoverExactlyWhatDecidesAResult) {
        {R"({"lr_ratio": 2})", R"({"rank": 8, "alpha": 16})",
         R"({"checkpoint_seconds": 1})", R"({"training": "joint"})",
         R"({"model": "llama"})", R"({"max_length": 9999})",
-        R"({"micro_batch": 64})",
+        R"({"micro_batch": 64})", R"({"choose": "last"})",
+        R"({"device": "cpu"})", R"({"gradient_checkpointing": true})",
         R"({"targets": ["down", "up", "gate", "o", "v", "k", "q", "q"]})",
         R"({"format": "mixed", "tasks": {"effects": {"entity_types": null}}})",
         R"({"tasks": {"effects": {"train": "moved.jsonl"}}})",
@@ -134,6 +128,43 @@ TEST_F(Planning, TasksTrainSeparatelyOrJointlyWhateverTheirNames) {
   EXPECT_TRUE(trained_weights(joint) == weights);
 }
 
+TEST_F(Planning, FormatsShareEveryJobThatTheyCan) {
+  const auto in = [&](const std::string& format) {
+    return keys(to_text({{"format", format}}));
+  };
+  EXPECT_EQ(redone(in("mixed"), R"({"format": "pipeline"})"), "evaluate");
+  std::set<std::string> trainings;
+  for (const auto& format : format_names()) trainings.insert(in(format)[0]);
+  EXPECT_EQ(trainings.size(), 4);
+
+  base["adapter"] = "none";
+  EXPECT_EQ(in("mixed"), in("plain"));
+  EXPECT_EQ(in("hinted"), in("pipeline"));
+  EXPECT_NE(in("hinted"), in("plain"));
+  EXPECT_NE(in("stepwise"), in("plain"));
+
+  base["adapter"] = "lora";
+  base["tasks"]["effects"].erase("entity_types");
+  for (const auto& format : format_names()) EXPECT_EQ(in(format), in("plain"));
+}
+
+TEST_F(Planning, CellsPlannedTogetherGetWhatEachWouldAlone) {
+  const std::vector<std::string> patches{
+      "{}", R"({"adapter": "lora_plus", "rank": 2})", R"({"adapter": "full"})",
+      R"({"format": "hinted", "precision": "bf16", "holdout": "test.jsonl"})",
+      R"({"tasks": {"effects": {"limit": {"train": 1, "test": 2}}}})"};
+  const auto together = plan(patches);
+  for (size_t i = 0; i < patches.size(); ++i) {
+    const auto alone = plan({patches[i]});
+    EXPECT_EQ(together.runs[i].settings, alone.runs[0].settings);
+    for (const auto& job : alone.jobs) {
+      const auto same = std::ranges::find(together.jobs, job.key, &Job::key);
+      ASSERT_NE(same, together.jobs.end());
+      EXPECT_EQ(same->payload, job.payload);
+    }
+  }
+}
+
 TEST_F(Planning, RefusalsNameTheSettingTheCauseAndTheFix) {
   for (const auto& [patch, expected] :
        std::vector<std::pair<std::string, std::string>>{
@@ -158,6 +189,9 @@ TEST_F(Planning, RefusalsNameTheSettingTheCauseAndTheFix) {
            {R"({"tasks": {"effects": {"test": "gone"}}})",
             "tasks.effects.test: cannot read " + (scratch / "gone").string() +
                 ": No such file or directory"},
+           {R"({"choose": "loss"})",
+            "choose: choosing by loss needs a validation split, and the task "
+            "effects has none; give it one, or set choose to last"},
            {R"({"format": "mixed",
                 "tasks": {"effects": {"entity_types": {"drugs": "?"}}}})",
             "tasks.effects.entity_types.drugs: no training document has an "

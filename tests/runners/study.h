@@ -1,8 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include "runners/dispatch/dispatch.h"
+#include "runners/extraction/extraction.h"
 #include "schema/events.h"
 #include "tests/model_zoo/tensors.h"
 
@@ -19,7 +22,8 @@ std::vector<Kind> events_in(const std::filesystem::path& file) {
   return found;
 }
 
-/// An extraction study of the tiny Llama on three documents.
+/// An extraction study of the tiny Llama, tested on its three training
+/// documents.
 class TinyStudy : public ::testing::Test {
  protected:
   static constexpr auto kCorpus =
@@ -41,8 +45,10 @@ class TinyStudy : public ::testing::Test {
   /// Each run's settings are the base with a JSON merge patch.
   Json ask(const std::vector<std::string>& patches,
            const std::vector<std::int64_t>& seeds = {1}) const {
-    PlanRequest request{
-        .runner = "extraction", .directory = scratch.path(), .seeds = seeds};
+    PlanRequest request{.runner = "extraction",
+                        .directory = scratch.path(),
+                        .seeds = seeds,
+                        .preview = preview};
     for (const auto& patch : patches) {
       auto settings = base;
       settings.merge_patch(Json::parse(patch));
@@ -73,6 +79,28 @@ class TinyStudy : public ::testing::Test {
     return folders[job.key] = folder;
   }
 
+  /// What the run's last job reports, after those before it.
+  std::vector<ExampleEvent> examples_of(const std::string& patch) {
+    std::filesystem::path folder;
+    for (const auto& job : plan({patch}).jobs) {
+      folder = folders.contains(job.key) ? folders[job.key] : run(job);
+    }
+    return events_in<ExampleEvent>(folder / "events");
+  }
+
+  /// Its setting's path and its message.
+  std::string refusal(const std::string& patch) const {
+    const PlanRefusal refused = ask({"{}", patch}).at("refusal");
+    EXPECT_EQ(refused.cell, 1);
+    return fmt::format("{}: {}", fmt::join(refused.setting, "."),
+                       refused.message);
+  }
+
+  Task task() const {
+    return {"effects", resolve_task("effects", base["tasks"]["effects"]),
+            scratch.path()};
+  }
+
   std::string trained_weights(const std::string& patch) {
     const auto file = epochs_in(run(plan({patch}).jobs.at(0))).back().weights;
     std::string bytes;
@@ -85,12 +113,13 @@ class TinyStudy : public ::testing::Test {
 
   ScratchFolder scratch;
   Json base = Json::parse(R"({
-    "lr": 0.01, "batch": 2, "epochs": 2, "max_new_tokens": 24,
+    "lr": 0.01, "batch": 2, "epochs": 2, "max_new_tokens": 24, "overlap": "keep",
     "tasks": {"effects": {
       "train": "train.jsonl", "test": "test.jsonl", "fields": ["drug", "effect"],
       "question": "Side effects?", "entity_types": {"drug": "Which drugs?"}}}})");
   std::map<std::string, std::filesystem::path> folders;
   int attempts = 0;
+  bool preview = false;
 };
 
 }  // namespace ablate::testing

@@ -1,0 +1,116 @@
+#include "harness/cli/plan_jobs.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "schema/wording.h"
+
+namespace ablate {
+namespace {
+
+struct JobTally {
+  std::string kind;
+  std::int64_t jobs = 0;
+  std::int64_t done = 0;
+
+  // For one seed.
+  std::int64_t distinct = 0;
+  std::int64_t unshared = 0;
+
+  // Of the jobs to run.
+  std::int64_t estimated = 0;
+  std::int64_t memory = 0;
+  double disk = 0;
+  double seconds = 0;
+  double longest = 0;
+};
+
+std::string noun_for(const std::string& kind) {
+  if (kind == "train") return "training";
+  return kind == "evaluate" ? "evaluation" : kind;
+}
+
+std::vector<JobTally> tally_jobs(const Submission& submission,
+                                 const Reuse& reuse) {
+  const auto& plan = submission.plan;
+  std::vector<JobTally> tallies;
+  std::unordered_map<std::string_view, size_t> tally_of;
+  for (const auto& job : plan.jobs) {
+    auto tally = std::ranges::find(tallies, job.kind, &JobTally::kind);
+    if (tally == tallies.end())
+      tally = tallies.insert(tally, JobTally{job.kind});
+    tally_of[job.key] = tally - tallies.begin();
+    ++tally->jobs;
+    if (reuse.finished_jobs.contains(job.key)) {
+      ++tally->done;
+    } else if (job.memory > 0) {
+      ++tally->estimated;
+      tally->memory = std::max(tally->memory, job.memory);
+      tally->disk += static_cast<double>(job.disk);
+      tally->seconds += job.seconds;
+      tally->longest = std::max(tally->longest, job.seconds);
+    }
+  }
+  std::unordered_set<std::string_view> seen;
+  for (size_t run = 0; run < plan.runs.size();
+       run += submission.study.seeds.size()) {
+    for (const auto& key : plan.runs[run].jobs) {
+      auto& tally = tallies[tally_of.at(key)];
+      ++tally.unshared;
+      tally.distinct += seen.insert(key).second ? 1 : 0;
+    }
+  }
+  return tallies;
+}
+
+std::string count_line(const JobTally& tally) {
+  return fmt::format(
+      "{} a seed{}: {} in all, {} reused",
+      count_of(tally.distinct, "distinct " + noun_for(tally.kind)),
+      tally.unshared > tally.distinct
+          ? fmt::format(" ({} if cells shared none)", tally.unshared)
+          : "",
+      tally.jobs, tally.done);
+}
+
+std::string estimate_line(const JobTally& tally) {
+  std::vector<std::string> parts;
+  if (tally.seconds > 0) {
+    parts.push_back(fmt::format("about {} (the longest {})",
+                                format_duration(tally.seconds),
+                                format_duration(tally.longest)));
+  }
+  parts.push_back(fmt::format("up to {} of memory each",
+                              format_bytes(static_cast<double>(tally.memory))));
+  if (tally.disk > 0) parts.push_back(format_bytes(tally.disk) + " of disk");
+  return fmt::format("  {}{}",
+                     tally.estimated < tally.jobs - tally.done
+                         ? fmt::format("for {} of them: ", tally.estimated)
+                         : "",
+                     fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+std::vector<std::string> job_lines(const Submission& submission,
+                                   const Reuse& reuse) {
+  std::vector<std::string> lines;
+  double seconds = 0;
+  for (const auto& tally : tally_jobs(submission, reuse)) {
+    lines.push_back(count_line(tally));
+    if (tally.estimated > 0) lines.push_back(estimate_line(tally));
+    seconds += tally.seconds;
+  }
+  if (seconds > 0) {
+    lines.push_back(fmt::format("Together about {} on {}",
+                                format_duration(seconds),
+                                submission.plan.hardware));
+  }
+  return lines;
+}
+
+}  // namespace ablate

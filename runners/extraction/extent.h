@@ -1,0 +1,37 @@
+#pragma once
+
+// How many tokens a split comes to.
+
+#include <span>
+#include <vector>
+
+#include "model_zoo/tokenizer/chat.h"
+#include "runners/extraction/formats.h"
+#include "runners/planning/costs.h"
+
+namespace ablate {
+
+struct LengthLimits {
+  size_t max_length = 0;
+  size_t max_new_tokens = 0;  // 0 in training, which keeps room for the answer.
+
+  auto operator<=>(const LengthLimits&) const = default;
+};
+
+struct Extent {
+  std::vector<TokenCounts> lessons;  // After truncation.
+  TokenCounts total;
+  size_t prompts = 0;
+};
+
+/// Tokenizes the longest lessons, and scales the others by their bytes. Throws
+/// SettingError if any question and its answer leave no room for a text.
+Extent measure(std::vector<Lesson> lessons, const Chat& chat,
+               const LengthLimits& limits);
+
+/// The heaviest batch that comes up when all the lessons are shuffled and
+/// divided `passes` times.
+TokenCounts heaviest_batch(std::span<const Extent* const> extents, size_t size,
+                           size_t passes);
+
+}  // namespace ablate
