@@ -7,3 +7,7 @@ endfunction()
 
 ablate_benchmark(verdicts report_fixtures)
 ablate_benchmark(pages dashboard_support)
+ablate_benchmark(harness test_project)
+if(ABLATE_RUNNER)
+  add_dependencies(harness_benchmark ablate-runner)
+endif()

@@ -1,0 +1,170 @@
+// What the harness itself costs: logging, starting jobs, and submitting.
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "tests/benchmarks/scoreboard.h"
+#include "tests/benchmarks/timing.h"
+#include "tests/support/numbers.h"
+#include "tests/support/project/project.h"
+
+namespace ablate::testing {
+namespace {
+
+/// The server is up before anything is timed.
+struct StartedProject : Project {
+  StartedProject() { must({"db", "start"}); }
+};
+
+double median_of_three(const std::function<double()>& measure) {
+  std::array<double, 3> figures{measure(), measure(), measure()};
+  std::ranges::sort(figures);
+  return figures[1];
+}
+
+/// From the job's claim until its last point is committed, with two points to a
+/// line as in the manual's example.
+double ablate_points_per_second(const Project& project, int turn) {
+  constexpr int kSteps = 200'000;
+  project.write("log.awk", R"(BEGIN {
+    events = ENVIRON["ABLATE_EVENTS"]
+    for (step = 1; step <= steps; step++)
+      printf "{\"step\": %d, \"metrics\": {\"loss\": %.17g, \"lr\": %.17g}}\n",
+        step, rand(), 1 / step >> events
+    print "{\"split\": \"test\", \"scores\": {\"f1\": 0.5}}" >> events })");
+  project.write("points.yaml",
+                fmt::format("command: [awk, -v, steps={}, -f, log.awk]\n"
+                            "metric: f1\nseeds: [{}]\n",
+                            kSteps, turn));
+  project.must({"submit", "points.yaml"});
+  project.must({"worker", "--until-idle"});
+  if (project.value("SELECT count(*) FROM ablate.curves") != 2 * kSteps)
+    throw std::runtime_error("some points were not stored");
+  return 2 * kSteps /
+         project
+             .value(
+                 "SELECT date_part('epoch', finished_at - "
+                 "started_at) FROM ablate.attempts")
+             .get<double>();
+}
+
+double mlflow_points_per_second(const Project& project) {
+  project.must({"sql", "--write", "CREATE DATABASE mlflow"});
+  std::string url = last_line(project.must({"db", "url"}));
+  url.replace(url.find("/postgres?"), 10, "/mlflow?");
+  const auto peer = run_to_end(
+      {.arguments = {source_folder() / "tests/benchmarks/harness/peer", url},
+       .directory = project.path()});
+  if (!peer.exit.succeeded())
+    throw std::runtime_error("MLflow did not run:\n" + peer.errors);
+  return std::stod(last_line(peer.output));
+}
+
+void points(Scoreboard& board) {
+  const StartedProject project;
+  int turn = 0;
+  const double own = median_of_three(
+      [&] { return ablate_points_per_second(project, ++turn); });
+  board.at_least("points from a runner into PostgreSQL", own, 100'000, "/s");
+  const double peer = mlflow_points_per_second(project);
+  Scoreboard::note("points through MLflow's log_batch", peer, "/s");
+  board.at_least("points, against MLflow", own / peer, 25, "times");
+}
+
+/// Five seeds of each cell.
+std::string grid_of(int runs, const std::string& one,
+                    const std::string& other) {
+  return fmt::format("metric: f1\nseeds: {}\naxes:\n  {}: {}\n  {}: {}\n",
+                     numbers_to(5), one, numbers_to(20), other,
+                     numbers_to(runs / 100));
+}
+
+std::string command_study(int runs) {
+  return "command: [sh, train.sh, '--rank={rank}', '--epochs={epochs}']\n" +
+         grid_of(runs, "rank", "epochs");
+}
+
+/// Every run has a training and an evaluation of its own.
+std::string extraction_study(int runs) {
+  return fmt::format(R"(runner: extraction
+settings:
+  model: {0}/tests/parity/models/llama
+  max_new_tokens: 16
+  tasks:
+    effects:
+      train: {0}/configs/synthetic/train.jsonl
+      test: {0}/configs/synthetic/test.jsonl
+      fields: [drug, symptom]
+      question: Side effects?
+{1})",
+                     source_folder().string(), grid_of(runs, "rank", "epochs"));
+}
+
+void write_study(const Project& project, const std::string& study) {
+  project.write("train.sh", R"(echo '{"split": "test", "scores": {"f1": 0.5}}' \
+    >> "$ABLATE_EVENTS")");
+  project.write("study.yaml", study);
+}
+
+/// From one job's start to the next one's under `run`, one at a time. It
+/// includes the job, a shell that writes a score.
+void overhead(Scoreboard& board, int runs) {
+  constexpr int kTimed = 200;
+  const StartedProject project;
+  write_study(project, command_study(runs));
+  const auto run = project.start({"run", "study.yaml", "--slots", "1"});
+  const auto started = [&] {
+    std::error_code none_yet;
+    return std::distance(
+        std::filesystem::directory_iterator(project / ".ablate/jobs", none_yet),
+        {});
+  };
+  if (!eventually([&] { return started() > kTimed; }))
+    throw std::runtime_error("the jobs did not run:\n" + run->errors());
+  run->signal(SIGINT);
+  run->wait();
+  const Json timed = project.sql(fmt::format(R"sql(
+      SELECT date_part('epoch', max(started_at) - min(started_at)) AS seconds,
+        bool_and(state = 'succeeded') AS succeeded
+      FROM (SELECT * FROM ablate.attempts ORDER BY started_at LIMIT {}) AS first)sql",
+                                             kTimed))[0];
+  if (timed["succeeded"] != true)
+    throw std::runtime_error("some jobs failed:\n" + run->errors());
+  board.at_most(fmt::format("overhead per job, with {} queued", runs),
+                1000 * timed["seconds"].get<double>() / (kTimed - 1), 25, "ms");
+}
+
+double seconds_to_submit(const std::string& study, int runs) {
+  const StartedProject project;
+  write_study(project, study);
+  const double time =
+      milliseconds_for([&] { project.must({"submit", "study.yaml"}); });
+  if (project.value("SELECT count(*) FROM ablate.runs") != runs)
+    throw std::runtime_error("some runs were not stored");
+  return time / 1000;
+}
+
+void submission(Scoreboard& board, const std::string& kind,
+                std::string (*study)(int runs)) {
+  board.at_most(
+      "planning and submitting 10,000 runs of " + kind,
+      median_of_three([&] { return seconds_to_submit(study(10'000), 10'000); }),
+      2, "s");
+  board.at_most("planning and submitting 100,000 runs of " + kind,
+                seconds_to_submit(study(100'000), 100'000), 20, "s");
+}
+
+}  // namespace
+}  // namespace ablate::testing
+
+int main() {
+  return ablate::Scoreboard::run([](ablate::Scoreboard& board) {
+    using namespace ablate::testing;
+    points(board);
+    overhead(board, 300);
+    overhead(board, 10'000);
+    submission(board, "a command", command_study);
+    submission(board, "extraction", extraction_study);
+  });
+}
