@@ -81,6 +81,8 @@ std::optional<Assignment> Queue::claim(const std::string& worker) {
       SELECT own.*, j.launch, greatest(a.cpus, 1) AS threads, a.gpus, j.device,
         ARRAY(SELECT jsonb_array_elements(files) FROM input_set
               WHERE digest = ANY (j.input_sets)) AS inputs,
+        ARRAY(SELECT content FROM unnest(j.parts) WITH ORDINALITY AS used (digest, turn)
+              JOIN payload_part USING (digest) ORDER BY turn) AS parts,
         ARRAY(SELECT p FROM unnest(j.needs) WITH ORDINALITY AS needed (key, turn)
               JOIN job d USING (key)
               JOIN attempt_place p ON (p.job_id, p.number) = (d.id, d.attempt)
@@ -93,6 +95,8 @@ std::optional<Assignment> Queue::claim(const std::string& worker) {
   const auto& row = found.at(0);
   Assignment assignment{stored_attempt(row), row["launch"], row["threads"],
                         row["gpus"],         row["device"], row["inputs"]};
+  for (const auto& part : row["parts"])
+    assignment.launch.payload.update(part, true);
   for (const auto& needed : row["needs"])
     assignment.needs.push_back(stored_attempt(needed).folder);
   for (const auto& earlier : row["predecessors"]) {

@@ -153,6 +153,8 @@ Collected collect_garbage(Database& database, const Workspace& workspace,
     transaction.exec(R"sql(
         DELETE FROM point WHERE job_id IN (TABLE garbage);
         DELETE FROM job WHERE id IN (TABLE garbage);
+        DELETE FROM payload_part WHERE digest IN (
+          SELECT digest FROM payload_part EXCEPT SELECT unnest(parts) FROM job);
         DELETE FROM input_set WHERE digest IN (
           SELECT digest FROM input_set EXCEPT SELECT unnest(input_sets) FROM job))sql");
   });

@@ -45,6 +45,12 @@ CREATE TABLE input_set (
   files jsonb NOT NULL
 );
 
+-- What the payloads of many jobs contain.
+CREATE TABLE payload_part (
+  digest text PRIMARY KEY,
+  content jsonb NOT NULL
+);
+
 CREATE TABLE job (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   -- The number of its latest attempt, which is the accepted one.
@@ -78,7 +84,9 @@ CREATE TABLE job (
   finished_at timestamptz,
   key text NOT NULL UNIQUE,
   -- How to start it: see Launch in harness/planning/submission.h.
-  launch jsonb NOT NULL
+  launch jsonb NOT NULL,
+  -- Merged into its payload, in order, when it is claimed.
+  parts text[] NOT NULL
 );
 CREATE INDEX job_queue ON job (place) WHERE state = 'queued';
 CREATE INDEX job_in_slurm ON job (slurm_id) WHERE slurm_id IS NOT NULL;

@@ -200,15 +200,22 @@ BEGIN
     WHERE id = w.only_job AND misfit(j, w) IS NULL;
   ELSIF default_cpus(w) > room.cpus THEN
     RETURN;
-  ELSIF w.only_study IS NULL THEN
-    SELECT * INTO chosen FROM ready_job j
-    WHERE fits(j, w, room.cpus, room.memory, free_gpus) ORDER BY place LIMIT 1;
   ELSE
-    -- As a join, so that a small study does not search a large one's queue.
-    SELECT * INTO chosen FROM ready_job j
-    WHERE fits(j, w, room.cpus, room.memory, free_gpus)
-      AND id IN (SELECT job_id FROM wanted_job WHERE study_id = w.only_study)
+    -- The planner cannot tell how many jobs fit, and would sort the whole queue.
+    SELECT * INTO chosen
+    FROM (SELECT * FROM ready_job ORDER BY place LIMIT 64) AS j
+    WHERE fits(j, w, room.cpus, room.memory, free_gpus) AND in_scope(id, w)
     ORDER BY place LIMIT 1;
+    IF NOT FOUND AND w.only_study IS NULL THEN
+      SELECT * INTO chosen FROM ready_job j
+      WHERE fits(j, w, room.cpus, room.memory, free_gpus) ORDER BY place LIMIT 1;
+    ELSIF NOT FOUND THEN
+      -- As a join, so that a small study does not search a large one's queue.
+      SELECT * INTO chosen FROM ready_job j
+      WHERE fits(j, w, room.cpus, room.memory, free_gpus)
+        AND id IN (SELECT job_id FROM wanted_job WHERE study_id = w.only_study)
+      ORDER BY place LIMIT 1;
+    END IF;
   END IF;
   IF NOT FOUND THEN RETURN; END IF;
 

@@ -43,10 +43,11 @@ class Devices : public ShellStudy {
       plan.runs[0].jobs.push_back(sha256(std::to_string(++jobs_)));
       plan.jobs.push_back({.key = plan.runs[0].jobs.back(),
                            .kind = "train",
-                           .payload = {{"device", device}},
+                           .parts = {plan.parts.size()},
                            .precision = "bf16",
                            .device = device,
                            .memory = estimate});
+      plan.parts.push_back({{"device", device}});
     }
     write("plan.json", to_text({{"plan", plan}}));
     write("s.yaml", "runner: extraction\nmetric: f1\n" + more + '\n');

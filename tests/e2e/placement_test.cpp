@@ -61,6 +61,18 @@ TEST_F(Placement, APrecisionGoesOnlyToAGpuThatHasIt) {
   EXPECT_EQ(states(), R"(["queued", "succeeded"])"_j);
 }
 
+TEST_F(Placement, AJobIsFoundBehindALongQueueOfOthers) {
+  trainer("score 0.5");
+  study(numbers_to(100), "resources: {memory: 900TiB}");
+  must({"submit", "s.yaml"});
+  study("[own]", "", "t");
+  must({"run", "t.yaml"});
+  study("[any]", "", "u");
+  must({"submit", "u.yaml"});
+  ablate({"worker", "--until-idle"});
+  EXPECT_THAT(marks(), ElementsAre("any 1", "own 1"));
+}
+
 TEST_F(Placement, AJobThatNoWorkerCanTakeSaysWhy) {
   trainer("score 0.5");
   study("[a]", "resources: {cpus: 2}");

@@ -1,0 +1,145 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/store/store_plan.h"
+
+namespace ablate {
+namespace {
+
+/// The seeds of a cell follow each other, and mostly have the same text.
+class RunTexts {
+ public:
+  explicit RunTexts(const Submission& submission) : submission_(submission) {}
+
+  const std::string& levels(size_t run) {
+    const size_t cell = submission_.runs[run].cell;
+    if (cell_ != cell) levels_ = to_text(submission_.grid.cells[cell].levels);
+    cell_ = cell;
+    return levels_;
+  }
+
+  const std::string& settings(size_t run) {
+    const PlannedRun& planned = submission_.plan.runs.at(run);
+    if (last_ == nullptr || last_->parts != planned.parts ||
+        last_->settings != planned.settings) {
+      settings_ = to_text(submission_.plan.settings_of(planned));
+    }
+    last_ = &planned;
+    return settings_;
+  }
+
+ private:
+  const Submission& submission_;
+  std::optional<size_t> cell_;
+  const PlannedRun* last_ = nullptr;
+  std::string levels_;
+  std::string settings_;
+};
+
+struct RunRow {
+  size_t position = 0;  // In the submission.
+  std::int64_t id = 0;
+  std::vector<std::int64_t> jobs;
+  bool has_known_job = false;
+};
+
+RunRow row_for(const Submission& submission, size_t position,
+               const StoredJobs& jobs) {
+  RunRow row{position};
+  for (const auto& key : submission.plan.runs.at(position).jobs) {
+    const auto& [id, known] = jobs.by_key.at(key);
+    if (std::ranges::count(row.jobs, id) == 0) row.jobs.push_back(id);
+    row.has_known_job = row.has_known_job || known;
+  }
+  return row;
+}
+
+/// Brings the runs that the study had up to date, and hides the others.
+void update_runs(pqxx::work& transaction, std::int64_t study_id,
+                 const Submission& submission,
+                 const std::vector<RunRow>& rows) {
+  transaction.exec(R"sql(
+      CREATE TEMPORARY TABLE replanned_run (id bigint, jobs bigint[], settings jsonb)
+      ON COMMIT DROP)sql");
+  RunTexts texts(submission);
+  auto stream = pqxx::stream_to::table(transaction, {"replanned_run"});
+  for (const auto& row : rows)
+    stream.write_values(row.id, row.jobs, texts.settings(row.position));
+  stream.complete();
+  transaction.exec(fmt::format(R"sql(
+      ANALYZE replanned_run (id);
+      UPDATE run r SET current = false WHERE study_id = {} AND current
+        AND NOT EXISTS (SELECT FROM replanned_run p WHERE p.id = r.id);
+      UPDATE run r SET current = true, settings = p.settings FROM replanned_run p
+      WHERE r.id = p.id AND (NOT r.current OR r.settings <> p.settings);
+
+      -- Which scores are partial depends on all of a run's jobs.
+      WITH dropped AS (
+        DELETE FROM run_job USING replanned_run p
+        WHERE run_id = p.id AND job_id <> ALL (p.jobs) RETURNING run_id, p.jobs)
+      UPDATE run_job kept SET settled = false FROM dropped
+      WHERE kept.run_id = dropped.run_id AND kept.job_id = ANY (dropped.jobs);
+      INSERT INTO run_job (run_id, job_id) SELECT id, unnest(jobs) FROM replanned_run
+      ON CONFLICT DO NOTHING)sql",
+                               study_id));
+}
+
+void insert_runs(pqxx::work& transaction, std::int64_t study_id,
+                 const Submission& submission,
+                 const std::vector<RunRow>& rows) {
+  RunTexts texts(submission);
+  auto runs = pqxx::stream_to::raw_table(
+      transaction, "run", "id, study_id, key, seed, levels, settings");
+  for (const auto& row : rows) {
+    const auto& run = submission.runs[row.position];
+    runs.write_values(row.id, study_id, run.key, run.seed,
+                      texts.levels(row.position), texts.settings(row.position));
+  }
+  runs.complete();
+  auto pairs =
+      pqxx::stream_to::raw_table(transaction, "run_job", "run_id, job_id");
+  for (const auto& row : rows) {
+    for (const auto job : row.jobs) pairs.write_values(row.id, job);
+  }
+  pairs.complete();
+}
+
+}  // namespace
+
+void store_runs(pqxx::work& transaction, std::int64_t study_id,
+                const Submission& submission, const StoredJobs& jobs) {
+  std::unordered_map<std::string, std::int64_t> before;
+  for (const auto& [key, id] :
+       transaction.stream<std::string, std::int64_t>(fmt::format(
+           "SELECT key, id FROM run WHERE study_id = {}", study_id))) {
+    before.emplace(key, id);
+  }
+  std::vector<RunRow> known;
+  std::vector<RunRow> fresh;
+  for (size_t i = 0; i < submission.runs.size(); ++i) {
+    const auto found = before.find(submission.runs[i].key);
+    auto& row = (found == before.end() ? fresh : known)
+                    .emplace_back(row_for(submission, i, jobs));
+    if (found != before.end()) row.id = found->second;
+  }
+  auto id = reserve_numbers(transaction, "run_id_seq", fresh.size());
+  for (auto& row : fresh) row.id = id++;
+
+  if (!before.empty()) update_runs(transaction, study_id, submission, known);
+  insert_runs(transaction, study_id, submission, fresh);
+  transaction.exec(
+      "ANALYZE run (id, study_id, current), job (id, state), run_job");
+
+  // A new run of new jobs is queued as it stands.
+  std::vector<std::int64_t> with_history;
+  with_history.reserve(known.size());
+  for (const auto& row : known) with_history.push_back(row.id);
+  for (const auto& row : fresh) {
+    if (row.has_known_job) with_history.push_back(row.id);
+  }
+  transaction.exec("SELECT requeue($1)", pqxx::params{kUtf8, with_history});
+  if (!before.empty()) transaction.exec("SELECT park_unwanted_jobs()");
+}
+
+}  // namespace ablate
