@@ -11,18 +11,21 @@ axes:
   model:
     smollm2: {model: HuggingFaceTB/SmolLM2-135M-Instruct}
     distilgpt2: {model: distilbert/distilgpt2}
-  precision: [fp32, bf16]
-  format: [mixed, pipeline, stepwise, hinted]
+  precision: [bf16, fp16]
+  format: [mixed, pipeline, stepwise]
   training: [separate, joint]
+exclude:
+  - {model: smollm2, format: stepwise, reason: it would take 20 minutes more}
 
 settings:
   rank: 8
+  alpha: 32
   lr: 2e-3
-  epochs: 2
-  batch: 4
-  micro_batch: 4
+  warmup: 0.1
+  epochs: 1
+  batch: 2
   max_length: 256
-  max_new_tokens: 64
+  max_new_tokens: 48
   generation_batch: 32
   tasks:
     genes:
@@ -30,7 +33,7 @@ settings:
       train: synthetic/genes/train.jsonl
       validation: synthetic/genes/validation.jsonl
       test: synthetic/genes/test.jsonl
-      limit: &limit {train: 32, validation: 8, test: 24}
+      limit: &limit {train: 60, validation: 8, test: 24}
       fields: [gene, change, disease]
       labels: {change: [GOF, LOF, COM, REG]}
       question: Gene changes?

@@ -1,0 +1,95 @@
+// Peak memory of real jobs, with mapped weights counted, against what `plan`
+// estimates. `--device cuda` takes the 7B-shaped step on a GPU.
+
+#include <thread>
+
+#include "tests/benchmarks/runner/jobs.h"
+#include "tests/benchmarks/runner/subjects.h"
+#include "tests/benchmarks/scoreboard.h"
+
+namespace ablate::testing {
+namespace {
+
+void judge_estimate(Scoreboard& board, const std::string& name,
+                    const FinishedJob& finished) {
+  const auto estimate = static_cast<double>(finished.job.memory);
+  const double peak = finished.usage.peak_bytes;
+  const auto label = name + ", " + finished.job.kind;
+  Scoreboard::note(label, peak / 1e9, "GB",
+                   fmt::format("estimated {:.2f}; {:.0f} s", estimate / 1e9,
+                               finished.usage.seconds));
+  board.at_most(label + ": error of the estimate",
+                100 * std::abs((estimate / peak) - 1), 25, "%");
+}
+
+void measure_small_models(Scoreboard& board) {
+  const auto cases = Json::parse(R"({
+    "SmolLM2, LoRA": {},
+    "SmolLM2, DoRA, fp16, mixed":
+      {"adapter": "dora", "precision": "fp16", "format": "mixed"},
+    "SmolLM2, full, checkpointed":
+      {"adapter": "full", "lr": 1e-5, "gradient_checkpointing": true},
+    "distilgpt2, LoRA": {"model": "distilbert/distilgpt2"},
+    "distilgpt2, DoRA, bf16":
+      {"model": "distilbert/distilgpt2", "adapter": "dora", "precision": "bf16"}})");
+  for (const auto& [name, changes] : cases.items()) {
+    auto settings = bc5cdr_settings(2, 4);
+    settings.update(changes);
+    settings.update({{"epochs", 2}, {"max_new_tokens", 16}});
+    JobRunner runner(1);
+    for (const auto& job : jobs_for(settings)) {
+      judge_estimate(board, name, runner.run(job));
+    }
+  }
+}
+
+void measure_7b_model(Scoreboard& board, const std::string& device) {
+  const ScratchFolder folder;
+  write_7b_model(folder.path());
+  auto settings = Json::parse(R"({
+    "precision": "bf16", "adapter": "dora", "rank": 64, "alpha": 128, "lr": 5e-5,
+    "targets": ["q", "k", "v", "o", "gate"], "epochs": 1, "batch": 1,
+    "max_length": 513, "max_new_tokens": 8,
+    "tasks": {"effects": {"fields": ["drug", "symptom"], "question": "Side effects?"}}})");
+  settings.update({{"model", folder.path()}, {"device", device}});
+  // The text is cut to fit, and the last of the 513 tokens is only a label.
+  const auto corpus = [&](const std::string& name, const std::string& text) {
+    return folder.write(
+        name, to_text({{"text", text},
+                       {"relations", {Json::array({"Velamine", "rash"})}}}));
+  };
+  std::string long_text;
+  for (int dose = 1; dose < 200; ++dose)
+    long_text += fmt::format("{} mg. ", dose);
+  settings["tasks"]["effects"].update(
+      {{"train", corpus("train.jsonl", long_text)},
+       {"test", corpus("test.jsonl", "Velamine caused rash.")}});
+
+  JobRunner runner(static_cast<int>(std::thread::hardware_concurrency()));
+  for (const auto& job : jobs_for(settings)) {
+    const auto finished = runner.run(job);
+    if (device == "cuda") {
+      Scoreboard::note("7B, DoRA, bf16, " + job.kind, finished.usage.seconds,
+                       "s");
+      continue;
+    }
+    judge_estimate(board, "7B, DoRA, bf16", finished);
+    board.at_most("7B, DoRA, bf16, " + job.kind + ": peak",
+                  finished.usage.peak_bytes / 1e9, 21, "GB");
+  }
+}
+
+}  // namespace
+}  // namespace ablate::testing
+
+int main(int count, char** words) {
+  using namespace ablate::testing;
+  return ablate::Scoreboard::run([&](ablate::Scoreboard& board) {
+    const std::vector<std::string> arguments(words, words + count);
+    const auto device = option(arguments, "--device", "cpu");
+    const auto models = option(arguments, "--models", "all");
+    // A child's peak starts from its parent's, which writing the 7B raises.
+    if (device == "cpu" && models != "7b") measure_small_models(board);
+    if (models != "small") measure_7b_model(board, device);
+  });
+}

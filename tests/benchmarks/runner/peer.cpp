@@ -1,0 +1,113 @@
+#include "tests/benchmarks/runner/peer.h"
+
+#include <ATen/ops/ones.h>
+
+#include <ranges>
+
+#include "runners/extraction/payload.h"
+#include "runners/extraction/prompts.h"
+#include "runners/training/fine_tuning.h"
+#include "schema/files.h"
+#include "schema/user_folders.h"
+
+namespace ablate::testing {
+namespace {
+
+/// Learns nothing, and notes what the trainer asks for.
+struct OrderRecorder final : Objective {
+  size_t size() const override { return items.size(); }
+  at::Tensor loss(std::span<const size_t> part,
+                  std::span<const size_t> /*batch*/) const override {
+    auto& step = steps.emplace_back();
+    for (const size_t item : part) step.push_back(items[item]);
+    return weight.sum();
+  }
+
+  std::vector<AnswerLoss::Item> items;
+  at::Tensor weight = at::ones({1}).requires_grad_();
+  mutable Steps steps;
+};
+
+Json common_to_cells(const Job& job) {
+  return {{"model", job.payload.at("model")},
+          {"device", job.payload.at("device")},
+          {"precision", job.precision}};
+}
+
+}  // namespace
+
+Steps steps_of(const Job& training) {
+  const auto& settings = training.payload.at("settings");
+  const auto task = tasks_of(training.payload).at(0);
+  const Chat chat(model_folder_of(training.payload));
+  OrderRecorder recorder;
+  for (const auto& lesson : training_lessons(
+           task.read("train"), prompting_of(training.payload, task), task)) {
+    auto& item = recorder.items.emplace_back();
+    for (const auto& [question, wording] : lesson.exchanges) {
+      const auto answer = chat.answer(wording);
+      auto tokens = chat.prompt(user_turn(lesson.text, question));
+      tokens.insert(tokens.end(), answer.begin(), answer.end());
+      item.push_back({tokens, tokens.size() - answer.size()});
+    }
+  }
+  const ScratchFolder scratch;
+  Trainer({{"weight", recorder.weight}}, recorder,
+          {.epochs = settings.at("epochs"),
+           .batch = settings.at("batch"),
+           .micro_batch = settings.at("batch"),
+           .seed = training.payload.at("seed")},
+          scratch.path(), EventWriter(scratch / "events"))
+      .run();
+  return recorder.steps;
+}
+
+Json Peer::training(const Job& job) {
+  auto cell = common_to_cells(job);
+  cell["settings"] = job.payload.at("settings");
+  for (const auto& step : steps_of(job)) {
+    auto& sequences = cell["steps"].emplace_back();
+    for (const auto& [tokens, prompt_length] : step | std::views::join) {
+      sequences.push_back(
+          {{"tokens", tokens}, {"prompt_length", prompt_length}});
+    }
+  }
+  // A and B start alike under every kind, and PEFT derives DoRA's magnitudes.
+  auto options = adapter_options_in(cell["settings"]);
+  options.kind = "lora";
+  const auto model = load_model(model_folder_of(job.payload), {});
+  const auto start = scratch_ / std::to_string(++files_);
+  save_tuning(start, options,
+              make_trainable(*model, options, job.payload.at("seed")), 0);
+  cell["weights"] = start;
+  return cell;
+}
+
+Json Peer::generation(const Job& job) {
+  const auto task = tasks_of(job.payload).at(0);
+  const auto prompting = prompting_of(job.payload, task);
+  auto cell = common_to_cells(job);
+  cell["decoding"] = job.payload.at("settings");
+  cell["question"] = relation_question(prompting, task);
+  cell["entity_questions"] = prompting.entity_questions
+                                 ? Json(task.entity_questions())
+                                 : Json::object();
+  cell["stop_tokens"] = Chat(model_folder_of(job.payload)).stop_tokens();
+  for (const auto& document : task.read("test")) {
+    cell["texts"].push_back(document.text);
+  }
+  return cell;
+}
+
+Peer::Outcome Peer::run(const Json& cells, int processes) {
+  const auto work = scratch_.write(std::to_string(++files_), to_text(cells));
+  const auto results = scratch_ / std::to_string(++files_);
+  const auto usage =
+      measure({environment_value("PYTHON").value_or("python3"),
+               source_folder() / "tests/benchmarks/runner/peer.py", work,
+               results, std::to_string(processes)},
+              1, work);
+  return {Json::parse(read_file(results)), usage};
+}
+
+}  // namespace ablate::testing

@@ -1,0 +1,36 @@
+#pragma once
+
+// Gives transformers and PEFT the work of one of Ablate's runs; see peer.py.
+
+#include "runners/training/answer_loss.h"
+#include "tests/benchmarks/runner/jobs.h"
+
+namespace ablate::testing {
+
+/// A training's prompts, as documents within steps, in the trainer's order.
+using Steps = std::vector<std::vector<AnswerLoss::Item>>;
+Steps steps_of(const Job& training);
+
+class Peer {
+ public:
+  /// The same steps from the same starting weights.
+  Json training(const Job& job);
+
+  /// The same questions about the same documents.
+  static Json generation(const Job& job);
+
+  struct Outcome {
+    Json cells;
+    Usage usage;
+  };
+
+  /// A cell is what the two above give, or both merged. Each of the `processes`
+  /// has one thread, which is where PyTorch gets the most from a core.
+  Outcome run(const Json& cells, int processes = 1);
+
+ private:
+  ScratchFolder scratch_;
+  int files_ = 0;
+};
+
+}  // namespace ablate::testing

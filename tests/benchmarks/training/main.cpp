@@ -1,0 +1,226 @@
+// One job at a time on one core, Ablate and then PEFT, on the same abstracts in
+// the same steps. `--rounds N` sets the repeats. `--device cuda` uses a GPU, in
+// bf16, with a random model of 7B's shape.
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/randn.h>
+
+#include <ranges>
+
+#include "runners/training/fine_tuning.h"
+#include "tests/benchmarks/runner/peer.h"
+#include "tests/benchmarks/runner/subjects.h"
+#include "tests/benchmarks/scoreboard.h"
+#include "tests/benchmarks/timing.h"
+
+namespace ablate::testing {
+namespace {
+
+/// Each figure's value in every round.
+class Figures {
+ public:
+  void add(const std::string& name, double value) {
+    auto& values = rounds_[name];
+    values.insert(std::ranges::lower_bound(values, value), value);
+  }
+
+  /// Prints the median with the range, and returns the median.
+  double show(const std::string& name, const std::string& unit) const {
+    const auto& values = rounds_.at(name);
+    Scoreboard::note(
+        name, median(name), unit,
+        fmt::format("{:.2f} to {:.2f}", values.front(), values.back()));
+    return median(name);
+  }
+
+  double median(const std::string& name) const {
+    const auto& values = rounds_.at(name);
+    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  }
+  double worst(const std::string& name) const {
+    return rounds_.at(name).back();
+  }
+
+ private:
+  std::map<std::string, std::vector<double>> rounds_;
+};
+
+double sgemm_gigaflops() {
+  constexpr std::int64_t kSide = 2048;
+  const auto matrix = at::randn({kSide, kSide});
+  return 2e-6 * kSide * kSide * kSide /
+         median_milliseconds([&] { matrix.mm(matrix); });
+}
+
+struct Workload {
+  double tokens = 0;    // In all sequences, whatever they share.
+  double gigaflop = 0;  // Of the products that Ablate cannot avoid.
+};
+
+Workload workload_of(const Job& job) {
+  const auto shape = read_architecture(display(job.payload["model"]));
+  const auto& settings = job.payload["settings"];
+  const size_t micro_batch = settings["micro_batch"];
+  std::int64_t adapter = 0;
+  for (const auto& module : shape.modules) {
+    adapter +=
+        shape.layers * settings["rank"].get<int>() * (module.in + module.out);
+  }
+  // The last layer's other products are needed only where there is a label.
+  const auto last = shape.layer_parameters() / shape.layers -
+                    (2 * shape.hidden * shape.key_heads * shape.head_size);
+  Workload load;
+  for (const auto& step : steps_of(job)) {
+    for (size_t first = 0; first < step.size(); first += micro_batch) {
+      std::vector<Sequence> sequences;
+      for (const auto& [tokens, prompt_length] :
+           step | std::views::drop(first) | std::views::take(micro_batch) |
+               std::views::join) {
+        load.tokens += static_cast<double>(tokens.size());
+        sequences.push_back(
+            {std::span(tokens).first(tokens.size() - 1), prompt_length - 1});
+      }
+      const auto batch = pack(sequences, at::kCPU).batch;
+      const auto flop =
+          (batch.tokens.size(0) *
+           ((4 * (shape.layer_parameters() - last)) + (6 * adapter))) +
+          (batch.wanted_rows.size(0) * 4 *
+           (last + (shape.vocabulary * shape.hidden))) +
+          (batch.positions.add(1).sum().item<std::int64_t>() * 12 *
+           (shape.layers - 1) * shape.heads * shape.head_size);
+      load.gigaflop += 1e-9 * static_cast<double>(flop);
+    }
+  }
+  return load;
+}
+
+class Contest {
+ public:
+  explicit Contest(Json settings) : settings_(std::move(settings)) {}
+
+  void round(bool on_cpu) {
+    const auto [plain, evaluation] = jobs_with(Json::object());
+    const auto trained = train("LoRA, plain", plain);
+    train_peer("LoRA, plain", trained);
+    generate(trained, evaluation);
+    train("DoRA, plain", jobs_with({{"adapter", "dora"}}).first);
+    train_peer("LoRA, mixed",
+               train("LoRA, mixed", jobs_with({{"format", "mixed"}}).first));
+    if (!on_cpu) return;
+    for (const std::string precision : {"bf16", "fp16"}) {
+      train("LoRA, plain, " + precision,
+            jobs_with({{"precision", precision}}).first);
+    }
+    figures.add("sgemm", sgemm_gigaflops());
+    figures.add("products in LoRA, plain",
+                workload_of(plain).gigaflop / trained.usage.seconds);
+  }
+
+  Figures figures;
+
+ private:
+  std::pair<Job, Job> jobs_with(const Json& changes) const {
+    auto settings = settings_;
+    settings.update(changes);
+    const auto jobs = jobs_for(settings);
+    return {jobs.at(0), jobs.at(1)};
+  }
+
+  FinishedJob train(const std::string& name, const Job& job) {
+    auto finished = runner_.run(job);
+    figures.add(name, workload_of(job).tokens / finished.usage.seconds);
+    figures.add(name + ", memory", finished.usage.peak_bytes / 1e9);
+    return finished;
+  }
+
+  void train_peer(const std::string& name, const FinishedJob& ours) {
+    const auto [cells, usage] =
+        peer_.run(Json::array({peer_.training(ours.job)}));
+    figures.add(name + ", PEFT",
+                workload_of(ours.job).tokens /
+                    cells[0]["training_seconds"].get<double>());
+    figures.add(name + ", memory, PEFT", usage.peak_bytes / 1e9);
+    for (const auto& [step, metrics] : ours.events<PointsEvent>()) {
+      const double theirs = cells[0]["losses"].at(step - 1);
+      figures.add("loss", std::abs((metrics.at("loss") / theirs) - 1));
+    }
+  }
+
+  /// Both answer with the adapter that Ablate trained.
+  void generate(const FinishedJob& trained, const Job& job) {
+    const auto ours = runner_.run(job);
+    auto cell = Peer::generation(job);
+    cell["settings"] = trained.job.payload["settings"];
+    cell["weights"] = epochs_in(trained.folder).back().weights;
+    for (const auto& example : ours.events<ExampleEvent>()) {
+      cell["ours"].push_back(example.output.value());
+    }
+    const auto theirs = peer_.run(Json::array({cell})).cells.at(0);
+    figures.add("generation", ours.usage.seconds);
+    figures.add("generation, PEFT", theirs["generation_seconds"]);
+    for (const double gap : theirs["gaps"]) figures.add("gap", gap);
+  }
+
+  Json settings_;
+  JobRunner runner_{1};
+  Peer peer_;
+};
+
+void judge(Scoreboard& board, const Figures& figures, bool on_cpu) {
+  const auto against_peer = [&](const std::string& name, const char* unit) {
+    const double ours = figures.show(name, unit);
+    return ours / figures.show(name + ", PEFT", unit);
+  };
+  const auto slowdown = [&](const std::string& name) {
+    board.at_most(
+        "  longer than LoRA by",
+        100 *
+            ((figures.median("LoRA, plain") / figures.show(name, "tok/s")) - 1),
+        name.starts_with("DoRA") ? 10 : 15, "%");
+  };
+  board.at_least("  against PEFT", against_peer("LoRA, plain", "tok/s"),
+                 on_cpu ? 1.6 : 2, "x");
+  board.at_least("  against PEFT", against_peer("LoRA, mixed", "tok/s"), 3,
+                 "x");
+  slowdown("DoRA, plain");
+  board.at_least("  against PEFT", 1 / against_peer("generation", "s"), 2, "x");
+  if (!on_cpu) return;
+
+  board.at_most("  largest gap of top logits where outputs differ",
+                1e6 * figures.worst("gap"), 100, "e-6");
+  board.at_most("largest relative difference in a step's loss",
+                1e6 * figures.worst("loss"), 100, "e-6");
+  slowdown("LoRA, plain, bf16");
+  slowdown("LoRA, plain, fp16");
+  const double products = figures.show("products in LoRA, plain", "GFLOP/s");
+  board.at_least("  share of the limit",
+                 100 * products / figures.show("sgemm", "GFLOP/s"), 70, "%");
+  for (const char* name : {"LoRA, plain, memory", "LoRA, mixed, memory"}) {
+    board.at_most("  share of PEFT's", 100 * against_peer(name, "GB"), 50, "%");
+  }
+}
+
+}  // namespace
+}  // namespace ablate::testing
+
+int main(int count, char** words) {
+  using namespace ablate::testing;
+  return ablate::Scoreboard::run([&](ablate::Scoreboard& board) {
+    const std::vector<std::string> arguments(words, words + count);
+    const bool on_cpu = option(arguments, "--device", "cpu") == "cpu";
+    at::set_num_threads(1);
+    auto settings = bc5cdr_settings(on_cpu ? 8 : 32, 8);
+    const ScratchFolder large;
+    if (!on_cpu) {
+      write_7b_model(large.path());
+      settings.update(
+          {{"model", large.path()}, {"precision", "bf16"}, {"device", "cuda"}});
+    }
+    Contest contest(settings);
+    for (int left = std::stoi(option(arguments, "--rounds", "3")); left > 0;
+         --left) {
+      contest.round(on_cpu);
+    }
+    judge(board, contest.figures, on_cpu);
+  });
+}
