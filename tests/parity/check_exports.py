@@ -18,7 +18,10 @@ def difference(folder: Path, model: Any) -> float:
         ours = file.get_tensor("logits")
         examples = json.loads(file.metadata()["facts"])["examples"]
     batch = padded(
-        [Example(one["user"], one["answer"], one["prompt_ids"], one["answer_ids"]) for one in examples]
+        [
+            Example(one["user"], one["answer"], one["prompt_ids"], one["answer_ids"])
+            for one in examples
+        ]
     )
     return float((answer_logits(model, batch) - ours).abs().max() / ours.abs().max())
 
@@ -28,8 +31,13 @@ def main(exports: Path) -> int:
     warnings.filterwarnings("error", message=".*missing adapter keys")
     differences = []
     for folder in sorted(exports.iterdir()):
-        adapted = AutoPeftModelForCausalLM.from_pretrained(folder / "adapter", dtype="float32")
-        found = difference(folder, adapted.eval()), difference(folder, load(str(folder / "merged")))
+        adapted = AutoPeftModelForCausalLM.from_pretrained(
+            folder / "adapter", dtype="float32"
+        )
+        found = (
+            difference(folder, adapted.eval()),
+            difference(folder, load(str(folder / "merged"))),
+        )
         print(f"{folder.name}: adapter {found[0]:.1e}, merged {found[1]:.1e}")
         differences += found
     return 0 if differences and all(one <= TOLERANCE for one in differences) else 1

@@ -156,7 +156,9 @@ def plain_adamw(trainable: Tensors) -> torch.optim.AdamW:
     return torch.optim.AdamW(groups, lr=TRAINING["lr"])
 
 
-def losses_of(model: Any, optimizer: Any, schedule_name: str, batch: Tensors) -> torch.Tensor:
+def losses_of(
+    model: Any, optimizer: Any, schedule_name: str, batch: Tensors
+) -> torch.Tensor:
     name = schedule_name.replace("constant", "constant_with_warmup")
     schedule = get_scheduler(name, optimizer, int(TRAINING["warmup"] * STEPS), STEPS)
     losses = []
@@ -182,8 +184,10 @@ def record_full(source: str, batch: Tensors) -> Tensors:
     return {"full/gradient_norms": norms, "full/losses": losses}
 
 
-def record_precision(source: str, precision: str, batch: Tensors, fp32: Tensors) -> Tensors:
-    """The frozen model's logits, and DoRA's gradients from the same start as in fp32."""
+def record_precision(
+    source: str, precision: str, batch: Tensors, fp32: Tensors
+) -> Tensors:
+    """The frozen model's logits, and DoRA's gradients from fp32's start."""
     base = load(source, PRECISIONS[precision])
     found = {f"{precision}/logits": answer_logits(base, batch)}
     model, trainable = adapted(base, "dora")

@@ -75,7 +75,12 @@ CONFIGS: dict[str, dict[str, Any]] = {
     },
     "mistral": SMALL | {"model_type": "mistral", "sliding_window": 9},
     "gemma": SMALL
-    | {"model_type": "gemma", "hidden_size": 24, "head_dim": 12, "num_key_value_heads": 1},
+    | {
+        "model_type": "gemma",
+        "hidden_size": 24,
+        "head_dim": 12,
+        "num_key_value_heads": 1,
+    },
     "qwen2": SMALL
     | {
         "model_type": "qwen2",
@@ -116,17 +121,29 @@ def write_tokenizer(folder: Path, *, chat: bool) -> None:
     (folder / "tokenizer_config.json").write_text(json.dumps(config, indent=2) + "\n")
 
 
-def repack_as_pickles(tensors: dict[str, torch.Tensor], folder: Path, *, legacy: bool) -> None:
+def repack_as_pickles(
+    tensors: dict[str, torch.Tensor], folder: Path, *, legacy: bool
+) -> None:
     """As transformers 4 saved them: one legacy file, or two zip shards."""
     (folder / "model.safetensors").unlink()
     if legacy:
-        torch.save(tensors, folder / "pytorch_model.bin", _use_new_zipfile_serialization=False)
+        torch.save(
+            tensors, folder / "pytorch_model.bin", _use_new_zipfile_serialization=False
+        )
         return
-    files = {name: f"pytorch_model-0000{1 + i % 2}-of-00002.bin" for i, name in enumerate(tensors)}
+    files = {
+        name: f"pytorch_model-0000{1 + i % 2}-of-00002.bin"
+        for i, name in enumerate(tensors)
+    }
     for file in set(files.values()):
-        torch.save({name: tensors[name] for name in files if files[name] == file}, folder / file)
+        torch.save(
+            {name: tensors[name] for name in files if files[name] == file},
+            folder / file,
+        )
     index = {"metadata": {}, "weight_map": files}
-    (folder / "pytorch_model.bin.index.json").write_text(json.dumps(index, indent=2) + "\n")
+    (folder / "pytorch_model.bin.index.json").write_text(
+        json.dumps(index, indent=2) + "\n"
+    )
 
 
 def write_tiny_model(name: str, folder: Path) -> None:

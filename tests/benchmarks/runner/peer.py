@@ -17,7 +17,12 @@ import torch
 from peft import LoraConfig, get_peft_model
 from peft.optimizers import create_loraplus_optimizer
 from safetensors.torch import load_file
-from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast, get_scheduler, logging
+from transformers import (
+    AutoModelForCausalLM,
+    PreTrainedTokenizerFast,
+    get_scheduler,
+    logging,
+)
 
 Cell = dict[str, Any]
 TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -42,14 +47,20 @@ def load(cell: Cell) -> Any:
     )
     model = get_peft_model(base.to(cell["device"]), config)
     for name, tensor in load_file(cell["weights"]).items():
-        model.get_parameter(name.replace(".weight", ".default.weight")).data.copy_(tensor)
+        model.get_parameter(name.replace(".weight", ".default.weight")).data.copy_(
+            tensor
+        )
     return model
 
 
-def padded(rows: list[list[int]], filler: int, device: str, *, left: bool = False) -> torch.Tensor:
+def padded(
+    rows: list[list[int]], filler: int, device: str, *, left: bool = False
+) -> torch.Tensor:
     width = max(map(len, rows))
     gaps = [[filler] * (width - len(row)) for row in rows]
-    whole = [gap + row if left else row + gap for row, gap in zip(rows, gaps, strict=True)]
+    whole = [
+        gap + row if left else row + gap for row, gap in zip(rows, gaps, strict=True)
+    ]
     return torch.tensor(whole, device=device)
 
 
@@ -60,7 +71,10 @@ def accumulate(model: Any, step: list[dict[str, Any]], cell: Cell) -> float:
     total = 0.0
     for first in range(0, len(step), size):
         part = step[first : first + size]
-        labels = [[-100] * one["prompt_length"] + one["tokens"][one["prompt_length"] :] for one in part]
+        labels = [
+            [-100] * one["prompt_length"] + one["tokens"][one["prompt_length"] :]
+            for one in part
+        ]
         # Padding on the right needs no mask under causal attention, which is faster.
         loss = model(
             input_ids=padded([one["tokens"] for one in part], 0, device),
@@ -78,10 +92,15 @@ def train(model: Any, cell: Cell) -> Cell:
     trainable = [one for one in model.parameters() if one.requires_grad]
     if settings["adapter"] == "lora_plus":
         optimizer = create_loraplus_optimizer(
-            model, torch.optim.AdamW, lr=settings["lr"], loraplus_lr_ratio=settings["lr_ratio"]
+            model,
+            torch.optim.AdamW,
+            lr=settings["lr"],
+            loraplus_lr_ratio=settings["lr_ratio"],
         )
     else:
-        optimizer = torch.optim.AdamW(trainable, lr=settings["lr"], weight_decay=0, fused=True)
+        optimizer = torch.optim.AdamW(
+            trainable, lr=settings["lr"], weight_decay=0, fused=True
+        )
     schedule = get_scheduler(settings["schedule"], optimizer, 0, len(cell["steps"]))
     model.train()
     losses = []
@@ -105,7 +124,9 @@ class Writer:
         block = entities and f"### Entities ###\n{entities}\n\n\n"
         turn = f"### Abstract ###\n{text}\n\n\n{block}### Question ###\n{question}"
         ids: list[int] = self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": turn}], add_generation_prompt=True, return_dict=False
+            [{"role": "user", "content": turn}],
+            add_generation_prompt=True,
+            return_dict=False,
         )
         return ids
 
@@ -122,7 +143,9 @@ class Writer:
             rows = [prompts[i] for i in places]
             output = self.model.generate(
                 input_ids=padded(rows, stops[0], device, left=True),
-                attention_mask=padded([[1] * len(row) for row in rows], 0, device, left=True),
+                attention_mask=padded(
+                    [[1] * len(row) for row in rows], 0, device, left=True
+                ),
                 max_new_tokens=self.cell["decoding"]["max_new_tokens"],
                 do_sample=False,
                 eos_token_id=stops,
@@ -133,15 +156,22 @@ class Writer:
 
     def relation_prompts(self) -> list[list[int]]:
         texts, kinds = self.cell["texts"], self.cell["entity_questions"]
-        asked = [self.prompt(text, question) for text in texts for question in kinds.values()]
+        asked = [
+            self.prompt(text, question) for text in texts for question in kinds.values()
+        ]
         named = iter(self.answers(asked))
-        blocks = ["\n".join(f"{kind}: {self.decode(next(named))}" for kind in kinds) for _ in texts]
+        blocks = [
+            "\n".join(f"{kind}: {self.decode(next(named))}" for kind in kinds)
+            for _ in texts
+        ]
         return [
             self.prompt(text, self.cell["question"], block)
             for text, block in zip(texts, blocks, strict=True)
         ]
 
-    def gap_where_they_part(self, prompt: list[int], answer: list[int], other: str) -> float:
+    def gap_where_they_part(
+        self, prompt: list[int], answer: list[int], other: str
+    ) -> float:
         """Between the top two logits at the first token that `other` does not have."""
         if self.decode(answer) == other:
             return 0.0
@@ -164,9 +194,14 @@ def generate(model: Any, cell: Cell) -> Cell:
     writer.model = model.merge_and_unload().eval()
     prompts = writer.relation_prompts()
     answers = writer.answers(prompts)
-    found = {"generation_seconds": now() - start, "outputs": list(map(writer.decode, answers))}
+    found = {
+        "generation_seconds": now() - start,
+        "outputs": list(map(writer.decode, answers)),
+    }
     if "ours" in cell:
-        found["gaps"] = list(map(writer.gap_where_they_part, prompts, answers, cell["ours"]))
+        found["gaps"] = list(
+            map(writer.gap_where_they_part, prompts, answers, cell["ours"])
+        )
     return found
 
 
