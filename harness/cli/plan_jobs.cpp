@@ -34,6 +34,12 @@ std::string noun_for(const std::string& kind) {
   return kind == "evaluate" ? "evaluation" : kind;
 }
 
+std::string rough_duration(double seconds) {
+  constexpr double kYear = 365.25 * 86400;
+  return seconds < 2 * kYear ? format_duration(seconds)
+                             : fmt::format("{:.0f} years", seconds / kYear);
+}
+
 std::vector<JobTally> tally_jobs(const Submission& submission,
                                  const Reuse& reuse) {
   const auto& plan = submission.plan;
@@ -81,8 +87,8 @@ std::string estimate_line(const JobTally& tally) {
   std::vector<std::string> parts;
   if (tally.seconds > 0) {
     parts.push_back(fmt::format("about {} (the longest {})",
-                                format_duration(tally.seconds),
-                                format_duration(tally.longest)));
+                                rough_duration(tally.seconds),
+                                rough_duration(tally.longest)));
   }
   parts.push_back(fmt::format("up to {} of memory each",
                               format_bytes(static_cast<double>(tally.memory))));
@@ -106,9 +112,11 @@ std::vector<std::string> job_lines(const Submission& submission,
     seconds += tally.seconds;
   }
   if (seconds > 0) {
-    lines.push_back(fmt::format("Together about {} on {}",
-                                format_duration(seconds),
-                                submission.plan.hardware));
+    lines.push_back(fmt::format(
+        "{} about {} on {}",
+        submission.plan.unchecked.empty() ? "Together"
+                                          : "Those with an estimate take",
+        rough_duration(seconds), submission.plan.hardware));
   }
   return lines;
 }

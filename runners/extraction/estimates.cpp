@@ -1,5 +1,7 @@
 #include "runners/extraction/estimates.h"
 
+#include <fmt/format.h>
+
 #include "runners/training/fine_tuning.h"
 
 namespace ablate {
@@ -65,7 +67,14 @@ const Extent& Estimates::extent_of(const Material& material,
   const LengthLimits limits{settings.at("max_length"),
                             settings.value("max_new_tokens", size_t{0})};
   return remembered(extents_, {&material, &model, limits}, [&] {
-    return measure(material.lessons(), model.chat, limits);
+    auto lessons = material.lessons();
+    try {
+      return measure(std::move(lessons), model.chat, limits);
+    } catch (const SettingError& error) {
+      throw SettingError(
+          error.path(), fmt::format("in the {} split of {}, {}", material.split,
+                                    material.task->name(), error.what()));
+    }
   });
 }
 

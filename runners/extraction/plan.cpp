@@ -81,7 +81,9 @@ class ExtractionPlanner {
   Plan finish() && {
     auto plan = std::move(plan_).finish({"f1", "precision", "recall"});
     if (request_.preview) {
-      plan.sections = preview_.sections();
+      double work = 0;
+      for (const auto& job : plan.jobs) work += job.work;
+      plan.sections = preview_.sections(work);
       plan.hardware = "one core of this machine";
       plan.unchecked = models_.unreachable();
     }

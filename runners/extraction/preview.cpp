@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "runners/training/fine_tuning.h"
+#include "schema/wording.h"
 
 namespace ablate {
 
@@ -21,9 +22,9 @@ void Preview::add_cell(const Json& settings, RunData& data,
         .format = format, .model = model, .model_name = settings.at("model")};
     for (const auto& split : splits) {
       const auto& material = data.material(task, split, format);
-      if (std::ranges::count(splits_, material.data, &Material::data) == 0) {
-        splits_.push_back(&material);
-      }
+      auto known = std::ranges::find(splits_, &task, &TaskSplits::first);
+      if (known == splits_.end()) known = splits_.insert(known, {&task, {}});
+      known->second[split] = material.data;
       if (model) lengths_.add(material, *model, settings);
       if (split == "train") example.taught = &material;
       if (split == "test") example.asked = &material;
@@ -43,40 +44,35 @@ void Preview::add_cell(const Json& settings, RunData& data,
   }
 }
 
-std::vector<PlanSection> Preview::sections() const {
+std::vector<PlanSection> Preview::sections(double work) const {
   return {
       {"Documents", data_lines()},
       {"Lengths", lengths_.lines()},
-      {"Devices", device_lines()},
+      {"Devices", device_lines(work)},
       {"Examples (⟦labelled tokens⟧; ↵ is a newline; … shortens the display)",
        example_lines(examples_)}};
 }
 
 std::vector<std::string> Preview::data_lines() const {
   std::vector<std::string> lines;
-  std::vector<const Task*> tasks;
   bool trains = false;
   bool overlaps = false;
-  for (const auto* material : splits_) {
-    const auto place = std::ranges::find(tasks, material->task) - tasks.begin();
-    if (place == std::ssize(tasks)) {
-      tasks.push_back(material->task);
-      lines.push_back(material->task->name() + ": ");
-    } else {
-      lines[place] += ", ";
+  for (const auto& [task, splits] : splits_) {
+    std::vector<std::string> sizes;
+    for (const std::string split : {"train", "validation", "test"}) {
+      if (!splits.contains(split)) continue;
+      const auto& data = *splits.at(split);
+      sizes.push_back(fmt::format("{} {}", data.documents.size(), split));
+      if (!data.left_out.empty()) {
+        sizes.back() +=
+            fmt::format(" ({} more left out)", data.left_out.size());
+      }
+      overlaps = overlaps || data.overlapping > 0;
     }
-    const auto& data = *material->data;
-    lines[place] +=
-        fmt::format("{} {}", data.documents.size(), material->split);
-    if (!data.left_out.empty()) {
-      lines[place] += fmt::format(" ({} more left out)", data.left_out.size());
-    }
-    trains = trains || material->split == "train";
-    overlaps = overlaps || data.overlapping > 0;
+    trains = trains || splits.contains("train");
+    auto line = fmt::format("{}: {}", task->name(), fmt::join(sizes, ", "));
+    if (std::ranges::count(lines, line) == 0) lines.push_back(std::move(line));
   }
-  std::set<std::string> seen;
-  std::erase_if(lines,
-                [&](const auto& line) { return !seen.insert(line).second; });
   if (trains && !overlaps) {
     lines.emplace_back(
         "No training text matches a validation, test or holdout text.");
@@ -84,7 +80,7 @@ std::vector<std::string> Preview::data_lines() const {
   return lines;
 }
 
-std::vector<std::string> Preview::device_lines() const {
+std::vector<std::string> Preview::device_lines(double work) const {
   std::vector<std::string> lines;
   for (const auto& [precision, device] : placements_) {
     try {
@@ -100,6 +96,16 @@ std::vector<std::string> Preview::device_lines() const {
           fmt::format("{} with device {} cannot run on this machine: {}",
                       precision, device, error.what()));
     }
+  }
+  // No GPU's speed is known here, so give the means to scale by one.
+  constexpr double kTeraOperationsASecond = 100;
+  constexpr double kLeastWorthSaying = 3600;
+  if (const double seconds = work / kTeraOperationsASecond;
+      seconds >= kLeastWorthSaying) {
+    lines.push_back(fmt::format(
+        "The jobs with an estimate come to {:.1e} operations: {} on a GPU that "
+        "sustains {} TFLOP/s",
+        work * 1e12, format_duration(seconds), kTeraOperationsASecond));
   }
   return lines;
 }

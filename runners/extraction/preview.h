@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,13 +16,17 @@ class Preview {
   /// `model` is null if it cannot be reached.
   void add_cell(const Json& settings, RunData& data, const PlannedModel* model);
 
-  std::vector<PlanSection> sections() const;
+  /// `work` is that of all the jobs, in tera-operations.
+  std::vector<PlanSection> sections(double work) const;
 
  private:
-  std::vector<std::string> data_lines() const;
-  std::vector<std::string> device_lines() const;
+  using TaskSplits =
+      std::pair<const Task*, std::map<std::string, const SplitData*>>;
 
-  std::vector<const Material*> splits_;  // One for each, in the tasks' order.
+  std::vector<std::string> data_lines() const;
+  std::vector<std::string> device_lines(double work) const;
+
+  std::vector<TaskSplits> splits_;
   std::vector<FormatExample> examples_;
   std::set<std::pair<std::string, std::string>> placements_;
   LengthCheck lengths_;

@@ -198,8 +198,10 @@ TEST_F(Planning, RefusalsNameTheSettingTheCauseAndTheFix) {
             "entity of type 'drugs'; did you mean 'drug'?"}}) {
     EXPECT_EQ(refusal(patch), expected);
   }
-  EXPECT_THAT(refusal(R"({"max_new_tokens": 2040})"),
-              HasSubstr("raise max_length or lower max_new_tokens"));
+  EXPECT_THAT(
+      refusal(R"({"max_new_tokens": 2040})"),
+      ::testing::AllOf(HasSubstr("in the test split of effects, a question"),
+                       HasSubstr("raise max_length or lower max_new_tokens")));
   EXPECT_THAT(refusal(R"({"max_length": 30, "max_new_tokens": 1})"),
               ::testing::EndsWith("text in 30; raise max_length"));
   EXPECT_EQ(answer_plan_request({.runner = "extractoin"})["refusal"]["message"],

@@ -130,6 +130,14 @@ TEST_F(Previewing, AnExampleOfEachFormatMarksItsLabelledTokens) {
                       "### Question ###↵Side effects?" + end));
 }
 
+TEST_F(Previewing, SplitsAreCountedAfterOverlapIsRemoved) {
+  scratch.write("test.jsonl",
+                R"({"text": "Velamine caused rash", "relations": []})");
+  base.erase("overlap");
+  EXPECT_THAT(section("Documents", {R"({"adapter": "none"})", "{}"}),
+              ElementsAre("effects: 2 train (1 more left out), 1 test"));
+}
+
 TEST_F(Previewing, AnEmulatedPrecisionIsNamed) {
   EXPECT_THAT(
       section("Devices", {R"({"precision": "fp16", "device": "cpu"})"}),
