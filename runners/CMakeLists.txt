@@ -8,7 +8,7 @@ ablate_library(corpora corpora schema utf8proc::utf8proc
 ablate_target(corpora metrics)
 
 ablate_library(runners planning corpora model_zoo)
-foreach(folder training extraction dispatch)
+foreach(folder training extraction extraction/use dispatch)
   ablate_target(runners ${folder})
 endforeach()
 

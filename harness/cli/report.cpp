@@ -21,15 +21,6 @@ reports::Report compute_report(Database& database, const std::string& study) {
   return report;
 }
 
-/// In place, so that the file may be a link, a pipe or a device.
-void write_output(const std::string& path, const std::string& text) {
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << text).flush()) {
-    throw InputError(fmt::format("cannot write {}: {}", path,
-                                 std::generic_category().message(errno)));
-  }
-}
-
 /// The format that a file's name implies; otherwise HTML.
 std::string_view implied_format(const std::string& path) {
   for (const reports::Format& format : reports::formats()) {
@@ -40,6 +31,14 @@ std::string_view implied_format(const std::string& path) {
 }
 
 }  // namespace
+
+void write_output(const std::string& path, const std::string& text) {
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << text).flush()) {
+    throw InputError(fmt::format("cannot write {}: {}", path,
+                                 std::generic_category().message(errno)));
+  }
+}
 
 PublishedReport publish_report(Session& session, const std::string& study) {
   Database& database = session.database();

@@ -1,5 +1,5 @@
 // ablate-runner plans and runs the jobs of Ablate's own runners. `ablate`
-// starts it; schema/plan.h describes what they exchange.
+// starts it; schema/plan.h and schema/use.h describe what they exchange.
 
 #include <iostream>
 
@@ -31,6 +31,11 @@ int run_verb(std::string_view verb) {
     std::cout << to_text(describe_devices()) << '\n';
     return 0;
   }
+  if (verb == "predict" || verb == "export" || verb == "score") {
+    reuse_freed_memory();
+    std::cout << to_text(answer_use_request(verb, Json::parse(std::cin)));
+    return std::cout.flush() ? 0 : 1;
+  }
   if (verb == "run") {
     exit_when_interrupted();
     reuse_freed_memory();
@@ -39,7 +44,7 @@ int run_verb(std::string_view verb) {
             required_variable("ABLATE_EVENTS"));
     return 0;
   }
-  std::cerr << "usage: ablate-runner plan|run\n"
+  std::cerr << "usage: ablate-runner plan|run|devices|predict|export|score\n"
                "This program works for `ablate`; try `ablate run FILE`.\n";
   return 2;
 }

@@ -56,13 +56,16 @@ double matching_share(const std::vector<std::uint32_t>& one,
                       const std::vector<std::uint32_t>& other) {
   const auto& shorter = one.size() < other.size() ? one : other;
   const auto& longer = one.size() < other.size() ? other : one;
-  const auto shared = static_cast<double>(
-      std::ranges::count_if(shorter, [&](std::uint32_t shingle) {
-        return std::ranges::binary_search(longer, shingle);
-      }));
-  const double share = shared / static_cast<double>(shorter.size());
-  const bool is_long = shorter.size() >= kLongText;
-  return share >= (is_long ? kLeastShare : kLeastShareOfShort) ? share : 0;
+  const auto size = static_cast<double>(shorter.size());
+  const double least =
+      size * (shorter.size() >= kLongText ? kLeastShare : kLeastShareOfShort);
+  double shared = size;
+  for (const auto shingle : shorter) {
+    if (!std::ranges::binary_search(longer, shingle) && --shared < least) {
+      return 0;
+    }
+  }
+  return shared / size;
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ std::vector<Mention> denoted_mentions(const Json& record,
       if (!begin.is_number_unsigned() || !end.is_number_unsigned() ||
           begin >= end || end >= starts.size()) {
         place.refuse(fmt::format(
-            "the span {} is not within the text's {} characters",
+            "the span {} must be two whole numbers within the text's {} "
+            "characters",
             whole_characters(to_text(part), 60), starts.size() - 1));
       }
       const size_t from = starts[begin.get<size_t>()];

@@ -57,8 +57,10 @@ std::vector<size_t> table_columns(const SheetRow& first,
   return columns;
 }
 
-/// A column of numbers with a gap in it is often saved as 123.0.
-std::string without_decimals(const std::string& id) {
+/// Spreadsheets save the number 1234 as 1,234 or 1234.0, by the cell's format.
+std::string plain_number(std::string_view cell) {
+  auto id = comparable(cell);
+  std::erase(id, ',');
   const auto point = id.find_first_not_of("0123456789");
   const bool whole = point != std::string::npos && id[point] == '.' &&
                      id.find_first_not_of('0', point + 1) == std::string::npos;
@@ -110,7 +112,7 @@ class RelationTable {
   Document* document_of(const SheetRow& row) const {
     auto found = by_id_.find(cell(row, 0));
     if (found == by_id_.end()) {
-      found = by_id_.find(without_decimals(cell(row, 0)));
+      found = by_id_.find(plain_number(cell(row, 0)));
     }
     return found == by_id_.end() ? nullptr : found->second;
   }

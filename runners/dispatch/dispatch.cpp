@@ -9,6 +9,7 @@
 #include "model_zoo/diverged.h"
 #include "model_zoo/table.h"
 #include "runners/extraction/extraction.h"
+#include "runners/extraction/use/use.h"
 
 namespace ablate {
 namespace {
@@ -23,13 +24,19 @@ struct Runner {
   std::string_view name;
   std::variant<Plan, PlanRefusal> (*plan)(const PlanRequest&);
   std::vector<JobKind> kinds;
+  UseAnswer (*predict)(const PredictRequest&);
+  UseAnswer (*export_run)(const ExportRequest&);
+  std::variant<UseAnswer, PlanRefusal> (*score)(const ScoreRequest&);
 };
 
 const Runner kRunners[] = {
     {"extraction",
      plan_extraction,
      {{"train", kExtractionTrainingRecipe, train_extraction},
-      {"evaluate", kExtractionEvaluationRecipe, evaluate_extraction}}},
+      {"evaluate", kExtractionEvaluationRecipe, evaluate_extraction}},
+     predict_extraction,
+     export_extraction,
+     score_extraction},
 };
 
 /// Frees each item as it is converted, so a large plan is never held twice.
@@ -55,6 +62,22 @@ Json answer_plan_request(const PlanRequest& request) {
     reply["plan"]["jobs"] = std::move(jobs);
     reply["plan"]["runs"] = std::move(runs);
     return reply;
+  } catch (const InputError& error) {
+    return {{"refusal", PlanRefusal{.message = error.what()}}};
+  }
+}
+
+Json answer_use_request(std::string_view verb, const Json& request) {
+  try {
+    const auto& runner =
+        entry_named(kRunners, display(request.at("runner")), "runner");
+    if (verb == "predict") return {{"answer", runner.predict(request)}};
+    if (verb == "export") return {{"answer", runner.export_run(request)}};
+    const auto answer = runner.score(request);
+    if (const auto* refusal = std::get_if<PlanRefusal>(&answer)) {
+      return {{"refusal", *refusal}};
+    }
+    return {{"answer", std::get<UseAnswer>(answer)}};
   } catch (const InputError& error) {
     return {{"refusal", PlanRefusal{.message = error.what()}}};
   }

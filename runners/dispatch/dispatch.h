@@ -11,6 +11,10 @@ namespace ablate {
 /// {"plan": Plan} or {"refusal": PlanRefusal}.
 Json answer_plan_request(const PlanRequest& request);
 
+/// For "predict", "export" or "score": {"answer": UseAnswer} or {"refusal":
+/// PlanRefusal}.
+Json answer_use_request(std::string_view verb, const Json& request);
+
 /// Runs one attempt of a planned job. Divergence is an event, not an error.
 void run_job(const Json& job, const std::filesystem::path& folder,
              const std::filesystem::path& events_file);

@@ -50,7 +50,7 @@ class PubAnnotation : public Readers {
 TEST_F(PubAnnotation, HowTheTableWasSavedDoesNotMatter) {
   for (const char* table : {
            "PMID,GENE,FUNCTION,DISEASE\n7,VEL1,LOF,\"a, \"\"b\"\"\"",
-           "7\tVEL1\tLOF\ta, \"b\"\n",
+           "７\tVEL1\tLOF\ta, \"b\"\n",
            "\xEF\xBB\xBFsep=;\r\nid;gene;x;disease\r\n7;VEL1;LOF;a, \"b\"\r\n",
            "Triples;;;;\n;;;;\n;PMID;Gene;F;D\n;7.0; VEL1 ;LOF;a,\u00A0\"b\"\n",
            "Disease,note,Change,Gene,ID\n \"a,\n\"\"b\"\"\",,LOF,VEL1,7,,\n",
@@ -121,7 +121,7 @@ TEST_F(PubAnnotation, ASpanOutsideTheTextIsRefused) {
   expect_refusals("pubannotation",
                   {{R"({"sourceid": 1, "text": "β", "denotations":
                         [{"span": {"begin": 0, "end": 2}, "obj": "Gene"}]})",
-                    R"(: the span {"begin":0,"end":2} is not within)"}});
+                    R"(: the span {"begin":0,"end":2} must be two whole)"}});
 }
 
 }  // namespace
