@@ -31,5 +31,7 @@ target_include_directories(http SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
 ablate_library(dashboard dashboard results http)
 
 ablate_program(ablate-guard guard)
+# It starts once for each job, and loading these would take most of its time.
+target_link_options(ablate-guard PRIVATE -static-libstdc++ -static-libgcc)
 ablate_program(ablate cli scheduler dashboard public_data CLI11::CLI11)
 add_dependencies(ablate ablate-guard)

@@ -41,7 +41,8 @@ std::string as_strict_json(std::string_view line) {
     } else if (const auto* word = std::ranges::find_if(
                    kNonFinite,
                    [&](const auto& entry) {
-                     return !in_string && line.starts_with(entry.first);
+                     return !in_string && next == entry.first.front() &&
+                            line.starts_with(entry.first);
                    });
                word != std::end(kNonFinite)) {
       taken = word->first.size();

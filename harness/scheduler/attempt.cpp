@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cerrno>
+#include <future>
 #include <span>
 
 #include "harness/scheduler/capacity.h"
@@ -85,11 +86,12 @@ void Attempt::take_over() {
   for (const auto& earlier : assignment_.predecessors) {
     if (earlier.sealed) continue;
     Feed feed{earlier.id.number,
-              {earlier.folder.events(), earlier.events_offset}};
+              {earlier.folder.events(), earlier.events_offset},
+              earlier.events_offset};
     // It may be writing still, so stop at what is there now.
     std::error_code none;
     const auto size = std::filesystem::file_size(earlier.folder.events(), none);
-    for (bool more = !none; more && feed.tail.offset() < size;) {
+    for (bool more = !none; more && feed.stored < size;) {
       if (!persist([&] { more = send(feed, true); })) return;
     }
   }
@@ -131,9 +133,8 @@ Ending Attempt::supervise() {
     behind = false;
     if (abandoned_ || now < send_at) continue;
     try {
-      const auto before = own_.tail.offset();
-      behind =
-          send(own_, false) && own_.tail.offset() - before > (size_t{1} << 18);
+      const auto before = own_.stored;
+      behind = send(own_, false) && own_.stored - before > (size_t{1} << 18);
       if (!behind) send_at = now + 250ms;
     } catch (const DatabaseUnavailable&) {
       // The runner goes on, and its events wait in the file.
@@ -160,11 +161,22 @@ Ending Attempt::supervise() {
 }
 
 bool Attempt::send(Feed& feed, bool writer_ended) {
-  if (!feed.unsent) feed.unsent = feed.tail.read(writer_ended);
-  if (!feed.unsent) return false;
-  if (!queue_.ingest(id(), feed.attempt, feed.tail.offset(), *feed.unsent))
-    abandon();
-  feed.unsent.reset();
+  constexpr size_t kManyEvents = 1000;
+  const auto read_batch = [&] {
+    if (auto events = feed.tail.read(writer_ended))
+      feed.unsent.push_back({std::move(*events), feed.tail.offset()});
+  };
+  if (feed.unsent.empty()) read_batch();
+  if (feed.unsent.empty()) return false;
+  const Batch& batch = feed.unsent.front();
+  // In a flood, the next batch is parsed while the database takes this one.
+  std::future<void> next;
+  if (batch.events.size() > kManyEvents && feed.unsent.size() == 1)
+    next = std::async(std::launch::async, read_batch);
+  if (!queue_.ingest(id(), feed.attempt, batch.end, batch.events)) abandon();
+  if (next.valid()) next.get();
+  feed.stored = batch.end;
+  feed.unsent.pop_front();
   return true;
 }
 

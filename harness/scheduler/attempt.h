@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -32,11 +33,17 @@ class Attempt {
   void abandon() { abandoned_ = true; }
 
  private:
+  struct Batch {
+    std::vector<Event> events;
+    size_t end = 0;  // An offset in their file.
+  };
+
   /// One file's events on their way to the database.
   struct Feed {
     int attempt = 0;
     EventTail tail;
-    std::optional<std::vector<Event>> unsent;
+    size_t stored = 0;  // How far the database has the file.
+    std::deque<Batch> unsent;
   };
 
   void check_can_start() const;

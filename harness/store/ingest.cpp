@@ -1,5 +1,6 @@
 #include <variant>
 
+#include "harness/store/binary_array.h"
 #include "harness/store/queue.h"
 
 namespace ablate {
@@ -11,16 +12,16 @@ Json scoped_row(const Scope& scope) {
 
 /// Events in the shapes that the `ingest` function takes.
 struct EventRows {
-  std::vector<std::string_view> metrics;
-  std::vector<std::int64_t> steps;
-  std::vector<double> values;
+  BinaryArray metrics{BinaryArray::Type::kText};
+  BinaryArray steps{BinaryArray::Type::kBigint};
+  BinaryArray values{BinaryArray::Type::kDouble};
   Json scores = Json::array();
   Json examples = Json::array();
   Json facts = Json::object();
 
   void operator()(const PointsEvent& event) {
     for (const auto& [metric, value] : event.metrics) {
-      metrics.emplace_back(metric);
+      metrics.push_back(metric);
       steps.push_back(event.step);
       values.push_back(value);
     }
@@ -58,9 +59,9 @@ bool Queue::ingest(AttemptId owner, int source, size_t offset,
   return database_
       .exec("SELECT ingest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
             pqxx::params{kUtf8, owner.job, owner.number, source, offset,
-                         rows.metrics, rows.steps, rows.values,
-                         to_text(rows.scores), to_text(rows.examples),
-                         to_text(rows.facts)})[0][0]
+                         rows.metrics.bytes(), rows.steps.bytes(),
+                         rows.values.bytes(), to_text(rows.scores),
+                         to_text(rows.examples), to_text(rows.facts)})[0][0]
       .as<bool>();
 }
 

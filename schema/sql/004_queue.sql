@@ -169,12 +169,30 @@ RETURN coalesce(j.cpus, default_cpus(w)) <= p_free_cpus
   AND (gpus_needed(j, w) = 0 OR gpus_needed(j, w) <= least(
     gpus_offered(j, w), cardinality(usable_gpus(p_free_gpus, j.precision))));
 
+-- Searches the whole queue, with a plan made for this worker.
+CREATE FUNCTION first_fitting_job(
+  w worker, p_free_cpus bigint, p_free_memory bigint, p_free_gpus jsonb)
+RETURNS ready_job LANGUAGE plpgsql SET search_path FROM CURRENT
+SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+  IF w.only_study IS NULL THEN
+    RETURN (SELECT j FROM ready_job j
+      WHERE fits(j, w, p_free_cpus, p_free_memory, p_free_gpus)
+      ORDER BY place LIMIT 1);
+  END IF;
+  -- As a join, so that a small study does not search a large one's queue.
+  RETURN (SELECT j FROM ready_job j
+    WHERE fits(j, w, p_free_cpus, p_free_memory, p_free_gpus)
+      AND id IN (SELECT job_id FROM wanted_job WHERE study_id = w.only_study)
+    ORDER BY place LIMIT 1);
+END $$;
+
 -- Starts an attempt of the first job that fits what is free in the worker's
 -- pool. Returns no row if there is none, or if a large submission holds the
 -- queue: the worker has heartbeats to send meanwhile.
 CREATE FUNCTION claim(p_worker text, p_facts jsonb) RETURNS SETOF attempt
 LANGUAGE plpgsql SET search_path FROM CURRENT SET lock_timeout = '250ms'
-SET plan_cache_mode = force_custom_plan AS $$
+SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   w worker;
   room record;
@@ -206,18 +224,11 @@ BEGIN
     FROM (SELECT * FROM ready_job ORDER BY place LIMIT 64) AS j
     WHERE fits(j, w, room.cpus, room.memory, free_gpus) AND in_scope(id, w)
     ORDER BY place LIMIT 1;
-    IF NOT FOUND AND w.only_study IS NULL THEN
-      SELECT * INTO chosen FROM ready_job j
-      WHERE fits(j, w, room.cpus, room.memory, free_gpus) ORDER BY place LIMIT 1;
-    ELSIF NOT FOUND THEN
-      -- As a join, so that a small study does not search a large one's queue.
-      SELECT * INTO chosen FROM ready_job j
-      WHERE fits(j, w, room.cpus, room.memory, free_gpus)
-        AND id IN (SELECT job_id FROM wanted_job WHERE study_id = w.only_study)
-      ORDER BY place LIMIT 1;
+    IF NOT FOUND THEN
+      chosen := first_fitting_job(w, room.cpus, room.memory, free_gpus);
     END IF;
   END IF;
-  IF NOT FOUND THEN RETURN; END IF;
+  IF chosen.id IS NULL THEN RETURN; END IF;
 
   RETURN QUERY
   WITH started AS (

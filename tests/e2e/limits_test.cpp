@@ -46,6 +46,20 @@ TEST_F(Limits, BadLinesAreNamedAndFailTheJobOnlyIfTheyHeldAResult) {
   EXPECT_EQ(runs_with_whole_curves(2), 2);
 }
 
+TEST_F(Limits, AFloodOfPointsIsStoredOnceThoughTheDatabaseCrashes) {
+  constexpr int kSteps = 100'000;
+  trainer(fmt::format(
+      R"sh(seq -f '{{"step": %.0f, "metrics": {{"loss": 1}}}}' {} >> "$ABLATE_EVENTS"
+      score 0.5)sh",
+      kSteps));
+  study("[a]");
+  const auto run = start({"run", "s.yaml"});
+  ASSERT_TRUE(wait_for_value("SELECT EXISTS (TABLE ablate.curves)", true));
+  crash_database();
+  EXPECT_TRUE(run->wait().exit.succeeded()) << run->errors();
+  EXPECT_EQ(runs_with_whole_curves(kSteps), 1);
+}
+
 TEST_F(Limits, AHugeLineAndAFloodedLogTakeLittleMemoryAndDisk) {
   trainer(R"sh(
       point 1; head -c 100M /dev/zero | tr '\0' x >> "$ABLATE_EVENTS"; emit ''; point 2
