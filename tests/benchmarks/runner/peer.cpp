@@ -104,7 +104,7 @@ Peer::Outcome Peer::run(const Json& cells, int processes) {
   const auto results = scratch_ / std::to_string(++files_);
   const auto usage =
       measure({environment_value("PYTHON").value_or("python3"),
-               source_folder() / "tests/benchmarks/runner/peer.py", work,
+               source_folder() / "tests/benchmarks/runner/peft_peer.py", work,
                results, std::to_string(processes)},
               1, work);
   return {Json::parse(read_file(results)), usage};

@@ -1,6 +1,6 @@
 """The peer of the benchmarks: transformers with PEFT, as a competent user sets them up.
 
-peer.py CELLS RESULTS PROCESSES
+peft_peer.py CELLS RESULTS PROCESSES
 
 It uses SDPA, groups each step's sequences by length, merges the adapter before it
 generates, and generates in batches of like length.
