@@ -19,16 +19,26 @@ ablate_library(model_files hub
 ablate_target(model_files tokenizer)
 add_dependencies(model_files tokenizer_shim)
 
-# The only code that needs AVX2; it is called where the processor has it. The
-# definitions choose libtorch's vector type.
-ablate_library(kernels kernels torch)
-target_compile_options(kernels PRIVATE -mavx2 -mfma -mf16c)
-target_compile_definitions(kernels PRIVATE CPU_CAPABILITY=AVX2 CPU_CAPABILITY_AVX2)
+# The only code that needs more than baseline x86-64, once for each width of
+# vector. The definitions choose libtorch's vector type.
+foreach(set AVX2 AVX512)
+  ablate_library(kernels_${set} kernels torch)
+  target_compile_options(kernels_${set} PRIVATE -mavx2 -mfma -mf16c)
+  target_compile_definitions(kernels_${set} PRIVATE CPU_CAPABILITY=${set} CPU_CAPABILITY_${set})
+endforeach()
+target_compile_options(kernels_AVX512 PRIVATE -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 
 # Without OpenMP, libtorch's parallel_for runs on one thread.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-ablate_library(layers layers model_files kernels)
+ablate_library(layers layers model_files kernels_AVX2 kernels_AVX512)
 target_link_libraries(layers PRIVATE OpenMP::OpenMP_CXX)
+
+# A runner that is built by itself for a GPU has no use for it.
+find_package(dnnl QUIET)
+if(dnnl_FOUND)
+  target_link_libraries(layers PRIVATE DNNL::dnnl)
+  target_compile_definitions(layers PRIVATE ABLATE_ONEDNN)
+endif()
 
 ablate_library(model_zoo weights layers)
 foreach(folder adapters decoding families tuning)

@@ -37,8 +37,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanRequest, runner, directory, shared,
                                    cells, seeds, preview)
 
 struct Job {
-  std::string key;   // From job_key().
-  std::string kind;  // A verb, such as "train" or "evaluate".
+  std::string key;      // From job_key().
+  std::string kind;     // A verb, such as "train" or "evaluate".
+  std::string subject;  // Tells it from its run's other jobs of that kind.
 
   /// With its `parts`, the content of $ABLATE_JOB: `settings`, `seed`, and
   /// whatever else the runner needs. The worker adds `needs`, an array with the
@@ -59,9 +60,9 @@ struct Job {
   double work = 1;          // Relative duration, for the time left.
   double seconds = 0;       // On Plan::hardware; only in a preview.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, key, kind, payload, parts, needs,
-                                   inputs, scored, precision, device, memory,
-                                   disk, work, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, key, kind, subject, payload, parts,
+                                   needs, inputs, scored, precision, device,
+                                   memory, disk, work, seconds)
 
 struct PlannedRun {
   Json settings = Json::object();  // With its `parts`, and defaults filled in.

@@ -81,18 +81,19 @@ class JobCopier {
   void copy(std::string_view table, const std::vector<const Job*>& jobs,
             const StoredJobs& stored, std::int64_t first_place) {
     auto stream = pqxx::stream_to::raw_table(transaction_, table, R"sql(
-        id, place, key, kind, launch, parts, needs, input_sets, scored, cpus, gpus,
-        device, memory, memory_estimated, precision, work, retries)sql");
+        id, place, key, kind, subject, launch, parts, needs, input_sets, scored,
+        cpus, gpus, device, memory, memory_estimated, precision, work, retries)sql");
     const bool estimated = study_.resources.memory == 0;
     for (auto place = first_place; const Job* job : jobs) {
       const Needs needs(study_, *job);
       launch_["payload"] = job->payload;
-      stream.write_values(
-          stored.by_key.at(job->key).id, place++, job->key, job->kind,
-          to_text(launch_), names_at(parts_, job->parts), job->needs,
-          names_at(sets_, job->inputs), job->scored, needs.cpus, needs.gpus,
-          needs.device, estimated ? job->memory : study_.resources.memory,
-          estimated, job->precision, job->work, study_.retries);
+      stream.write_values(stored.by_key.at(job->key).id, place++, job->key,
+                          job->kind, job->subject, to_text(launch_),
+                          names_at(parts_, job->parts), job->needs,
+                          names_at(sets_, job->inputs), job->scored, needs.cpus,
+                          needs.gpus, needs.device,
+                          estimated ? job->memory : study_.resources.memory,
+                          estimated, job->precision, job->work, study_.retries);
     }
     stream.complete();
   }

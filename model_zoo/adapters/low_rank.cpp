@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "model_zoo/layers/gradient.h"
+#include "model_zoo/layers/large_product.h"
 #include "model_zoo/layers/products.h"
 #include "model_zoo/layers/vectorised.h"
 
@@ -26,10 +27,12 @@ std::pair<at::Tensor, at::Tensor> gain_gradients(const at::Tensor& above,
   if (is_vectorised(y)) {
     below = at::empty(y.sizes());
     sums = at::zeros_like(gain);
-    kernels::gain_backward({y.scalar_type(), y.size(0), y.size(1)},
-                           gain.const_data_ptr<float>(), y.const_data_ptr(),
-                           above.const_data_ptr(), below.data_ptr<float>(),
-                           sums.data_ptr<float>());
+    with_loops([&](auto loops) {
+      loops.gain_backward({y.scalar_type(), y.size(0), y.size(1)},
+                          gain.const_data_ptr<float>(), y.const_data_ptr(),
+                          above.const_data_ptr(), below.data_ptr<float>(),
+                          sums.data_ptr<float>());
+    });
   } else {
     below = above.mul(gain);
     sums = above.to(at::kFloat).mul(y).sum(0);
@@ -37,9 +40,11 @@ std::pair<at::Tensor, at::Tensor> gain_gradients(const at::Tensor& above,
   return {below, sums.div_(gain).masked_fill_(gain.eq(0), 0)};
 }
 
-/// A GPU multiplies by the frozen weight in that weight's type.
-at::Tensor frozen_product(const at::Tensor& wide, const at::Tensor& weight) {
-  return wide_product(wide.is_cpu() ? wide : wide.to(weight.dtype()), weight);
+/// `wide` in the activations' `type`, if the device multiplies in that.
+at::Tensor frozen_product(const at::Tensor& wide, at::ScalarType type,
+                          const at::Tensor& weight) {
+  return wide_product(multiplies_in(type, wide.device()) ? wide.to(type) : wide,
+                      weight);
 }
 
 at::Tensor thin_product_of(const at::Tensor& left, const at::Tensor& right) {
@@ -91,7 +96,7 @@ at::Tensor LowRank::product(const at::Tensor& x, const at::Tensor& weight,
   const auto up = scaled_b();
   const auto wide = x.detach().to(at::kFloat);
   const auto hidden = wide_product(wide, a_.detach().t());
-  auto y = frozen_product(wide, weight.t());
+  auto y = frozen_product(wide, type, weight.t());
   add_thin_product(y, hidden, up);
   std::vector inputs{x, a_, b_};
   if (gain.defined()) {
@@ -112,7 +117,7 @@ at::Tensor LowRank::product(const at::Tensor& x, const at::Tensor& weight,
     below[2] = thin_product_of(hidden.t(), dy).mul_(scale_).t();
     below[1] = thin_product_of(d_hidden.t(), x.to(at::kFloat));
     if (x.requires_grad()) {
-      below[0] = frozen_product(dy, weight);
+      below[0] = frozen_product(dy, type, weight);
       add_thin_product(below[0], d_hidden, a_);
     }
     return below;

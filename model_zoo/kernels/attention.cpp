@@ -9,7 +9,7 @@
 namespace ablate::kernels {
 namespace {
 
-constexpr std::int64_t kWidth = 48;
+constexpr std::int64_t kWidth = kWide ? 64 : 48;
 constexpr float kUnseen = -std::numeric_limits<float>::infinity();
 
 /// Up to kWidth of the pairs of a query and one of its heads.
@@ -136,24 +136,26 @@ class QueryBlock {
   /// to = keys · by_dimension_
   void compare(Rows<const float> keys, Rows<float> to) const {
     for_spans([&](std::int64_t row, std::int64_t key, std::int64_t count) {
-      multiply({to[key], kWidth}, {keys[row], keys.stride, 1},
-               {by_dimension_.data, kWidth}, {count, padded_, size_}, false);
+      OwnLoops::multiply({to[key], kWidth}, {keys[row], keys.stride, 1},
+                         {by_dimension_.data, kWidth}, {count, padded_, size_},
+                         false);
     });
   }
 
   /// by_query_ = weightsᵀ · values
   void mix(Rows<float> weights, Rows<const float> values) {
     for_spans([&](std::int64_t row, std::int64_t key, std::int64_t count) {
-      multiply(by_query_, {weights[key], 1, kWidth},
-               {values[row], values.stride}, {count_, size_, count}, key > 0);
+      OwnLoops::multiply(by_query_, {weights[key], 1, kWidth},
+                         {values[row], values.stride}, {count_, size_, count},
+                         key > 0);
     });
   }
 
   /// to += weights · by_query_
   void spread(Rows<float> weights, Rows<float> to) const {
     for_spans([&](std::int64_t row, std::int64_t key, std::int64_t count) {
-      multiply({to[row], to.stride}, {weights[key], kWidth, 1},
-               {by_query_.data, size_}, {count, size_, count_}, true);
+      OwnLoops::multiply({to[row], to.stride}, {weights[key], kWidth, 1},
+                         {by_query_.data, size_}, {count, size_, count_}, true);
     });
   }
 
@@ -185,18 +187,21 @@ class QueryBlock {
 
 }  // namespace
 
-std::int64_t attention_space(const HeadAttention& head) {
+template <>
+std::int64_t OwnLoops::attention_space(const HeadAttention& head) {
   return 2 * kWidth * (head.head_size + head.positions[head.queries - 1] + 1);
 }
 
-void attend(const HeadAttention& head, float* space) {
+template <>
+void OwnLoops::attend(const HeadAttention& head, float* space) {
   for (std::int64_t i = 0; i < head.queries * head.sharing; i += kWidth) {
     QueryBlock(head, i, space).forward();
   }
 }
 
-void attend_backward(const HeadAttention& head, const HeadGradients& gradients,
-                     float* space) {
+template <>
+void OwnLoops::attend_backward(const HeadAttention& head,
+                               const HeadGradients& gradients, float* space) {
   for (std::int64_t i = 0; i < head.queries * head.sharing; i += kWidth) {
     QueryBlock(head, i, space).backward(gradients);
   }

@@ -1,8 +1,9 @@
 #pragma once
 
-// Loops for CPUs with AVX2, on one thread. Only this folder is compiled for
-// AVX2, so ask is_vectorised() before calling into it. Each has a plain twin in
-// model_zoo/layers that every other device runs.
+// Loops for one thread. Only this folder is compiled for more than baseline
+// x86-64: once for AVX2 and once for AVX-512. So ask is_vectorised(), and call
+// them through with_loops(). Each has a plain twin in model_zoo/layers that
+// every other device runs.
 
 #include <c10/core/ScalarType.h>
 
@@ -32,16 +33,6 @@ struct ProductShape {
   std::int64_t depth = 0;
 };
 
-// These two pack nothing, so they beat BLAS where one side is thin.
-
-/// c = a·b, or c += a·b.
-void multiply(Rows<float> c, Strided a, Rows<const float> b, ProductShape shape,
-              bool add);
-
-/// c = a·bᵀ, where b is dense, and is widened from `type` as it is read.
-void multiply_transposed(Rows<float> c, Rows<const float> a, const void* b,
-                         c10::ScalarType type, ProductShape shape);
-
 /// Dense arrays [rows, width] of one type. The arithmetic is in fp32.
 struct Block {
   c10::ScalarType type = c10::kFloat;
@@ -55,24 +46,7 @@ struct Norming {
   bool round_first = false;  // To the block's type, before the gain.
 };
 
-void rms_norm(Block block, Norming norming, const void* x, void* y);
-void rms_norm_backward(Block block, Norming norming, const void* x,
-                       const void* dy, void* dx);
-
-/// `cosine` and `sine` are [rows, half a head].
-void rotate(Block block, std::int64_t half, const float* cosine,
-            const float* sine, const void* x, void* y);
-
 enum class Activation { kSilu, kTanhGelu };
-
-void gate(Block block, Activation activation, const void* gates, const void* up,
-          void* y);
-void gate_backward(Block block, Activation activation, const void* gates,
-                   const void* up, const void* dy, void* d_gates, void* d_up);
-
-/// Writes dy·gain by column, and adds the column sums of dy∘y to `sums`.
-void gain_backward(Block block, const float* gain, const void* y,
-                   const void* dy, float* scaled, float* sums);
 
 /// Consecutive rows of keys and values, at consecutive positions.
 struct KeySpan {
@@ -103,11 +77,44 @@ struct HeadGradients {
   Rows<float> value;  // Added to.
 };
 
-/// How many numbers of working space the two below need.
-std::int64_t attention_space(const HeadAttention& head);
+/// `Bits` is the width of a vector: 256 or 512.
+template <int Bits>
+struct Loops {
+  // These two pack nothing, so they beat BLAS where one side is thin.
 
-void attend(const HeadAttention& head, float* space);
-void attend_backward(const HeadAttention& head, const HeadGradients& gradients,
-                     float* space);
+  /// c = a·b, or c += a·b.
+  static void multiply(Rows<float> c, Strided a, Rows<const float> b,
+                       ProductShape shape, bool add);
+
+  /// c = a·bᵀ, where b is dense, and is widened from `type` as it is read.
+  static void multiply_transposed(Rows<float> c, Rows<const float> a,
+                                  const void* b, c10::ScalarType type,
+                                  ProductShape shape);
+
+  static void rms_norm(Block block, Norming norming, const void* x, void* y);
+  static void rms_norm_backward(Block block, Norming norming, const void* x,
+                                const void* dy, void* dx);
+
+  /// `cosine` and `sine` are [rows, half a head].
+  static void rotate(Block block, std::int64_t half, const float* cosine,
+                     const float* sine, const void* x, void* y);
+
+  static void gate(Block block, Activation activation, const void* gates,
+                   const void* up, void* y);
+  static void gate_backward(Block block, Activation activation,
+                            const void* gates, const void* up, const void* dy,
+                            void* d_gates, void* d_up);
+
+  /// Writes dy·gain by column, and adds the column sums of dy∘y to `sums`.
+  static void gain_backward(Block block, const float* gain, const void* y,
+                            const void* dy, float* scaled, float* sums);
+
+  /// How many numbers of working space the two below need.
+  static std::int64_t attention_space(const HeadAttention& head);
+
+  static void attend(const HeadAttention& head, float* space);
+  static void attend_backward(const HeadAttention& head,
+                              const HeadGradients& gradients, float* space);
+};
 
 }  // namespace ablate::kernels

@@ -12,6 +12,14 @@ namespace ablate::kernels {
 
 using Lanes = at::vec::Vectorized<float>;
 constexpr std::int64_t kLanes = Lanes::size();
+constexpr bool kWide = kLanes == 16;
+
+using OwnLoops = Loops<32 * kLanes>;
+
+// Attention calls it.
+template <>
+void OwnLoops::multiply(Rows<float> c, Strided a, Rows<const float> b,
+                        ProductShape shape, bool add);
 
 /// Lanes past `count` are zero.
 template <typename Number>

@@ -52,7 +52,8 @@ struct Sigmoid {
 
 }  // namespace
 
-void rms_norm(Block block, Norming norming, const void* x, void* y) {
+template <>
+void OwnLoops::rms_norm(Block block, Norming norming, const void* x, void* y) {
   const auto norm = [&](std::int64_t /*row*/, const auto* from, auto* to) {
     const Lanes scale(inverse_rms(from, block.width, norming.epsilon));
     across(block.width, [&](std::int64_t i, auto count) {
@@ -67,8 +68,9 @@ void rms_norm(Block block, Norming norming, const void* x, void* y) {
   for_rows(block, norm, x, y);
 }
 
-void rms_norm_backward(Block block, Norming norming, const void* x,
-                       const void* dy, void* dx) {
+template <>
+void OwnLoops::rms_norm_backward(Block block, Norming norming, const void* x,
+                                 const void* dy, void* dx) {
   const auto backward = [&](std::int64_t /*row*/, const auto* input,
                             const auto* above, auto* below) {
     const float scale = inverse_rms(input, block.width, norming.epsilon);
@@ -89,8 +91,9 @@ void rms_norm_backward(Block block, Norming norming, const void* x,
   for_rows(block, backward, x, dy, dx);
 }
 
-void rotate(Block block, std::int64_t half, const float* cosine,
-            const float* sine, const void* x, void* y) {
+template <>
+void OwnLoops::rotate(Block block, std::int64_t half, const float* cosine,
+                      const float* sine, const void* x, void* y) {
   const auto turn = [&](std::int64_t row, const auto* from, auto* to) {
     for (std::int64_t head = 0; head < block.width; head += 2 * half) {
       across(half, [&](std::int64_t i, auto count) {
@@ -106,8 +109,9 @@ void rotate(Block block, std::int64_t half, const float* cosine,
   for_rows(block, turn, x, y);
 }
 
-void gate(Block block, Activation activation, const void* gates, const void* up,
-          void* y) {
+template <>
+void OwnLoops::gate(Block block, Activation activation, const void* gates,
+                    const void* up, void* y) {
   const Sigmoid sigmoid(activation);
   const auto forward = [&](std::int64_t /*row*/, const auto* gating,
                            const auto* gated, auto* to) {
@@ -119,8 +123,10 @@ void gate(Block block, Activation activation, const void* gates, const void* up,
   for_rows(block, forward, gates, up, y);
 }
 
-void gate_backward(Block block, Activation activation, const void* gates,
-                   const void* up, const void* dy, void* d_gates, void* d_up) {
+template <>
+void OwnLoops::gate_backward(Block block, Activation activation,
+                             const void* gates, const void* up, const void* dy,
+                             void* d_gates, void* d_up) {
   const Sigmoid sigmoid(activation);
   const auto backward = [&](std::int64_t /*row*/, const auto* gating,
                             const auto* gated, const auto* above,
@@ -138,8 +144,9 @@ void gate_backward(Block block, Activation activation, const void* gates,
   for_rows(block, backward, gates, up, dy, d_gates, d_up);
 }
 
-void gain_backward(Block block, const float* gain, const void* y,
-                   const void* dy, float* scaled, float* sums) {
+template <>
+void OwnLoops::gain_backward(Block block, const float* gain, const void* y,
+                             const void* dy, float* scaled, float* sums) {
   const auto backward = [&](std::int64_t row, const auto* output,
                             const auto* above) {
     across(block.width, [&](std::int64_t i, auto count) {

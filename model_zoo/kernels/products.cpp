@@ -3,9 +3,10 @@
 namespace ablate::kernels {
 namespace {
 
-// Both kinds of tile keep twelve sums in the sixteen registers.
+// Both kinds of tile keep sums in three quarters of the registers.
 constexpr int kTileRows = 6;
-constexpr int kDotRows = 4;
+constexpr int kTileVectors = kWide ? 4 : 2;
+constexpr int kDotRows = kWide ? 8 : 4;
 constexpr int kDotColumns = 3;
 
 // What is read again should still be in the cache.
@@ -17,7 +18,7 @@ C10_ALWAYS_INLINE void multiply_tile(Rows<float> c, Strided a,
                                      Rows<const float> b, std::int64_t depth,
                                      bool add, Count count) {
   Lanes sums[Height][Vectors];
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (int i = 0; i < Height * Vectors; ++i) {
     const int row = i / Vectors;
     const int vector = i % Vectors;
@@ -26,7 +27,7 @@ C10_ALWAYS_INLINE void multiply_tile(Rows<float> c, Strided a,
   }
   for (std::int64_t k = 0; k < depth; ++k) {
     const float* column = a.data + (k * a.column_stride);
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (int i = 0; i < Height * Vectors; ++i) {
       const int row = i / Vectors;
       const int vector = i % Vectors;
@@ -35,7 +36,7 @@ C10_ALWAYS_INLINE void multiply_tile(Rows<float> c, Strided a,
                 load(b[k] + (vector * kLanes), count), sums[row][vector]);
     }
   }
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (int i = 0; i < Height * Vectors; ++i) {
     const int row = i / Vectors;
     const int vector = i % Vectors;
@@ -52,11 +53,16 @@ void multiply_strip(Rows<float> c, Strided a, Rows<const float> b,
     }
   }
   std::int64_t done = 0;
-  for (; done + (2 * kLanes) <= shape.columns; done += 2 * kLanes) {
-    multiply_tile<Height, 2>({c.data + done, c.stride}, a,
-                             {b.data + done, b.stride}, shape.depth, add,
-                             kLanes);
-  }
+  const auto tiles = [&]<int Vectors>() __attribute__((always_inline)) {
+    for (; done + (Vectors * kLanes) <= shape.columns;
+         done += Vectors * kLanes) {
+      multiply_tile<Height, Vectors>({c.data + done, c.stride}, a,
+                                     {b.data + done, b.stride}, shape.depth,
+                                     add, kLanes);
+    }
+  };
+  tiles.template operator()<kTileVectors>();
+  if constexpr (kTileVectors > 2) tiles.template operator()<2>();
   across(shape.columns - done, [&](std::int64_t first, auto count) {
     multiply_tile<Height, 1>({c.data + done + first, c.stride}, a,
                              {b.data + done + first, b.stride}, shape.depth,
@@ -77,21 +83,21 @@ void dot_tile(Rows<float> c, Rows<const float> a, const Number* b,
 #pragma GCC unroll 3
   for (int column = 0; column < kDotColumns; ++column) {
     rows_of_b[column] = b + (least(column, shape.columns - 1) * shape.depth);
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int row = 0; row < Height; ++row) sums[row][column] = Lanes(0);
   }
   // The next tile's part of b comes from memory while this one is computed.
   const Number* next = b + (kDotColumns * shape.depth);
   const auto add_lanes = [&](std::int64_t k,
                              auto count) __attribute__((always_inline)) {
-    __builtin_prefetch(next + (kDotColumns * k));
-    if constexpr (sizeof(Number) > 2) {
-      __builtin_prefetch(next + (kDotColumns * k) + (2 * kLanes));
+    constexpr std::int64_t kLine = 64 / sizeof(Number);
+    for (std::int64_t i = 0; i < kDotColumns * kLanes; i += kLine) {
+      __builtin_prefetch(next + (kDotColumns * k) + i);
     }
     const Lanes wide[kDotColumns] = {load(rows_of_b[0] + k, count),
                                      load(rows_of_b[1] + k, count),
                                      load(rows_of_b[2] + k, count)};
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (int i = 0; i < Height * kDotColumns; ++i) {
       auto& sum = sums[i / kDotColumns][i % kDotColumns];
       sum = fmadd(load(a[i / kDotColumns] + k, count), wide[i % kDotColumns],
@@ -99,7 +105,7 @@ void dot_tile(Rows<float> c, Rows<const float> a, const Number* b,
     }
   };
   across(shape.depth, add_lanes);
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (int i = 0; i < Height * kDotColumns; ++i) {
     const int row = i / kDotColumns;
     const int column = i % kDotColumns;
@@ -109,8 +115,9 @@ void dot_tile(Rows<float> c, Rows<const float> a, const Number* b,
 
 }  // namespace
 
-void multiply(Rows<float> c, Strided a, Rows<const float> b, ProductShape shape,
-              bool add) {
+template <>
+void OwnLoops::multiply(Rows<float> c, Strided a, Rows<const float> b,
+                        ProductShape shape, bool add) {
   for (std::int64_t k = 0; k < shape.depth; k += kDepthAtOnce) {
     const auto depth = least(kDepthAtOnce, shape.depth - k);
     for (std::int64_t row = 0, rows = 0; row < shape.rows; row += rows) {
@@ -126,8 +133,10 @@ void multiply(Rows<float> c, Strided a, Rows<const float> b, ProductShape shape,
   }
 }
 
-void multiply_transposed(Rows<float> c, Rows<const float> a, const void* b,
-                         c10::ScalarType type, ProductShape shape) {
+template <>
+void OwnLoops::multiply_transposed(Rows<float> c, Rows<const float> a,
+                                   const void* b, c10::ScalarType type,
+                                   ProductShape shape) {
   with_type(type, [&]<typename Number>(Number) {
     for (std::int64_t first = 0; first < shape.rows; first += kDotRowsAtOnce) {
       const auto end = least(shape.rows, first + kDotRowsAtOnce);

@@ -84,30 +84,31 @@ struct WideAttention {
               .value = rows<const float>(values, 0, head),
               .output = rows(output, row, head * sharing),
               .log_total = rows(log_totals, row, head * sharing)};
-          space.resize(
-              std::max<size_t>(space.size(), kernels::attention_space(one)));
-          kernel(one, row, head, space.data());
+          with_loops([&](auto loops) {
+            space.resize(
+                std::max<size_t>(space.size(), loops.attention_space(one)));
+            kernel(loops, one, row, head, space.data());
+          });
         }
       }
     });
   }
 
   void forward() const {
-    for_heads([](const auto& one, auto /*row*/, auto /*head*/, float* space) {
-      kernels::attend(one, space);
-    });
+    for_heads([](auto loops, const auto& one, auto /*row*/, auto /*head*/,
+                 float* space) { loops.attend(one, space); });
   }
 
   std::vector<at::Tensor> backward(const at::Tensor& above) const {
     std::vector below{at::empty(queries.sizes()), at::zeros(keys.sizes()),
                       at::zeros(values.sizes())};
-    for_heads([&](const auto& one, auto row, auto head, float* space) {
-      kernels::attend_backward(
-          one,
-          {rows<const float>(above, row, head * one.sharing),
-           rows(below[0], row, head * one.sharing), rows(below[1], 0, head),
-           rows(below[2], 0, head)},
-          space);
+    for_heads([&](auto loops, const auto& one, auto row, auto head,
+                  float* space) {
+      loops.attend_backward(one,
+                            {rows<const float>(above, row, head * one.sharing),
+                             rows(below[0], row, head * one.sharing),
+                             rows(below[1], 0, head), rows(below[2], 0, head)},
+                            space);
     });
     return below;
   }

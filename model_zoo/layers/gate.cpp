@@ -16,16 +16,14 @@ at::Tensor gated(Activation activation, const at::Tensor& gates,
     return (silu ? at::silu(gates) : at::gelu(gates, "tanh")).mul(up);
   }
   const auto y = at::empty_like(up);
-  over_rows(
-      [&](kernels::Block block, std::int64_t, auto... arrays) {
-        kernels::gate(block, activation, arrays...);
-      },
-      gates, up, y);
+  over_rows([&](auto loops, kernels::Block block, std::int64_t,
+                auto... arrays) { loops.gate(block, activation, arrays...); },
+            gates, up, y);
   return with_gradient(y, {gates, up}, [=](const at::Tensor& above) {
     std::vector below{at::empty_like(up), at::empty_like(up)};
     over_rows(
-        [&](kernels::Block block, std::int64_t, auto... arrays) {
-          kernels::gate_backward(block, activation, arrays...);
+        [&](auto loops, kernels::Block block, std::int64_t, auto... arrays) {
+          loops.gate_backward(block, activation, arrays...);
         },
         gates, up, above, below[0], below[1]);
     return below;

@@ -24,17 +24,15 @@ at::Tensor RmsNorm::operator()(const at::Tensor& x) const {
                                  static_cast<float>(epsilon), !offset};
   const auto dense = x.contiguous();
   const auto y = at::empty_like(dense);
-  over_rows(
-      [&](kernels::Block block, std::int64_t, auto... arrays) {
-        kernels::rms_norm(block, norming, arrays...);
-      },
-      dense, y);
+  over_rows([&](auto loops, kernels::Block block, std::int64_t,
+                auto... arrays) { loops.rms_norm(block, norming, arrays...); },
+            dense, y);
   // `gain` keeps alive what `norming` points to.
   return with_gradient(y, {x}, [dense, norming, gain](const at::Tensor& above) {
     const auto below = at::empty_like(dense);
     over_rows(
-        [&](kernels::Block block, std::int64_t, auto... arrays) {
-          kernels::rms_norm_backward(block, norming, arrays...);
+        [&](auto loops, kernels::Block block, std::int64_t, auto... arrays) {
+          loops.rms_norm_backward(block, norming, arrays...);
         },
         dense, above, below);
     return std::vector{below};

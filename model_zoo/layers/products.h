@@ -9,8 +9,8 @@ at::Tensor project(const at::Tensor& x, const at::Tensor& weight);
 
 // The rest are for hand-written passes: autograd does not see them.
 
-/// left·right in fp32. A 16-bit `right` is widened a piece at a time, unless a
-/// GPU can multiply the two as they are.
+/// left·right in fp32. A 16-bit `right` is widened a piece at a time, unless
+/// the device can multiply the two as they are.
 at::Tensor wide_product(const at::Tensor& left, const at::Tensor& right);
 
 /// sum += left·right, all in fp32, where `left` is thin one way or the other.

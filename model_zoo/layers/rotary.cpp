@@ -29,10 +29,11 @@ at::Tensor turned(const at::Tensor& x, const at::Tensor& cosine,
   const auto half = cosine.size(-1);
   auto y = at::empty_like(x);
   over_rows(
-      [&](kernels::Block block, std::int64_t first, auto... arrays) {
-        kernels::rotate(
-            block, half, cosine.const_data_ptr<float>() + (first * half),
-            sine.const_data_ptr<float>() + (first * half), arrays...);
+      [&](auto loops, kernels::Block block, std::int64_t first,
+          auto... arrays) {
+        loops.rotate(block, half,
+                     cosine.const_data_ptr<float>() + (first * half),
+                     sine.const_data_ptr<float>() + (first * half), arrays...);
       },
       x, y);
   return y;

@@ -16,6 +16,11 @@ bool is_vectorised(const at::Tensor& tensor) {
   return has_avx2 && tensor.is_cpu() && !PlainComputation::is_on();
 }
 
+bool has_avx512() {
+  static const bool has = at::get_cpu_capability() == "AVX512";
+  return has;
+}
+
 PlainComputation::PlainComputation() { ++plain_computations; }
 PlainComputation::~PlainComputation() { --plain_computations; }
 bool PlainComputation::is_on() { return plain_computations > 0; }

@@ -11,6 +11,14 @@ namespace ablate {
 /// AVX2, and libtorch's ATEN_CPU_CAPABILITY does not forbid that.
 bool is_vectorised(const at::Tensor& tensor);
 
+bool has_avx512();
+
+/// Calls `action` with the widest kernels that this processor runs.
+template <typename Action>
+void with_loops(const Action& action) {
+  has_avx512() ? action(kernels::Loops<512>()) : action(kernels::Loops<256>());
+}
+
 /// While this lives, layers are plain libtorch operations under autograd, which
 /// is what their fast paths are tested against.
 class PlainComputation {
@@ -24,7 +32,8 @@ class PlainComputation {
 };
 
 /// Shares the rows of dense tensors of one shape and type among the threads.
-/// `kernel` gets a block, its first row's number and where it starts in each.
+/// `kernel` gets the loops, a block, its first row's number and where it starts
+/// in each.
 template <typename Kernel, typename... Others>
 void over_rows(const Kernel& kernel, const at::Tensor& x,
                const Others&... others) {
@@ -35,8 +44,10 @@ void over_rows(const Kernel& kernel, const at::Tensor& x,
       return static_cast<char*>(tensor.data_ptr()) +
              (first * width * x.element_size());
     };
-    kernel(kernels::Block{x.scalar_type(), end - first, width}, first, start(x),
-           start(others)...);
+    with_loops([&](auto loops) {
+      kernel(loops, kernels::Block{x.scalar_type(), end - first, width}, first,
+             start(x), start(others)...);
+    });
   };
   at::parallel_for(0, x.size(0), 1 + (kLeastElements / width), part);
 }

@@ -10,7 +10,8 @@
 
 namespace ablate {
 
-/// The kind of "adapter" that trains every weight.
+/// The kinds of "adapter" that train nothing, and every weight.
+constexpr auto kUntuned = "none";
 constexpr auto kFullTuning = "full";
 
 /// Attaches the adapter, or unfreezes the model.

@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 
+#include "model_zoo/layers/large_product.h"
 #include "model_zoo/table.h"
 
 namespace ablate {
@@ -37,6 +38,10 @@ Placement placement_for(const std::string& precision,
   }
   return {.type = precision_type(precision),
           .device = on_gpu ? c10::Device(c10::kCUDA, 0) : c10::kCPU};
+}
+
+bool is_emulated(const Placement& placement) {
+  return !multiplies_in(placement.type, placement.device);
 }
 
 }  // namespace ablate

@@ -25,8 +25,6 @@ c10::ScalarType precision_type(const std::string& precision);
 
 /// Most CPUs multiply 16-bit numbers tens of times slower than fp32, so there
 /// products are widened, computed in fp32 and rounded back.
-inline bool is_emulated(const Placement& placement) {
-  return placement.device.is_cpu() && placement.type != c10::kFloat;
-}
+bool is_emulated(const Placement& placement);
 
 }  // namespace ablate

@@ -29,7 +29,7 @@ Cost Estimates::training(const PlannedModel& model, const Json& settings,
 
 Cost Estimates::evaluation(const PlannedModel& model, const Json& settings,
                            const std::vector<const Material*>& materials,
-                           size_t epochs) {
+                           size_t epochs, const std::string& adapter) {
   const std::string choose = settings.at("choose");
   TokenCounts at_once;
   TokenCounts in_all;
@@ -58,7 +58,7 @@ Cost Estimates::evaluation(const PlannedModel& model, const Json& settings,
     in_all.written += writings * written;
   }
   return generation_cost(model, precision_type(settings.at("precision")),
-                         epochs > 0, at_once, in_all);
+                         adapter, at_once, in_all);
 }
 
 const Extent& Estimates::extent_of(const Material& material,

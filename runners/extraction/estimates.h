@@ -19,7 +19,8 @@ class Estimates {
 
   /// `epochs` is 0 for the untuned model.
   Cost evaluation(const PlannedModel& model, const Json& settings,
-                  const std::vector<const Material*>& materials, size_t epochs);
+                  const std::vector<const Material*>& materials, size_t epochs,
+                  const std::string& adapter);
 
  private:
   using Extents = std::vector<const Extent*>;

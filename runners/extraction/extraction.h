@@ -4,8 +4,10 @@
 
 #include <variant>
 
-#include "runners/extraction/task.h"
+#include "model_zoo/tokenizer/chat.h"
+#include "runners/extraction/formats.h"
 #include "runners/planning/plan_builder.h"
+#include "runners/training/answer_loss.h"
 #include "runners/training/fine_tuning.h"
 
 namespace ablate {
@@ -21,6 +23,10 @@ constexpr auto kTrainedOnFile = "trained_on.jsonl";
 const SettingTable& extraction_settings();
 
 std::variant<Plan, PlanRefusal> plan_extraction(const PlanRequest& request);
+
+/// A lesson as tokens. Adds the prompts that had to be cut to `truncated`.
+AnswerLoss::Item item_for(const Lesson& lesson, const Chat& chat,
+                          size_t max_length, size_t& truncated);
 
 void train_extraction(const Attempt& attempt);
 void evaluate_extraction(const Attempt& attempt);

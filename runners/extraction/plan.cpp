@@ -143,6 +143,10 @@ class ExtractionPlanner {
       job.payload[key] = identity.at(key);
     }
     job.payload.update(execution_settings(setup.settings));
+    if (setup.data->tasks().size() > 1) {
+      const auto* task = materials.front()->task;
+      job.subject = task == materials.back()->task ? task->name() : "all";
+    }
     std::set<size_t> inputs;
     std::set<size_t> parts;
     if (setup.model) {
@@ -206,11 +210,12 @@ class ExtractionPlanner {
       identity["data"][split] = materials.back()->digest;
     }
     return plan_.pattern(identity, [&] {
-      auto job = describe(identity, setup, materials,
-                          setup.model ? estimates_.evaluation(
-                                            *setup.model, identity["settings"],
-                                            materials, epochs)
-                                      : Cost{});
+      auto job = describe(
+          identity, setup, materials,
+          setup.model
+              ? estimates_.evaluation(*setup.model, identity["settings"],
+                                      materials, epochs, settings.at("adapter"))
+              : Cost{});
       job.scored = true;
       job.payload["prompting"] = materials.front()->prompting;
       return job;

@@ -45,6 +45,20 @@ std::vector<Lesson> planned_lessons(const Attempt& attempt) {
 
 }  // namespace
 
+AnswerLoss::Item item_for(const Lesson& lesson, const Chat& chat,
+                          size_t max_length, size_t& truncated) {
+  AnswerLoss::Item item;
+  for (const auto& exchange : lesson.exchanges) {
+    const auto answer = chat.answer(exchange.answer);
+    const auto prompt = make_prompt(chat, lesson.text, exchange.question,
+                                    max_length, answer.size());
+    item.push_back({prompt.tokens, prompt.tokens.size()});
+    std::ranges::copy(answer, std::back_inserter(item.back().tokens));
+    truncated += prompt.truncated ? 1 : 0;
+  }
+  return item;
+}
+
 void train_extraction(const Attempt& attempt) {
   const auto placement = placement_of(attempt.job);
   const Chat chat(model_folder_of(attempt.job));
@@ -52,17 +66,9 @@ void train_extraction(const Attempt& attempt) {
   std::vector<AnswerLoss::Item> items;
   size_t prompts = 0;
   size_t truncated = 0;
-  for (const auto& [text, exchanges] : planned_lessons(attempt)) {
-    auto& item = items.emplace_back();
-    for (const auto& exchange : exchanges) {
-      const auto answer = chat.answer(exchange.answer);
-      const auto prompt =
-          make_prompt(chat, text, exchange.question, max_length, answer.size());
-      item.push_back({prompt.tokens, prompt.tokens.size()});
-      std::ranges::copy(answer, std::back_inserter(item.back().tokens));
-      ++prompts;
-      truncated += prompt.truncated ? 1 : 0;
-    }
+  for (const auto& lesson : planned_lessons(attempt)) {
+    items.push_back(item_for(lesson, chat, max_length, truncated));
+    prompts += items.back().size();
   }
   const auto documents = items.size();
   const auto model = load_model(model_folder_of(attempt.job), placement);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "model_zoo/layers/products.h"
 #include "model_zoo/tuning/tuned_model.h"
 
 namespace ablate {
@@ -99,7 +100,7 @@ double tera_operations_a_second() {
   double shortest = INFINITY;
   for (int round = 0; round < 3; ++round) {
     const auto start = std::clock();
-    matrix.mm(matrix);
+    wide_product(matrix, matrix);
     shortest = std::min(shortest, real(std::clock() - start) / CLOCKS_PER_SEC);
   }
   at::set_num_threads(threads);
@@ -140,9 +141,11 @@ Cost training_cost(const PlannedModel& model, c10::ScalarType type,
 }
 
 Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
-                     bool adapted, const TokenCounts& at_once,
+                     const std::string& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all) {
-  const auto& shape = model.architecture;
+  auto shape = model.architecture;
+  if (adapter == kFullTuning) shape.stored_type = at::kFloat;
+  const bool adapted = adapter != kFullTuning && adapter != kUntuned;
   const double cache = at_once.read * kWide * 2 *
                        real(shape.layers * shape.key_heads * shape.head_size);
   const double activations =

@@ -23,8 +23,9 @@ Cost training_cost(const PlannedModel& model, c10::ScalarType type,
                    const AdapterOptions& adapter, const TokenCounts& at_once,
                    const TokenCounts& in_all, bool gradient_checkpointing);
 
+/// `adapter` is the kind that was trained, or "none".
 Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
-                     bool adapted, const TokenCounts& at_once,
+                     const std::string& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all);
 
 /// On one core of this machine, whose matrix products it times on first use.

@@ -1,10 +1,10 @@
 #include "runners/training/adamw.h"
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/_fused_adamw.h>
+#include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros_like.h>
-
-#include <cmath>
 
 namespace ablate {
 namespace {
@@ -13,43 +13,49 @@ constexpr double kBeta1 = 0.9;
 constexpr double kBeta2 = 0.999;
 constexpr double kAdamEpsilon = 1e-8;
 
+/// Zero for a parameter that the batch did not reach.
+const at::Tensor& gradient_of(const at::Tensor& value) {
+  if (!value.grad().defined()) value.mutable_grad() = at::zeros_like(value);
+  return value.grad();
+}
+
 }  // namespace
 
 AdamW::AdamW(const Parameters& parameters, double weight_decay)
     : weight_decay_(weight_decay) {
   for (const auto& parameter : parameters) {
     const auto zeros = [&] { return at::zeros_like(parameter.value); };
-    parameter.value.mutable_grad() = zeros();
     slots_.push_back({parameter, zeros(), zeros()});
   }
 }
 
 void AdamW::clear_gradients() {
-  for (auto& slot : slots_) slot.parameter.value.grad().zero_();
+  // Autograd then keeps the first that it computes, and adds nothing.
+  for (auto& slot : slots_) slot.parameter.value.mutable_grad().reset();
 }
 
 double AdamW::gradient_norm() const {
   std::vector<at::Tensor> norms;
   norms.reserve(slots_.size());
   for (const auto& slot : slots_) {
-    norms.push_back(slot.parameter.value.grad().norm());
+    norms.push_back(gradient_of(slot.parameter.value).norm());
   }
   return at::stack(norms).norm().item<double>();
 }
 
 void AdamW::update(std::int64_t step, double rate, double gradient_factor) {
   const at::NoGradGuard no_gradients;
-  const double mean_bias = 1 - std::pow(kBeta1, step);
-  const double root_bias = std::sqrt(1 - std::pow(kBeta2, step));
+  const auto options = slots_.front().mean.options();
+  const auto steps = at::scalar_tensor(step, options);
+  const auto divisor = at::scalar_tensor(1 / gradient_factor, options);
   for (auto& [parameter, mean, mean_square] : slots_) {
     const auto& value = parameter.value;
-    const double own_rate = rate * parameter.rate_factor;
-    const auto gradient = value.grad().mul(gradient_factor);
-    if (value.dim() > 1) value.mul_(1 - (own_rate * weight_decay_));
-    mean.lerp_(gradient, 1 - kBeta1);
-    mean_square.mul_(kBeta2).addcmul_(gradient, gradient, 1 - kBeta2);
-    value.addcdiv_(mean, mean_square.sqrt().div_(root_bias).add_(kAdamEpsilon),
-                   -own_rate / mean_bias);
+    at::_fused_adamw_(value, gradient_of(value), mean, mean_square, {}, steps,
+                      rate * parameter.rate_factor, kBeta1, kBeta2,
+                      value.dim() > 1 ? weight_decay_ : 0, kAdamEpsilon,
+                      /*amsgrad=*/false, /*maximize=*/false, divisor);
+    // The fused step does not, and adapters keep results until it changes.
+    value.unsafeGetTensorImpl()->bump_version();
   }
 }
 

@@ -10,8 +10,6 @@
 
 namespace ablate {
 
-constexpr auto kUntuned = "none";
-
 SettingTable fine_tuning_settings();
 
 /// Fills in the defaults that depend on other settings.

@@ -62,6 +62,8 @@ CREATE TABLE job (
     'failed', 'cancelled')),
   error text,
   kind text NOT NULL,
+  -- Tells it from its run's other jobs of that kind; may be empty.
+  subject text NOT NULL DEFAULT '',
   input_sets text[] NOT NULL,
   needs text[] NOT NULL,
   -- Null where the study leaves the choice to the worker.

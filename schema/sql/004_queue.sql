@@ -48,7 +48,8 @@ END;
 CREATE FUNCTION job_label(p_job bigint, p_study bigint) RETURNS text
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-  SELECT concat_ws(' ', nullif(j.kind, 'command'), run_label(r.id))
+  SELECT concat_ws(
+    ' ', nullif(j.kind, 'command'), nullif(j.subject, ''), run_label(r.id))
   FROM job j JOIN run_job rj ON rj.job_id = j.id JOIN run r ON r.id = rj.run_id
   WHERE j.id = p_job
   ORDER BY r.study_id = p_study DESC, r.current DESC, r.id LIMIT 1;

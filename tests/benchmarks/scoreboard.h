@@ -42,7 +42,7 @@ class Scoreboard {
  private:
   std::string judge(bool met, const char* bound, double target) {
     missed_ = missed_ || !met;
-    return fmt::format("{} {}{}", bound, target, met ? "" : "  MISSED");
+    return fmt::format("{} {:g}{}", bound, target, met ? "" : "  MISSED");
   }
 
   bool missed_ = false;

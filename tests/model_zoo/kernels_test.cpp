@@ -28,6 +28,8 @@ TEST(Products, AreExactAtEveryShapeTypeAndLayout) {
         for (const auto type : {at::kFloat, at::kBFloat16, at::kHalf}) {
           const auto stored = matrix.to(type);
           EXPECT_TRUE(wide_product(x, stored).equal(expected));
+          EXPECT_TRUE(wide_product(x.t().contiguous().t().to(type), stored)
+                          .equal(expected));
           EXPECT_TRUE(
               wide_product(x, stored.t().contiguous().t()).equal(expected));
         }

@@ -53,7 +53,7 @@ TEST_F(Extraction, RecipesComputeWhatTheirVersionsDid) {
 }
 
 TEST_F(Extraction, EvaluatingTwiceGivesTheSameEvents) {
-  const auto planned = plan({R"({"dropout": 0.5, "precision": "bf16"})"});
+  const auto planned = plan({R"({"dropout": 0.5, "precision": "fp16"})"});
   run(planned.jobs[0]);
   const auto first = read_file(run(planned.jobs[1]) / "events");
   EXPECT_THAT(first, HasSubstr(R"("emulated_16_bit":true)"));

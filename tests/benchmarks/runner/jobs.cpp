@@ -54,12 +54,13 @@ std::vector<Event> FinishedJob::all_events() const {
   return events;
 }
 
-std::vector<Job> jobs_for(const Json& settings) {
-  const auto answer = answer_plan_request({.runner = "extraction",
+std::vector<Job> jobs_for(const Json& settings, std::int64_t seed,
+                          const std::string& runner) {
+  const auto answer = answer_plan_request({.runner = runner,
                                            .directory = source_folder(),
                                            .shared = settings,
                                            .cells = {Json::object()},
-                                           .seeds = {1}});
+                                           .seeds = {seed}});
   if (answer.contains("refusal")) {
     throw std::runtime_error(display(answer["refusal"]["message"]));
   }

@@ -40,8 +40,9 @@ struct FinishedJob {
   std::vector<Event> all_events() const;
 };
 
-/// The jobs of one extraction run with seed 1, each with its whole payload.
-std::vector<Job> jobs_for(const Json& settings);
+/// The jobs of one run, each with its whole payload.
+std::vector<Job> jobs_for(const Json& settings, std::int64_t seed = 1,
+                          const std::string& runner = "extraction");
 
 class JobRunner {
  public:

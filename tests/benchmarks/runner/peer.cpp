@@ -4,8 +4,8 @@
 
 #include <ranges>
 
+#include "runners/extraction/extraction.h"
 #include "runners/extraction/payload.h"
-#include "runners/extraction/prompts.h"
 #include "runners/training/fine_tuning.h"
 #include "schema/files.h"
 #include "schema/user_folders.h"
@@ -41,15 +41,11 @@ Steps steps_of(const Job& training) {
   const auto task = tasks_of(training.payload).at(0);
   const Chat chat(model_folder_of(training.payload));
   OrderRecorder recorder;
+  size_t truncated = 0;
   for (const auto& lesson : training_lessons(
            task.read("train"), prompting_of(training.payload, task), task)) {
-    auto& item = recorder.items.emplace_back();
-    for (const auto& [question, wording] : lesson.exchanges) {
-      const auto answer = chat.answer(wording);
-      auto tokens = chat.prompt(user_turn(lesson.text, question));
-      tokens.insert(tokens.end(), answer.begin(), answer.end());
-      item.push_back({tokens, tokens.size() - answer.size()});
-    }
+    recorder.items.push_back(
+        item_for(lesson, chat, settings.at("max_length"), truncated));
   }
   const ScratchFolder scratch;
   Trainer({{"weight", recorder.weight}}, recorder,

@@ -1,6 +1,7 @@
 #pragma once
 
-// Gives transformers and PEFT the work of one of Ablate's runs; see peft_peer.py.
+// Gives transformers and PEFT the work of one of Ablate's runs; see
+// peft_peer.py.
 
 #include "runners/training/answer_loss.h"
 #include "tests/benchmarks/runner/jobs.h"

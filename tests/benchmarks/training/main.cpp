@@ -3,10 +3,12 @@
 // bf16, with a random model of 7B's shape.
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/mm.h>
 #include <ATen/ops/randn.h>
 
 #include <ranges>
 
+#include "model_zoo/layers/products.h"
 #include "runners/training/fine_tuning.h"
 #include "tests/benchmarks/runner/peer.h"
 #include "tests/benchmarks/runner/subjects.h"
@@ -45,11 +47,12 @@ class Figures {
   std::map<std::string, std::vector<double>> rounds_;
 };
 
-double sgemm_gigaflops() {
+double gigaflops_of(at::Tensor (*product)(const at::Tensor&,
+                                          const at::Tensor&)) {
   constexpr std::int64_t kSide = 2048;
   const auto matrix = at::randn({kSide, kSide});
   return 2e-6 * kSide * kSide * kSide /
-         median_milliseconds([&] { matrix.mm(matrix); });
+         median_milliseconds([&] { product(matrix, matrix); });
 }
 
 struct Workload {
@@ -111,7 +114,8 @@ class Contest {
       train("LoRA, plain, " + precision,
             jobs_with({{"precision", precision}}).first);
     }
-    figures.add("sgemm", sgemm_gigaflops());
+    figures.add("sgemm, MKL", gigaflops_of(at::mm));
+    figures.add("sgemm, oneDNN", gigaflops_of(wide_product));
     figures.add("products in LoRA, plain",
                 workload_of(plain).gigaflop / trained.usage.seconds);
   }
@@ -193,8 +197,9 @@ void judge(Scoreboard& board, const Figures& figures, bool on_cpu) {
   slowdown("LoRA, plain, bf16");
   slowdown("LoRA, plain, fp16");
   const double products = figures.show("products in LoRA, plain", "GFLOP/s");
-  board.at_least("  share of the limit",
-                 100 * products / figures.show("sgemm", "GFLOP/s"), 70, "%");
+  const double limit = std::max(figures.show("sgemm, MKL", "GFLOP/s"),
+                                figures.show("sgemm, oneDNN", "GFLOP/s"));
+  board.at_least("  share of the faster", 100 * products / limit, 70, "%");
   for (const char* name : {"LoRA, plain, memory", "LoRA, mixed, memory"}) {
     board.at_most("  share of PEFT's", 100 * against_peer(name, "GB"), 50, "%");
   }

@@ -1,0 +1,93 @@
+#include "model_zoo/layers/large_product.h"
+
+#include "model_zoo/layers/vectorised.h"
+
+#ifdef ABLATE_ONEDNN
+#include <dnnl.hpp>
+#endif
+
+namespace ablate {
+namespace {
+
+#ifdef ABLATE_ONEDNN
+
+/// Each number of rows is another primitive, and only a step's recur.
+constexpr int kRememberedPrimitives = 128;
+
+const dnnl::engine& cpu_engine() {
+  static const auto engine = [] {
+    dnnl::set_primitive_cache_capacity(kRememberedPrimitives);
+    return dnnl::engine(dnnl::engine::kind::cpu, 0);
+  }();
+  return engine;
+}
+
+bool has_bf16_products() {
+  constexpr auto kNeeded = static_cast<int>(dnnl::cpu_isa::avx512_core_bf16);
+  static const auto isa = static_cast<int>(dnnl::get_effective_cpu_isa());
+  return has_avx512() && (isa & kNeeded) == kNeeded;
+}
+
+dnnl::memory view_of(const at::Tensor& matrix) {
+  using Type = dnnl::memory::data_type;
+  // The stride of a side of length one is arbitrary, and oneDNN reads it.
+  const auto strides = matrix.is_contiguous()
+                           ? dnnl::memory::dims{matrix.size(1), 1}
+                           : matrix.strides().vec();
+  return {
+      {matrix.sizes().vec(),
+       matrix.scalar_type() == at::kFloat ? Type::f32 : Type::bf16, strides},
+      cpu_engine(),
+      const_cast<void*>(matrix.const_data_ptr())};
+}
+
+at::Tensor dense_one_way(const at::Tensor& matrix) {
+  const bool by_rows =
+      matrix.stride(1) == 1 && matrix.stride(0) >= matrix.size(1);
+  return by_rows || matrix.t().is_contiguous() ? matrix : matrix.contiguous();
+}
+
+void onednn_product(const at::Tensor& result, const at::Tensor& left,
+                    const at::Tensor& right, bool add) {
+  const auto a = view_of(left);
+  const auto b = view_of(right);
+  const auto c = view_of(result);
+  dnnl::primitive_attr attributes;
+  if (add) {
+    dnnl::post_ops sum;
+    sum.append_sum();
+    attributes.set_post_ops(sum);
+  }
+  dnnl::stream stream(cpu_engine());
+  dnnl::matmul(
+      {cpu_engine(), a.get_desc(), b.get_desc(), c.get_desc(), attributes})
+      .execute(stream,
+               {{DNNL_ARG_SRC, a}, {DNNL_ARG_WEIGHTS, b}, {DNNL_ARG_DST, c}});
+  stream.wait();
+}
+
+#else
+
+bool has_bf16_products() { return false; }
+
+#endif
+
+}  // namespace
+
+bool multiplies_in(at::ScalarType type, at::Device device) {
+  return !device.is_cpu() || type == at::kFloat ||
+         (type == at::kBFloat16 && has_bf16_products());
+}
+
+void large_product(const at::Tensor& result, const at::Tensor& left,
+                   const at::Tensor& right, bool add) {
+#ifdef ABLATE_ONEDNN
+  if (is_vectorised(result) && left.numel() > 0 && right.numel() > 0) {
+    onednn_product(result, dense_one_way(left), dense_one_way(right), add);
+    return;
+  }
+#endif
+  result.addmm_(left.to(at::kFloat), right.to(at::kFloat), add ? 1 : 0);
+}
+
+}  // namespace ablate
