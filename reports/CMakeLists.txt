@@ -1,9 +1,7 @@
-find_package(Boost CONFIG REQUIRED)
 find_package(inja REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 ablate_library(report_stats stats schema)
-target_link_libraries(report_stats PRIVATE Boost::headers)
 # Otherwise Boost.Math includes intrinsics that clang-tidy cannot read.
 target_compile_options(report_stats PRIVATE -U__SSE2__)
 

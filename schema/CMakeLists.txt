@@ -1,4 +1,6 @@
-ablate_library(schema . fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto)
+find_package(Boost CONFIG REQUIRED)
+
+ablate_library(schema . fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Boost::headers)
 
 file(GLOB migrations CONFIGURE_DEPENDS sql/*.sql)
 ablate_embed(schema ablate migration_files ${migrations})

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <cmath>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ablate {
 
@@ -11,31 +12,28 @@ namespace ablate {
 using Counts = std::map<std::string, double>;
 using Scores = std::map<std::string, double>;
 
-/// A score as a ratio of two weighted sums of counts.
-/// Resampling then needs two numbers for each example, and no look-up by name.
-struct RatioMetric {
-  Counts numerator;
-  Counts denominator;
-  bool exponential = false;
-
-  double score(double above, double below) const {
-    if (exponential) return std::exp(above / below);
-    // Zero for an empty denominator, as the standard scorers have it.
-    return below == 0 ? 0 : above / below;
-  }
-
-  /// What one example costs: its mistakes, or its negative log-likelihood.
-  double loss(double above, double below) const {
-    return exponential ? above : below - above;
-  }
+/// A score that follows from a few weighted sums of counts. Resampling then
+/// needs those numbers for each example, and no look-up by name.
+struct CountedMetric {
+  std::string name;
+  std::vector<Counts> terms;  // The weights of each sum.
+  double (*score)(std::span<const double> sums);
+  /// What one example costs, such as its mistakes.
+  double (*loss)(std::span<const double> sums);
+  bool is_share = true;         // It lies between 0 and 1.
+  bool absent_is_zero = false;  // Otherwise it needs all of its counts.
 };
 
 /// Null if the metric does not come from counts.
-const RatioMetric* ratio_metric(std::string_view name);
+const CountedMetric* counted_metric(std::string_view name);
 
-/// Every corpus-level score that summed counts allow: `tp`, `fp` and `fn` give
-/// f1, precision and recall; `correct` and `total` give accuracy; `nll` and
-/// `tokens` give perplexity. A missing `tp`, `fp` or `fn` counts as zero.
+/// The longest n-grams that BLEU and NIST count.
+constexpr size_t kLongestNgram = 4;
+
+void add_counts(const Counts& counts, Counts& totals);
+
+/// Every corpus-level score that summed counts allow; docs/your-own-trainer.md
+/// lists them. A missing `tp`, `fp` or `fn` counts as zero.
 Scores scores_from_counts(const Counts& totals);
 
 /// Whether a metric's name alone shows that lower is better.

@@ -70,7 +70,8 @@ Action define_export(CLI::App& command) {
   const auto* task = command.add_option(
       "--task", "Whose weights to write, if the run's tasks differ in them");
   const auto* merged = command.add_flag(
-      "--merged", "A whole model for transformers, not an adapter for PEFT");
+      "--merged",
+      "A whole model for transformers, even if an adapter would do");
   return [=] {
     auto chosen = choose_run(run->as<std::string>());
     const StagedFolder folder(output->as<std::string>());

@@ -31,17 +31,17 @@ void check_predictions_file(const std::filesystem::path& output,
 
 Action define_predict(CLI::App& command) {
   const auto* run = add_run_argument(command);
-  const auto* texts =
-      command
-          .add_option("file",
-                      "JSON Lines with `text` or `abstract`, PubTator, or one "
-                      "text a line; - for standard input")
-          ->required();
+  const auto* texts = command
+                          .add_option("file",
+                                      "JSON Lines with `text`, `abstract` or "
+                                      "`messages`, PubTator, or one "
+                                      "text a line; - for standard input")
+                          ->required();
   const auto* task = command.add_option(
       "--task", "Only this task; by default each of the run's tasks");
   const auto* format = command.add_option(
       "--format",
-      "jsonl, csv (a graph's edges) or cup (an AI4S Cup submission); by "
+      "jsonl, csv, cup (an AI4S Cup submission) or conll; by "
       "default csv for an output named .csv, or else jsonl");
   const auto* output =
       command.add_option("-o,--output", "A file; without it, standard output");

@@ -26,8 +26,12 @@ Action define_serve(CLI::App& command) {
     dashboard::Dashboard pages(session.database(), session.workspace(), token);
     catch_stop_signals();
     const dashboard::Server server(
-        {port->as<int>(), port->empty(), token,
-         reports::content_security_policy()},
+        {port->as<int>(),
+         port->empty(),
+         token,
+         reports::content_security_policy(),
+         dashboard::kRatingPath,
+         {dashboard::kRatingPath, dashboard::kRatersPath}},
         std::bind_front(&dashboard::Dashboard::answer, &pages));
     fmt::print("{}\n", server.url());
     std::fflush(stdout);

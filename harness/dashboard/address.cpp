@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "schema/errors.h"
+#include "schema/json.h"
 #include "web/http.h"
 
 namespace ablate::dashboard {
@@ -65,6 +66,15 @@ reports::Form Address::form(std::string id,
   fields.push_back(
       {.kind = "hidden", .name = "token", .value = (*this)["token"]});
   return {std::move(id), path_, std::move(fields)};
+}
+
+void Address::require_text_values() const {
+  for (const auto& [name, value] : parameters_) require_text(value);
+}
+
+void require_text(const std::string& text) {
+  if (as_valid_text(text) != text)
+    throw InputError("the address is not valid UTF-8 text");
 }
 
 std::int64_t whole_number(const std::string& text, const std::string& what) {

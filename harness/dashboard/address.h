@@ -23,6 +23,9 @@ class Address {
   /// Throws InputError if it is given and is not a whole number.
   std::optional<std::int64_t> number(const std::string& name) const;
 
+  /// As require_text, for every parameter.
+  void require_text_values() const;
+
   /// Counted from zero here, and from one in the address.
   size_t page(const std::string& name = "page") const;
 
@@ -43,6 +46,9 @@ class Address {
   std::string path_;
   Parameters parameters_;
 };
+
+/// Throws InputError, since PostgreSQL takes neither NUL nor broken UTF-8.
+void require_text(const std::string& text);
 
 /// Throws InputError, naming `what`.
 std::int64_t whole_number(const std::string& text, const std::string& what);

@@ -93,17 +93,13 @@ std::string encoded_path(const std::string& path) {
   return encoded;
 }
 
-/// PostgreSQL takes neither NUL nor broken UTF-8.
-void require_text(const std::string& text) {
-  if (text.find('\0') != std::string::npos ||
-      Json::parse(to_text(text)) != text) {
-    throw InputError("the address is not valid UTF-8 text");
-  }
-}
-
 }  // namespace
 
-Response Dashboard::answer(const std::string& path, Parameters parameters) {
+Response Dashboard::answer(const std::string& path, Parameters parameters,
+                           bool posted) {
+  // Before the token is put in any address.
+  if (path == kRatingPath)
+    return answer_rater(database_, {path, std::move(parameters)}, posted);
   const bool api = path.starts_with("/api/");
   Visit visit{
       database_, workspace_, reports_,
@@ -122,8 +118,8 @@ Response Dashboard::answer(const std::string& path, Parameters parameters) {
   };
   try {
     require_text(path);
-    for (const auto& [name, value] : visit.here.parameters())
-      require_text(value);
+    visit.here.require_text_values();
+    if (posted) return add_named_rater(visit);
     if (api) return api_response(visit, route);
     if (route == "/sql" && visit.here["format"] == "csv")
       return query_file(visit);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/dashboard/http/server.h"
+#include "harness/dashboard/rating_page.h"
 #include "harness/dashboard/report_cache.h"
 #include "harness/system/workspace.h"
 
@@ -12,7 +13,7 @@ class Dashboard {
   Dashboard(Database& database, const Workspace& workspace, std::string token)
       : database_(database), workspace_(workspace), token_(std::move(token)) {}
 
-  Response answer(const std::string& path, Parameters parameters);
+  Response answer(const std::string& path, Parameters parameters, bool posted);
 
  private:
   Database& database_;

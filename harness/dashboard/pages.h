@@ -30,6 +30,11 @@ Page console_page(const Visit& visit);
 
 reports::Section progress_section(const Visit& visit, const Outline& outline);
 reports::Sections run_list_sections(const Visit& visit, const Outline& outline);
+reports::Sections ratings_tab(const Visit& visit,
+                              const reports::Report& report);
+
+/// For the form on that tab, to which it leads back.
+Response add_named_rater(const Visit& visit);
 
 // What the pages and the API both read from an address.
 

@@ -25,22 +25,26 @@ Section outcome_section(const Json& run) {
     section.blocks.emplace_back(Paragraph{run["error"], "warning"});
 
   Table table{
-      .id = "scores", .columns = {{"Split"}, {"Task"}}, .sortable = false};
+      .id = "scores", .columns = {{"Task"}, {"Metric"}}, .sortable = false};
   std::map<std::string, size_t> places;
-  for (const Json& score : run["scores"]) places.try_emplace(score["metric"]);
-  for (auto& [metric, place] : places) {
+  for (const Json& score : run["scores"]) places.try_emplace(score["split"]);
+  for (auto& [split, place] : places) {
     place = table.columns.size();
-    table.columns.push_back({metric, Content::kNumber});
+    table.columns.push_back({split, Content::kNumber});
   }
+  // Those of one type of entity, such as f1:PER, come after the overall ones.
+  std::map<std::tuple<std::string, bool, std::string>,
+           std::vector<reports::Entry>>
+      rows;
   for (const Json& score : run["scores"]) {
-    if (table.rows.empty() ||
-        table.rows.back()[0].text != display(score["split"]) ||
-        table.rows.back()[1].text != display(score["task"])) {
-      table.rows.push_back({{score["split"]}, {score["task"]}});
-      table.rows.back().resize(table.columns.size(), value_entry(nullptr));
-    }
-    table.rows.back()[places[score["metric"]]] = score_entry(score["value"]);
+    const std::string metric = score["metric"];
+    auto& row =
+        rows[{score["task"], metric.find(':') != std::string::npos, metric}];
+    if (row.empty()) row = {{score["task"]}, {metric}};
+    row.resize(table.columns.size(), value_entry(nullptr));
+    row[places[score["split"]]] = score_entry(score["value"]);
   }
+  for (auto& [key, row] : rows) table.rows.push_back(std::move(row));
   for (const Json& job : run["jobs"]) {
     if (job["chosen_step"].is_null()) continue;
     table.footer +=

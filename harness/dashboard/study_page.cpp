@@ -4,6 +4,7 @@
 
 #include "harness/dashboard/pages.h"
 #include "harness/store/results/curves.h"
+#include "harness/store/results/report.h"
 #include "reports/sections/formats.h"
 #include "web/http.h"
 
@@ -56,6 +57,16 @@ Sections grid_tab(const Visit& visit, const Report& report) {
   return under_form(filter_form(visit.here, report.results()),
                     grid_sections(report, addresses_for(visit, report),
                                   level_filter(visit.here, report.results())));
+}
+
+Sections scores_tab(const Visit& visit, const Report& report) {
+  auto sections = score_sections(
+      report.analysis, load_cell_scores(visit.database, report.results()));
+  if (!sections.empty()) return sections;
+  return {{"scores",
+           "",
+           {reports::Paragraph{"No run has a score beyond the primary metric.",
+                               "empty"}}}};
 }
 
 Sections curves_tab(const Visit& visit, const Report& report) {
@@ -123,9 +134,11 @@ struct Tab {
 constexpr Tab kTabs[] = {
     {"", "Answer", answer_tab},
     {"grid", "Grid", grid_tab},
+    {"scores", "Metrics", scores_tab},
     {"curves", "Curves", curves_tab},
     {"costs", "Costs", costs_tab},
     {"examples", "Examples", examples_tab},
+    {"ratings", "Ratings", ratings_tab},
     {"runs", "Runs", nullptr},
     {"methods", "Next and methods", methods_tab},
 };

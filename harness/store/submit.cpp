@@ -43,18 +43,19 @@ std::int64_t store_study(pqxx::work& transaction,
   return transaction.query_value<std::int64_t>(
       R"sql(
       INSERT INTO study (name, file, source, runner, metric, goal, margin, seeds,
-                         axes, tuned_axes, by_axes, excluded, notes)
-      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+                         axes, tuned_axes, by_axes, excluded, notes, criteria)
+      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
       ON CONFLICT (name) DO UPDATE SET
         (file, source, runner, metric, goal, margin, seeds, axes, tuned_axes,
-         by_axes, excluded, notes, queued_at)
-        = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, clock_timestamp())
+         by_axes, excluded, notes, criteria, queued_at)
+        = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14,
+           clock_timestamp())
       RETURNING id)sql",
       pqxx::params{kUtf8, study.name, as_valid_text(study.file),
                    as_valid_text(study.source), study.runner, study.metric,
                    goal, study.margin, study.seeds, to_text(axes_json(study)),
                    study.tune, study.by, to_text(excluded),
-                   submission.plan.notes});
+                   submission.plan.notes, to_text(study.criteria)});
 }
 
 /// A training whose folder has gone, as after restoring a dump elsewhere, is

@@ -149,6 +149,29 @@ void read_seeds(const Yaml& seeds, Study& study) {
     seeds.place.fail("'seeds' is empty; write [1, 2, 3], for example");
 }
 
+Json read_criteria(const Yaml* given) {
+  constexpr size_t kMostCriteria = 12;
+  auto criteria = Json::array();
+  const auto add = [&](const std::string& name, const std::string& question) {
+    criteria.push_back({{"name", name}, {"question", question}});
+  };
+  if (given == nullptr) {
+    add("correctness", "Is what it says true?");
+    add("relevance", "Does it address what was said and asked?");
+    add("informativeness", "How much does it tell, or advise?");
+    add("doctor-likeness", "Does it sound as a doctor would?");
+    return criteria;
+  }
+  for (const auto& entry : given->entries("{fluency: Does it read well?}"))
+    add(entry.key, entry.word());
+  if (criteria.empty() || criteria.size() > kMostCriteria) {
+    given->place.fail(
+        fmt::format("'criteria' needs from 1 to {} names, each with a question",
+                    kMostCriteria));
+  }
+  return criteria;
+}
+
 Resources read_resources(const Yaml& map) {
   map.allow_keys({"cpus", "gpus", "memory"});
   Resources resources;
@@ -192,9 +215,9 @@ std::string Study::display_path(const std::filesystem::path& path) const {
 
 const std::vector<std::string>& study_keys() {
   static const std::vector<std::string> keys = {
-      "name",   "runner", "command",   "inputs",  "metric",  "goal",
-      "margin", "seeds",  "settings",  "axes",    "when",    "exclude",
-      "tune",   "by",     "resources", "timeout", "retries", "slurm"};
+      "name",      "runner",   "command", "inputs", "metric",  "goal", "margin",
+      "seeds",     "settings", "axes",    "when",   "exclude", "tune", "by",
+      "resources", "timeout",  "retries", "slurm",  "criteria"};
   return keys;
 }
 
@@ -220,6 +243,7 @@ Study load_study(const std::filesystem::path& file,
   if (const auto* seeds = document.find("seeds")) read_seeds(*seeds, study);
   study.settings = read_settings(document.find("settings"));
   read_axes(study);
+  study.criteria = read_criteria(document.find("criteria"));
   if (const auto* resources = document.find("resources")) {
     study.resources = read_resources(*resources);
   }

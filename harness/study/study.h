@@ -74,6 +74,8 @@ struct Study {
   std::vector<std::string> tune;
   std::vector<std::string> by;
 
+  Json criteria;  // [{name, question}]: what raters are asked.
+
   Resources resources;
   double timeout = 0;  // Seconds for one attempt; 0 means no limit.
   int retries = 5;

@@ -24,6 +24,17 @@ constexpr AdapterKind kAdapterKinds[] = {
     {"dora", make_dora, false},
 };
 
+/// What follows the layer's number in a module's path.
+std::string within_layer(const std::string& path) {
+  for (auto dot = path.find('.'); dot != std::string::npos;
+       dot = path.find('.', dot + 1)) {
+    if (std::isdigit(path[dot + 1]) != 0) {
+      return path.substr(path.find('.', dot + 1) + 1);
+    }
+  }
+  return path;
+}
+
 }  // namespace
 
 std::vector<std::string> adapter_names() { return names_in(kAdapterKinds); }
@@ -39,9 +50,7 @@ Parameters attach_adapters(std::deque<Linear>& linears,
   const double boost = kind.uses_lr_ratio ? options.lr_ratio : 1;
   Parameters parameters;
   for (auto& linear : linears) {
-    if (std::ranges::any_of(options.modules, [&](const std::string& module) {
-          return linear.name().ends_with("." + module);
-        })) {
+    if (std::ranges::count(options.modules, within_layer(linear.name())) > 0) {
       linear.adapt(kind.make({linear, options, boost, random, parameters}));
     }
   }

@@ -16,7 +16,7 @@ struct AdapterOptions {
   double alpha = 16;
   double dropout = 0;
   double lr_ratio = 1;  // How much faster B learns than A, under LoRA+.
-  std::vector<std::string> modules;  // The ends of the paths to adapt.
+  std::vector<std::string> modules;  // Those to adapt, named within a layer.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AdapterOptions, kind, rank, alpha, dropout,
                                    lr_ratio, modules)

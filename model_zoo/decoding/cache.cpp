@@ -6,7 +6,7 @@ namespace ablate {
 
 KeyValuePool::Page KeyValuePool::take_page() {
   if (free_pages_.empty()) {
-    free_pages_.insert(std::exchange(rows_, rows_ + kPageRows));
+    free_pages_.insert(std::exchange(rows_, rows_ + page_rows_));
   }
   const auto first = free_pages_.extract(free_pages_.begin()).value();
   return {new std::int64_t(first), [this](const std::int64_t* page) {
@@ -15,8 +15,8 @@ KeyValuePool::Page KeyValuePool::take_page() {
           }};
 }
 
-Batch::KeysAndValues KeyValuePool::store(size_t layer, const at::Tensor& rows,
-                                         const Batch::KeysAndValues& added) {
+KeysAndValues KeyValuePool::store(size_t layer, const at::Tensor& rows,
+                                  const KeysAndValues& added) {
   if (layer == layers_.size()) layers_.emplace_back();
   const auto write = [&](at::Tensor& stored, const at::Tensor& x) {
     if (!stored.defined() || stored.size(0) < rows_) {
@@ -43,7 +43,7 @@ Context Context::shared_prefix(size_t length) const {
 
 std::int64_t Context::append(Token token, KeyValuePool& pool) {
   if (pieces_.empty() || pieces_.back().borrowed ||
-      pieces_.back().count == KeyValuePool::kPageRows) {
+      pieces_.back().count == pool.page_rows()) {
     pieces_.push_back({pool.take_page()});
   }
   tokens_.push_back(token);
@@ -92,7 +92,7 @@ Batch CachedBatch::finish(at::Device device) && {
           std::make_shared<Sight>(std::move(sight_of_all_)),
           std::make_shared<Sight>(std::move(sight_of_wanted_)),
           [pool = &pool_, rows = index_tensor(pool_rows_, device)](
-              size_t layer, const Batch::KeysAndValues& added) {
+              size_t layer, const KeysAndValues& added) {
             return pool->store(layer, rows, added);
           }};
 }

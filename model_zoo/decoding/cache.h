@@ -14,20 +14,24 @@ namespace ablate {
 /// rows. It must outlive its pages.
 class KeyValuePool {
  public:
-  static constexpr std::int64_t kPageRows = 32;
+  /// Sequences that branch often waste less with small pages.
+  explicit KeyValuePool(std::int64_t page_rows = 32) : page_rows_(page_rows) {}
+
+  std::int64_t page_rows() const { return page_rows_; }
 
   /// A page's first row. The page is free again when its last holder goes.
   using Page = std::shared_ptr<const std::int64_t>;
   Page take_page();
 
   /// Writes a layer's keys and values to `rows`, and gives all that it has.
-  Batch::KeysAndValues store(size_t layer, const at::Tensor& rows,
-                             const Batch::KeysAndValues& added);
+  KeysAndValues store(size_t layer, const at::Tensor& rows,
+                      const KeysAndValues& added);
 
  private:
+  std::int64_t page_rows_;
   std::int64_t rows_ = 0;
   std::set<std::int64_t> free_pages_;
-  std::vector<Batch::KeysAndValues> layers_;
+  std::vector<KeysAndValues> layers_;
 };
 
 /// The tokens that a sequence has in the pool, and where they are.

@@ -19,8 +19,11 @@ struct ModuleShape {
 inline const std::vector<std::string> kTargets{"q",    "k",  "v",   "o",
                                                "gate", "up", "down"};
 
-/// What config.json alone tells of a model.
+enum class ModelKind { kDecoder, kEncoder, kEncoderDecoder };
+
+/// What config.json alone tells of a model: of its decoder, if it has both.
 struct Architecture {
+  ModelKind kind = ModelKind::kDecoder;
   std::int64_t layers = 0;
   std::int64_t hidden = 0;
   std::int64_t heads = 0;

@@ -1,36 +1,72 @@
 #include "model_zoo/families/causal_model.h"
 
-#include <ATen/core/grad_mode.h>
-
-#include "model_zoo/layers/cross_entropy.h"
-#include "model_zoo/layers/products.h"
+#include "model_zoo/families/post_norm.h"
 
 namespace ablate {
 
 at::Tensor CausalModel::logits(const Batch& batch) const {
-  return project(final_states(batch), head_).to(at::kFloat);
+  return head_.logits(final_states(batch));
 }
 
 at::Tensor CausalModel::logits(std::span<const Sequence> sequences) const {
-  return project(final_states_of(sequences), head_).to(at::kFloat);
+  return head_.logits(final_states_of(sequences));
 }
 
 at::Tensor CausalModel::loss(std::span<const Sequence> sequences,
-                             const Tokens& labels) const {
+                             const Tokens& labels, double smoothing) const {
   return head_cross_entropy(final_states_of(sequences), head_,
-                            index_tensor(labels, placement().device));
+                            index_tensor(labels, placement().device),
+                            smoothing);
 }
 
-at::Tensor CausalModel::through(const LayerFunction& layer,
-                                const at::Tensor& x) const {
-  return recomputes_ && at::GradMode::is_enabled() ? recomputed(layer, x)
-                                                   : layer(x);
+std::shared_ptr<Encoded> CausalModel::encode(
+    std::span<const std::span<const Token>> sources) const {
+  auto encoded = std::make_shared<Encoded>(bridged(encoder()->read(sources)));
+  for (std::int64_t row = 0; const auto source : sources) {
+    encoded->rows.push_back({row, std::ssize(source)});
+    row += std::ssize(source);
+  }
+  return encoded;
 }
 
 at::Tensor CausalModel::final_states_of(
     std::span<const Sequence> sequences) const {
-  const auto [batch, given_order] = pack(sequences, placement().device);
-  return final_states(batch).index_select(0, given_order);
+  const auto device = placement().device;
+  if (encoder() == nullptr) {
+    const auto [batch, given_order] = pack(sequences, device);
+    return final_states(batch).index_select(0, given_order);
+  }
+  std::vector<std::span<const Token>> sources;
+  std::vector<std::span<const Token>> targets;
+  for (const auto& sequence : sequences) {
+    sources.push_back(sequence.source);
+    targets.push_back(sequence.tokens);
+  }
+  auto batch = side_by_side(targets, /*causal=*/true, device);
+  batch.encoded = encode(sources);
+  Sight sight;
+  std::vector<std::int64_t> wanted;
+  std::int64_t row = 0;
+  for (size_t i = 0; i < sequences.size(); ++i) {
+    sight.add_unmasked(targets[i].size(), batch.encoded->rows[i]);
+    for (size_t position = 0; position < targets[i].size(); ++position, ++row) {
+      if (position >= sequences[i].first_wanted) wanted.push_back(row);
+    }
+  }
+  batch.sight_of_encoded = std::make_shared<Sight>(std::move(sight));
+  return final_states(batch).index_select(0, index_tensor(wanted, device));
+}
+
+at::Tensor tied_to_encoder(const Model& model, const Batch& batch,
+                           const at::Tensor& input) {
+  if (!batch.encoded || !model.recomputes()) return input;
+  const auto states = batch.encoded->states;
+  const auto leaf = states.detach().requires_grad_(states.requires_grad());
+  batch.encoded->states = leaf;
+  return with_gradient(input.detach(), {input, states},
+                       [leaf](const at::Tensor& above) {
+                         return std::vector{above, leaf.grad()};
+                       });
 }
 
 }  // namespace ablate

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "model_zoo/families/architecture.h"
 #include "model_zoo/families/causal_model.h"
@@ -9,12 +10,44 @@
 
 namespace ablate {
 
-/// Throws InputError if the model is not one that Ablate can run.
-Architecture read_architecture(const std::filesystem::path& folder);
+/// The size of each half of a model that starts from random weights.
+struct ScratchSize {
+  std::int64_t layers = 0;
+  std::int64_t hidden = 0;
+  std::int64_t heads = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScratchSize, layers, hidden, heads)
 
-/// `weights` is a safetensors file to use in place of the folder's own.
-std::unique_ptr<CausalModel> load_model(
-    const std::filesystem::path& folder, const Placement& placement,
-    const std::filesystem::path& weights = {});
+/// What a model is built from.
+struct ModelParts {
+  ModelParts(std::filesystem::path checkpoint)
+      : folder(std::move(checkpoint)) {}
+
+  std::filesystem::path folder;
+  std::filesystem::path encoder;       // A BERT to put before a GPT-2.
+  std::optional<ScratchSize> scratch;  // For a BART, whose weights go unused.
+
+  /// The config.json that transformers would need for the whole.
+  Json config() const;
+};
+
+// Each throws InputError if the model is not one that Ablate can run.
+
+Architecture read_architecture(const ModelParts& parts);
+
+/// Empty for a decoder by itself.
+std::optional<Architecture> read_encoder_architecture(const ModelParts& parts);
+
+/// `tuned` and `seed` are as in Weights::start_from.
+std::unique_ptr<CausalModel> load_model(const ModelParts& parts,
+                                        const Placement& placement,
+                                        const std::filesystem::path& tuned = {},
+                                        std::uint64_t seed = 0);
+
+/// Only the encoder, under the names that it has in the whole model.
+std::unique_ptr<Model> load_encoder(const ModelParts& parts,
+                                    const Placement& placement,
+                                    const std::filesystem::path& tuned = {},
+                                    std::uint64_t seed = 0);
 
 }  // namespace ablate

@@ -1,4 +1,5 @@
 #include <ATen/ops/gelu.h>
+#include <ATen/ops/zeros.h>
 #include <fmt/format.h>
 
 #include "model_zoo/families/families.h"
@@ -9,29 +10,33 @@ namespace {
 
 class Gpt2 final : public CausalModel {
  public:
-  Gpt2(const ConfigFile& config, Weights checkpoint)
-      : CausalModel(std::move(checkpoint)), shape_(describe_gpt2(config)) {
-    // The original checkpoints were saved without the model's outer module.
-    const std::string outer =
-        weights().contains("wte.weight") ? "" : "transformer.";
-    const auto get = [&](const std::string& name, at::IntArrayRef shape) {
-      return weights().get(outer + name, shape);
-    };
+  /// `outer` comes before each name.
+  Gpt2(const ConfigFile& config, Weights checkpoint, const std::string& outer,
+       const std::optional<PostNormDesign>& encoder = {})
+      : CausalModel(std::move(checkpoint)),
+        shape_(describe_gpt2(config)),
+        epsilon_(config.number("layer_norm_epsilon", 1e-5)) {
+    if (encoder) add_encoder(*encoder);
+    if (encoder && encoder->shape.hidden != shape_.hidden) {
+      bridge_ =
+          own_linear("enc_to_dec_proj", shape_.hidden, encoder->shape.hidden);
+    }
+    const auto inner = outer + "transformer.";
     const auto norm = [&](const std::string& name) {
-      return LayerNorm{get(name + ".weight", {shape_.hidden}),
-                       get(name + ".bias", {shape_.hidden}),
-                       config.number("layer_norm_epsilon", 1e-5)};
+      return LayerNorm{weights().get(name + ".weight", {shape_.hidden}),
+                       weights().get(name + ".bias", {shape_.hidden}),
+                       epsilon_};
     };
     for (std::int64_t i = 0; i < shape_.layers; ++i) {
-      const auto prefix = fmt::format("h.{}.", i);
+      const auto prefix = fmt::format("{}h.{}.", inner, i);
       auto module = shape_.modules.begin();
       const auto next = [&]() -> const Linear& {
         const auto& [name, out, in, targets] = *module++;
         const auto path = prefix + name;
         // Its Conv1D modules store [in, out].
-        return add_linear({"transformer." + path,
-                           get(path + ".weight", {in, out}),
-                           get(path + ".bias", {out}), /*transposed=*/true});
+        return add_linear({path, weights().get(path + ".weight", {in, out}),
+                           weights().get(path + ".bias", {out}),
+                           /*transposed=*/true});
       };
       layers_.push_back({
           .attention_norm = norm(prefix + "ln_1"),
@@ -41,13 +46,16 @@ class Gpt2 final : public CausalModel {
           .up = next(),
           .down = next(),
       });
+      if (encoder) add_cross_attention(prefix);
     }
-    final_norm_ = norm("ln_f");
-    embeddings_ = get("wte.weight", {shape_.vocabulary, shape_.hidden});
-    positions_ = get("wpe.weight", {shape_.positions, shape_.hidden});
-    set_head(shape_.tied_head
-                 ? embeddings_
-                 : weights().get("lm_head.weight", embeddings_.sizes()));
+    final_norm_ = norm(inner + "ln_f");
+    embeddings_ =
+        weights().get(inner + "wte.weight", {shape_.vocabulary, shape_.hidden});
+    positions_ =
+        weights().get(inner + "wpe.weight", {shape_.positions, shape_.hidden});
+    set_head({shape_.tied_head ? embeddings_
+                               : weights().get(outer + "lm_head.weight",
+                                               embeddings_.sizes())});
   }
 
  private:
@@ -59,37 +67,87 @@ class Gpt2 final : public CausalModel {
     const Linear& up;
     const Linear& down;
   };
+  struct CrossAttention {
+    LayerNorm norm;
+    Linear query;
+    Linear key_value;
+    Linear output;
+  };
+
+  void add_cross_attention(const std::string& prefix) {
+    const auto hidden = shape_.hidden;
+    const auto module = [&](const char* name, std::int64_t out,
+                            const at::Tensor& initial = {}) {
+      const auto path = prefix + "crossattention." + name;
+      return Linear(path,
+                    weights().own(path + ".weight", {hidden, out}, initial),
+                    weights().own(path + ".bias", {out}), /*transposed=*/true);
+    };
+    // With an output of zero, it starts as the decoder that was pretrained.
+    cross_.push_back({own_norm(prefix + "ln_cross_attn", hidden, epsilon_),
+                      module("q_attn", hidden), module("c_attn", 2 * hidden),
+                      module("c_proj", hidden, at::zeros({hidden, hidden}))});
+  }
+
+  at::Tensor bridged(const at::Tensor& states) const override {
+    return bridge_ ? (*bridge_)(states) : states;
+  }
 
   at::Tensor final_states(const Batch& batch) const override {
-    auto x = look_up(embeddings_, batch.tokens)
-                 .add(look_up(positions_, batch.positions));
+    auto x = tied_to_encoder(
+        *this, batch,
+        dropped(look_up(embeddings_, batch.tokens)
+                    .add(look_up(positions_, batch.positions))));
     for (size_t i = 0; i < layers_.size(); ++i) {
       x = through(std::bind_front(&Gpt2::layer, this, i, batch), x);
     }
     return final_norm_(x);
   }
 
+  /// Each is [rows, heads, head size].
+  std::vector<at::Tensor> parts_of(const at::Tensor& fused) const {
+    return fused.view({fused.size(0), -1, shape_.heads, shape_.head_size})
+        .unbind(1);
+  }
+
   at::Tensor layer(size_t i, const Batch& batch, at::Tensor x) const {
     const auto& own = layers_[i];
     const bool last = i + 1 == layers_.size();
-    auto parts = own.query_key_value(own.attention_norm(x))
-                     .view({-1, 3, shape_.heads, shape_.head_size})
-                     .unbind(1);
+    auto parts = parts_of(own.query_key_value(own.attention_norm(x)));
     if (last) {
       x = batch.wanted(x);
       parts[0] = batch.wanted(parts[0]);
     }
-    x = x.add(
-        own.output(batch.attend(i, last, parts[0], {parts[1], parts[2]})));
-    return x.add(own.down(at::gelu(own.up(own.mlp_norm(x)), "tanh")));
+    x = x.add(dropped(
+        own.output(batch.attend(i, last, parts[0], {parts[1], parts[2]}))));
+    if (!cross_.empty()) {
+      const auto& cross = cross_[i];
+      const auto project_states = [&](const at::Tensor& states) {
+        const auto both = parts_of(cross.key_value(states));
+        return KeysAndValues{both[0], both[1]};
+      };
+      x = x.add(dropped(cross.output(batch.attend_to_encoded(
+          i, parts_of(cross.query(cross.norm(x)))[0], project_states))));
+    }
+    return x.add(dropped(own.down(at::gelu(own.up(own.mlp_norm(x)), "tanh"))));
   }
 
   Architecture shape_;
+  double epsilon_;
   at::Tensor embeddings_;
   at::Tensor positions_;
   std::vector<Layer> layers_;
+  std::vector<CrossAttention> cross_;
+  std::optional<Linear> bridge_;
   LayerNorm final_norm_;
 };
+
+/// The original checkpoints were saved without the model's outer module.
+std::string gpt2_name(const std::string& outer, const std::string& stored) {
+  const bool whole =
+      stored.starts_with("transformer.") || stored.starts_with("lm_head.");
+  return outer + (whole ? "" : "transformer.") + stored;
+}
 
 }  // namespace
 
@@ -124,7 +182,19 @@ Architecture describe_gpt2(const ConfigFile& config) {
 
 std::unique_ptr<CausalModel> load_gpt2(const ConfigFile& config,
                                        Weights weights) {
-  return std::make_unique<Gpt2>(config, std::move(weights));
+  weights.rename(std::bind_front(gpt2_name, ""));
+  return std::make_unique<Gpt2>(config, std::move(weights), "");
+}
+
+std::unique_ptr<CausalModel> load_bert_gpt(const ConfigFile& encoder_config,
+                                           Weights encoder,
+                                           const ConfigFile& config,
+                                           Weights weights) {
+  encoder.rename(std::bind_front(bert_name, "encoder."));
+  weights.rename(std::bind_front(gpt2_name, "decoder."));
+  weights.merge(std::move(encoder));
+  return std::make_unique<Gpt2>(config, std::move(weights), "decoder.",
+                                design_bert(encoder_config, "encoder."));
 }
 
 }  // namespace ablate

@@ -45,9 +45,9 @@ class RotaryDecoder final : public CausalModel {
     final_norm_ = norm("model.norm");
     embeddings_ = weights().get("model.embed_tokens.weight",
                                 {shape.vocabulary, shape.hidden});
-    set_head(shape.tied_head
-                 ? embeddings_
-                 : weights().get("lm_head.weight", embeddings_.sizes()));
+    set_head({shape.tied_head
+                  ? embeddings_
+                  : weights().get("lm_head.weight", embeddings_.sizes())});
     frequencies_ =
         at::tensor(design_.frequencies, at::kFloat).to(placement().device);
   }

@@ -19,6 +19,13 @@ class ConfigFile {
   const Json& value(const std::string& key) const;
   ConfigFile section(const std::string& key) const;
 
+  /// With the keys of `changes` in place of its own.
+  ConfigFile with(const Json& changes) const {
+    auto changed = *this;
+    changed.json_.update(changes);
+    return changed;
+  }
+
   /// A positive whole number.
   std::int64_t size(const std::string& key, std::int64_t fallback) const;
   double number(const std::string& key, double fallback) const;

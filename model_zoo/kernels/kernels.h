@@ -58,7 +58,7 @@ struct KeySpan {
 /// that head, or at the first of the query heads that share it.
 struct HeadAttention {
   std::int64_t queries = 0;
-  const std::int64_t* positions = nullptr;  // Of the queries, rising.
+  const std::int64_t* positions = nullptr;  // Of the queries, sorted.
   const KeySpan* spans = nullptr;           // From position 0 on.
   std::int64_t sharing = 1;                 // Query heads to a key head.
   std::int64_t head_size = 0;

@@ -36,10 +36,9 @@ at::Tensor plain_attention(const at::Tensor& queries, const at::Tensor& keys,
   const auto value_groups = in_sight(values);
   std::vector<at::Tensor> results;
   for (size_t i = 0; i < query_groups.size(); ++i) {
-    const bool causal = !masks.visible[i] && masks.query_counts[i] > 1;
     results.push_back(at::scaled_dot_product_attention(
                           query_groups[i], key_groups[i], value_groups[i],
-                          masks.visible[i], /*dropout_p=*/0, causal)
+                          masks.visible[i], /*dropout_p=*/0, masks.causal[i])
                           .transpose(1, 2));
   }
   return at::cat(results, 1).view({queries.size(0), -1}).to(queries.dtype());
@@ -146,7 +145,9 @@ const Sight::Masks& Sight::masks(std::int64_t window, at::Device device) const {
     masks.key_counts.push_back(keys);
     masks.query_counts.push_back(queries);
     auto& visible = masks.visible.emplace_back();
-    if (keys <= window && (queries == keys || queries == 1)) continue;
+    const bool unmasked = positions.front() == positions.back();
+    masks.causal.push_back(keys <= window && !unmasked && queries == keys);
+    if (masks.causal.back() || (keys <= window && unmasked)) continue;
     const auto own = index_tensor(positions, device).unsqueeze(1);
     const auto behind = own.sub(at::arange(keys, own.options()));
     visible = behind.ge(0).logical_and(behind.lt(window));

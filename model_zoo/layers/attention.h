@@ -21,12 +21,17 @@ class Sight {
   /// Consecutive queries of one sequence.
   struct Group {
     std::int64_t first_query = 0;
-    std::vector<std::int64_t> positions;  // Rising.
+    std::vector<std::int64_t> positions;  // Of the last key each sees; sorted.
     std::vector<KeySpan> keys;  // From position 0 to at least the last query's.
   };
 
   /// The next queries. Adding none has no effect.
   void add(std::vector<std::int64_t> positions, std::vector<KeySpan> keys);
+
+  /// The next queries, each of which sees all of `keys`.
+  void add_unmasked(size_t queries, KeySpan keys) {
+    add(std::vector(queries, keys.count - 1), {keys});
+  }
 
   const std::vector<Group>& groups() const { return groups_; }
 
@@ -35,7 +40,8 @@ class Sight {
     at::Tensor key_rows;  // Of each group in turn.
     std::vector<std::int64_t> key_counts;
     std::vector<std::int64_t> query_counts;
-    std::vector<std::optional<at::Tensor>> visible;  // None if plainly causal.
+    std::vector<bool> causal;
+    std::vector<std::optional<at::Tensor>> visible;  // None if it is plain.
   };
   const Masks& masks(std::int64_t window, at::Device device) const;
 
@@ -45,7 +51,7 @@ class Sight {
   mutable std::map<std::int64_t, Masks> masks_;  // Layers share them.
 };
 
-/// Causal attention over [rows, heads, head size], in which a query sees at
+/// Attention over [rows, heads, head size], in which a query sees at
 /// most the last `window` keys, and groups of query heads may share a key head.
 /// Gives [queries, heads × head size].
 at::Tensor attention(const at::Tensor& queries, const at::Tensor& keys,

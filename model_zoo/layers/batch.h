@@ -2,18 +2,27 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "model_zoo/layers/attention.h"
+#include "model_zoo/tokenizer/tokenizer.h"
 
 namespace ablate {
+
+using KeysAndValues = std::pair<at::Tensor, at::Tensor>;
+
+/// What an encoder made of some texts, for a decoder to attend to.
+struct Encoded {
+  at::Tensor states;                     // [rows, hidden]
+  std::vector<KeySpan> rows;             // Of each text.
+  std::vector<KeysAndValues> projected;  // By layer; kept only in decoding.
+};
 
 /// Tokens as rows, with no padding, and the way that they attend to each other.
 /// A model needs nothing else, whether it trains, reads a prompt or decodes.
 /// Copies are cheap.
 struct Batch {
-  using KeysAndValues = std::pair<at::Tensor, at::Tensor>;
-
   at::Tensor tokens;       // [rows]
   at::Tensor positions;    // [rows]
   at::Tensor wanted_rows;  // Those whose output is wanted.
@@ -23,6 +32,10 @@ struct Batch {
   /// In decoding, stores a layer's new keys and values, and gives all there
   /// are.
   std::function<KeysAndValues(size_t layer, const KeysAndValues&)> remember;
+
+  /// Set for a model with an encoder. Every row is then wanted.
+  std::shared_ptr<Encoded> encoded;
+  std::shared_ptr<const Sight> sight_of_encoded;
 
   /// Of the other rows, the last layer needs only keys and values.
   at::Tensor wanted(const at::Tensor& x) const {
@@ -37,6 +50,16 @@ struct Batch {
     return attention(queries, keys, values,
                      last ? sight_of_wanted : sight_of_all, window);
   }
+
+  /// `project` gives a layer's keys and values for the encoder's states.
+  at::Tensor attend_to_encoded(
+      size_t layer, const at::Tensor& queries,
+      const std::function<KeysAndValues(const at::Tensor&)>& project) const;
 };
+
+/// Sequences that share nothing, with every row wanted. In each, a token sees
+/// those before it if it is `causal`, and otherwise all.
+Batch side_by_side(std::span<const std::span<const Token>> sequences,
+                   bool causal, at::Device device);
 
 }  // namespace ablate

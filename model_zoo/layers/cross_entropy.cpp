@@ -12,45 +12,51 @@
 namespace ablate {
 namespace {
 
-constexpr std::int64_t kLogitRows = 128;
-
 /// Gradients are taken before the trainer's loss scale is known. This one keeps
 /// small probabilities within fp16's range.
 constexpr double kOwnLossScale = 256;
 
-at::Tensor whole_cross_entropy(const at::Tensor& states, const at::Tensor& head,
-                               const at::Tensor& labels) {
-  return at::cross_entropy_loss(project(states, head).to(at::kFloat), labels,
-                                {}, at::Reduction::Sum);
-}
-
-at::Tensor leaf_like(const at::Tensor& x) {
-  return x.detach().requires_grad_(x.requires_grad());
+at::Tensor whole_cross_entropy(const at::Tensor& states, const Head& head,
+                               const at::Tensor& labels, double smoothing) {
+  return at::cross_entropy_loss(head.logits(states), labels, {},
+                                at::Reduction::Sum, /*ignore_index=*/-100,
+                                smoothing);
 }
 
 }  // namespace
 
-at::Tensor head_cross_entropy(const at::Tensor& states, const at::Tensor& head,
-                              const at::Tensor& labels) {
-  if (states.size(0) <= kLogitRows || PlainComputation::is_on()) {
-    return whole_cross_entropy(states, head, labels);
+at::Tensor Head::logits(const at::Tensor& states) const {
+  const auto product = project(states, weight).to(at::kFloat);
+  return bias.defined() ? product.add(bias.flatten()) : product;
+}
+
+at::Tensor head_cross_entropy(const at::Tensor& states, const Head& head,
+                              const at::Tensor& labels, double smoothing) {
+  const auto rows = logit_rows_at_once(head.weight.requires_grad());
+  if (states.size(0) <= rows || PlainComputation::is_on()) {
+    return whole_cross_entropy(states, head, labels, smoothing);
   }
-  const std::vector leaves{leaf_like(states), leaf_like(head)};
+  std::vector inputs{states, head.weight};
+  if (head.bias.defined()) inputs.push_back(head.bias);
+  auto leaves = inputs;
+  for (auto& x : leaves) x = x.detach().requires_grad_(x.requires_grad());
+  const Head own{leaves[1], head.bias.defined() ? leaves[2] : head.bias};
   const auto total = at::zeros({}, states.device());
-  for (std::int64_t first = 0; first < states.size(0); first += kLogitRows) {
-    const auto loss = whole_cross_entropy(
-        leaves[0].slice(0, first, first + kLogitRows), leaves[1],
-        labels.slice(0, first, first + kLogitRows));
+  for (std::int64_t first = 0; first < states.size(0); first += rows) {
+    const auto loss =
+        whole_cross_entropy(leaves[0].slice(0, first, first + rows), own,
+                            labels.slice(0, first, first + rows), smoothing);
     if (loss.requires_grad()) loss.mul(kOwnLossScale).backward();
     total.add_(loss.detach());
   }
-  return with_gradient(total, {states, head}, [=](const at::Tensor& above) {
+  return with_gradient(total, inputs, [=](const at::Tensor& above) {
     std::vector<at::Tensor> below;
     for (const auto& leaf : leaves) {
-      const auto& own = leaf.grad();
-      below.push_back(own.defined()
-                          ? own.to(at::kFloat).mul(above.div(kOwnLossScale))
-                          : own);
+      auto found = std::exchange(leaf.mutable_grad(), {});
+      if (found.defined()) {
+        found = found.to(at::kFloat).mul_(above.div(kOwnLossScale));
+      }
+      below.push_back(std::move(found));
     }
     return below;
   });

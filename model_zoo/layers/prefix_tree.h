@@ -10,6 +10,7 @@ namespace ablate {
 struct Sequence {
   std::span<const Token> tokens;
   size_t first_wanted = 0;  // Output is wanted from this position to the end.
+  std::span<const Token> source;  // What an encoder reads, if there is one.
 };
 
 struct PackedSequences {

@@ -25,6 +25,7 @@ bool ablate_tokenizer_encode(void* tokenizer, ShimBytes text,
                              ShimReply reply);
 bool ablate_tokenizer_decode(void* tokenizer, ShimBytes ids, bool keep_special,
                              ShimReply reply);
+bool ablate_english_stem(ShimBytes word, ShimReply reply);
 bool ablate_template_render(ShimBytes source, ShimBytes variables,
                             ShimReply reply);
 }
@@ -70,6 +71,16 @@ Tokens Tokenizer::added_tokens() const {
   return encode("", /*parse_special=*/false, /*add_special=*/true);
 }
 
+Token Tokenizer::special_token(
+    const std::vector<std::string>& spellings) const {
+  for (const auto& spelling : spellings) {
+    const auto tokens = encode_markup(spelling);
+    if (tokens.size() == 1 && decode_markup(tokens) == spelling)
+      return tokens[0];
+  }
+  throw InputError("the model's tokenizer has no token " + spellings.front());
+}
+
 Tokens Tokenizer::encode(std::string_view text, bool parse_special,
                          bool add_special) const {
   const auto bytes =
@@ -94,6 +105,10 @@ std::string Tokenizer::decode(std::span<const Token> tokens,
                    ShimBytes{reinterpret_cast<const char*>(tokens.data()),
                              tokens.size_bytes()},
                    keep_special);
+}
+
+std::string english_stem(std::string_view word) {
+  return call_shim("cannot stem", ablate_english_stem, bytes_of(word));
 }
 
 std::string render_template(std::string_view source, const Json& variables) {

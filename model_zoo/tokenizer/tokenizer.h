@@ -30,6 +30,9 @@ class Tokenizer {
   /// The special tokens that the tokenizer would put around a text.
   Tokens added_tokens() const;
 
+  /// The first of these spellings that is a special token. Throws InputError.
+  Token special_token(const std::vector<std::string>& spellings) const;
+
   /// Leaves special tokens out.
   std::string decode(std::span<const Token> tokens) const;
 
@@ -43,6 +46,9 @@ class Tokenizer {
 
   std::unique_ptr<void, void (*)(void*)> handle_;
 };
+
+/// By Snowball's English stemmer, for a word in lower case.
+std::string english_stem(std::string_view word);
 
 /// Renders Jinja as transformers does. Throws InputError with the cause.
 std::string render_template(std::string_view source, const Json& variables);

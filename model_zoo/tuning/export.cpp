@@ -1,11 +1,11 @@
 #include "model_zoo/tuning/export.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model_zoo/hub/model_source.h"
 #include "model_zoo/tuning/tuned_model.h"
 #include "model_zoo/weights/mapped_file.h"
-#include "schema/errors.h"
 #include "schema/files.h"
 
 namespace ablate {
@@ -67,53 +67,73 @@ class ShardWriter {
   Json weight_map_;
 };
 
-}  // namespace
-
-void export_adapter(const std::filesystem::path& tuned,
-                    const std::filesystem::path& model_folder,
-                    const std::string& base_model_name,
-                    const std::filesystem::path& to) {
-  const Tuning tuning(tuned);
-  const auto& options = tuning.options;
-  if (options.kind == kFullTuning) {
-    throw InputError(
-        "the run trained the whole model, so it has no adapter; pass --merged");
-  }
-  const auto model = load_model(model_folder, {});
-  write_safetensors(to / "adapter_model.safetensors",
-                    {tuning.tensors, {{"format", "pt"}}});
-  write_json_file(to / "adapter_config.json",
-                  {{"peft_type", "LORA"},
-                   {"task_type", "CAUSAL_LM"},
-                   {"base_model_name_or_path", base_model_name},
-                   {"r", options.rank},
-                   {"lora_alpha", options.alpha},
-                   {"lora_dropout", options.dropout},
-                   {"use_dora", options.kind == "dora"},
-                   {"target_modules", options.modules},
-                   {"fan_in_fan_out", model->linears().front().is_transposed()},
-                   {"bias", "none"},
-                   {"inference_mode", true}});
-  copy_tokenizer(model_folder, to);
+void write_config(const Exported& what, const std::filesystem::path& to) {
+  auto config = what.parts.config();
+  config["dtype"] = config["torch_dtype"] = "float32";
+  config.merge_patch(what.config_changes);
+  write_json_file(to / "config.json", config);
 }
 
-void export_merged(const std::filesystem::path& tuned,
-                   const std::filesystem::path& model_folder,
-                   const std::filesystem::path& to, std::int64_t shard_bytes) {
-  const Tuning tuning(tuned);
-  const bool whole = tuning.options.kind == kFullTuning;
-  const auto model = whole ? load_model(model_folder, {}, tuned)
-                           : load_model(model_folder, {});
-  if (!whole) {
-    restore_adapters(model->linears(), tuning.options, tuning.tensors);
+constexpr std::string_view kClassifier = "classifier";
+constexpr auto kPeftPrefix = "base_model.model.";
+
+}  // namespace
+
+bool is_adapter_alone(const Exported& what) {
+  return Tuning(what.tuned).options.kind != kFullTuning &&
+         std::ranges::all_of(what.model.weights().own_names(),
+                             [](const std::string& name) {
+                               return name.starts_with(kClassifier);
+                             });
+}
+
+void export_adapter(const Exported& what, const std::string& base_model_name,
+                    const std::filesystem::path& to) {
+  const Tuning tuning(what.tuned);
+  const auto& options = tuning.options;
+  NamedTensors tensors;
+  for (const auto& [name, tensor] : tuning.tensors) {
+    if (name.starts_with(kPeftPrefix)) tensors[name] = tensor;
+    if (name.starts_with(kClassifier)) tensors[kPeftPrefix + name] = tensor;
   }
+  write_safetensors(to / "adapter_model.safetensors",
+                    {tensors, {{"format", "pt"}}});
+  Json config{{"peft_type", "LORA"},
+              {"task_type", "CAUSAL_LM"},
+              {"base_model_name_or_path", base_model_name},
+              {"r", options.rank},
+              {"lora_alpha", options.alpha},
+              {"lora_dropout", options.dropout},
+              {"use_dora", options.kind == "dora"},
+              {"target_modules", options.modules},
+              {"fan_in_fan_out", what.model.linears().front().is_transposed()},
+              {"bias", "none"},
+              {"inference_mode", true}};
+  const auto kind = read_architecture(what.parts).kind;
+  if (kind == ModelKind::kEncoderDecoder) config["task_type"] = "SEQ_2_SEQ_LM";
+  if (kind == ModelKind::kEncoder) {
+    // As an ending, output.dense would take in attention.output.dense too.
+    config.update(
+        {{"task_type", "TOKEN_CLS"},
+         {"modules_to_save", {kClassifier}},
+         {"target_modules",
+          fmt::format(R"(.*\.\d+\.({}))", fmt::join(options.modules, "|"))}});
+    write_config(what, to);
+  }
+  write_json_file(to / "adapter_config.json", config);
+  copy_tokenizer(what.parts.folder, to);
+}
+
+void export_merged(const Exported& what, const std::filesystem::path& to,
+                   std::int64_t shard_bytes) {
+  restore_tuning(what.model, what.tuned);
   // A checkpoint's names may differ from the modules', but not its memory.
   std::map<const void*, const Linear*> linears;
-  for (const auto& linear : model->linears()) {
+  for (const auto& linear : what.model.linears()) {
     linears[linear.weight().const_data_ptr()] = &linear;
   }
   ShardWriter shards(to, shard_bytes);
-  for (const auto& [name, tensor] : model->weights().given()) {
+  for (const auto& [name, tensor] : what.model.weights().given()) {
     const auto found = linears.find(tensor.const_data_ptr());
     if (found == linears.end()) {
       shards.add(name, tensor.to(at::kFloat));
@@ -125,10 +145,11 @@ void export_merged(const std::filesystem::path& tuned,
   }
   shards.finish();
 
-  auto config = ConfigFile(model_folder / "config.json").json();
-  config["dtype"] = config["torch_dtype"] = "float32";
-  write_json_file(to / "config.json", config);
-  copy_tokenizer(model_folder, to);
+  write_config(what, to);
+  copy_tokenizer(what.parts.folder, to);
+  if (what.parts.encoder.empty()) return;
+  create_directory(to / "encoder");
+  copy_tokenizer(what.parts.encoder, to / "encoder");
 }
 
 }  // namespace ablate

@@ -6,20 +6,29 @@
 #include <filesystem>
 #include <string>
 
+#include "model_zoo/families/family.h"
+
 namespace ablate {
 
+/// A model that was loaded in fp32 with `tuned`, and has no adapter yet.
+struct Exported {
+  Model& model;
+  std::filesystem::path tuned;
+  ModelParts parts;
+  Json config_changes = Json::object();
+};
+
+/// Whether PEFT can stand for all that was trained.
+bool is_adapter_alone(const Exported& what);
+
 /// For PEFT, with the tokenizer. `base_model_name` is what PEFT will load the
-/// model by. Throws InputError if the whole model was trained.
-void export_adapter(const std::filesystem::path& tuned,
-                    const std::filesystem::path& model_folder,
-                    const std::string& base_model_name,
+/// model by.
+void export_adapter(const Exported& what, const std::string& base_model_name,
                     const std::filesystem::path& to);
 
 /// A whole model for transformers, in fp32, so that no update is rounded away.
 /// Only one shard is in memory at a time.
-void export_merged(const std::filesystem::path& tuned,
-                   const std::filesystem::path& model_folder,
-                   const std::filesystem::path& to,
+void export_merged(const Exported& what, const std::filesystem::path& to,
                    std::int64_t shard_bytes = 2'000'000'000);
 
 }  // namespace ablate

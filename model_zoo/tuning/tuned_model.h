@@ -14,13 +14,14 @@ namespace ablate {
 constexpr auto kUntuned = "none";
 constexpr auto kFullTuning = "full";
 
-/// Attaches the adapter, or unfreezes the model.
-Parameters make_trainable(CausalModel& model, const AdapterOptions& options,
+/// Unfreezes the model, or attaches the adapter and unfreezes only what the
+/// checkpoint lacks.
+Parameters make_trainable(Model& model, const AdapterOptions& options,
                           std::uint64_t seed);
 
 void save_tuning(const std::filesystem::path& file,
                  const AdapterOptions& options, const Parameters& parameters,
-                 std::int64_t step);
+                 std::int64_t step, double score = 0);
 
 /// What save_tuning wrote.
 struct Tuning {
@@ -28,12 +29,20 @@ struct Tuning {
 
   AdapterOptions options;
   std::int64_t step = 0;
+  double score = 0;  // On validation, if that chose this step.
   NamedTensors tensors;
 };
 
-/// `tuned` is what save_tuning wrote, or empty for the untuned model.
+// Below, `tuned` is what save_tuning wrote, or empty for the untuned model.
+
+/// Attaches its adapter, if it has one, to a model that was loaded with it.
+void restore_tuning(Model& model, const std::filesystem::path& tuned);
+
+/// The same, with the adapter merged where that is exact.
+void prepare_for_inference(Model& model, const std::filesystem::path& tuned);
+
 std::unique_ptr<CausalModel> load_for_inference(
-    const std::filesystem::path& model_folder, const Placement& placement,
+    const ModelParts& parts, const Placement& placement,
     const std::filesystem::path& tuned);
 
 }  // namespace ablate

@@ -1,5 +1,8 @@
 #include "model_zoo/weights/weights.h"
 
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/full.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,9 +11,27 @@
 #include "model_zoo/hub/model_source.h"
 #include "model_zoo/weights/mapped_file.h"
 #include "model_zoo/weights/pytorch_file.h"
+#include "schema/digest.h"
 #include "schema/errors.h"
 
 namespace ablate {
+namespace {
+
+constexpr double kInitialSpread = 0.02;
+
+/// It depends on the name, so that one part starts alike whatever others exist.
+at::Tensor usual_start(const std::string& name, at::IntArrayRef shape,
+                       std::uint64_t seed) {
+  if (shape.size() == 1) {
+    return at::full(shape, name.ends_with("weight") ? 1.0 : 0.0);
+  }
+  const auto digest = sha256(fmt::format("{} {}", seed, name));
+  return at::empty(shape).normal_(0, kInitialSpread,
+                                  at::detail::createCPUGenerator(std::stoull(
+                                      digest.substr(0, 16), nullptr, 16)));
+}
+
+}  // namespace
 
 Weights::Weights(const std::filesystem::path& source,
                  const Placement& placement)
@@ -26,13 +47,48 @@ Weights::Weights(const std::filesystem::path& source,
   }
 }
 
-at::Tensor Weights::get(const std::string& name, at::IntArrayRef shape) {
-  const auto found = stored_.find(name);
-  if (found == stored_.end()) {
-    throw InputError(fmt::format("the checkpoint in {} has no tensor {}",
-                                 source_.string(), name));
+void Weights::rename(const std::function<std::string(std::string)>& renamed) {
+  for (auto& [name, tensor] : std::exchange(stored_, {})) {
+    stored_.emplace(renamed(name), std::move(tensor));
   }
-  const auto& stored = found->second;
+  stored_.erase("");
+}
+
+void Weights::start_from(const std::filesystem::path& tuned,
+                         std::uint64_t seed) {
+  if (!tuned.empty()) tuned_ = read_safetensors(tuned).tensors;
+  seed_ = seed;
+}
+
+at::Tensor Weights::get(const std::string& name, at::IntArrayRef shape) {
+  return source_.empty() ? own(name, shape) : give(name, shape, false);
+}
+
+at::Tensor Weights::own(const std::string& name, at::IntArrayRef shape,
+                        const at::Tensor& initial, bool exact) {
+  if (!contains(name) && !tuned_.contains(name)) {
+    stored_[name] =
+        initial.defined() ? initial : usual_start(name, shape, seed_);
+  }
+  own_.insert(name);
+  return give(name, shape, exact);
+}
+
+at::Tensor Weights::constant(const std::string& name, at::IntArrayRef shape) {
+  constants_.insert(name);
+  return give(name, shape, false);
+}
+
+const at::Tensor& Weights::source_of(const std::string& name) const {
+  if (tuned_.contains(name)) return tuned_.at(name);
+  if (contains(name)) return stored_.at(name);
+  throw InputError(fmt::format("the checkpoint in {} has no tensor {}",
+                               source_.string(), name));
+}
+
+at::Tensor Weights::give(const std::string& name, at::IntArrayRef shape,
+                         bool exact) {
+  const auto& stored = source_of(name);
   if (stored.sizes() != shape || !stored.is_floating_point()) {
     throw InputError(fmt::format(
         "{} in {} is {} {}, but config.json describes real numbers in {}", name,
@@ -43,22 +99,24 @@ at::Tensor Weights::get(const std::string& name, at::IntArrayRef shape) {
   if (!given.defined()) {
     const auto address =
         reinterpret_cast<std::uintptr_t>(stored.const_data_ptr());
-    given =
-        stored
-            .to(placement_.device, held_type(stored.scalar_type(), placement_),
-                /*non_blocking=*/false,
-                /*copy=*/address % stored.element_size() != 0)
-            .contiguous()
-            .variable_data();
+    given = stored
+                .to(placement_.device,
+                    exact ? at::kFloat
+                          : held_type(stored.scalar_type(), placement_),
+                    /*non_blocking=*/false,
+                    /*copy=*/address % stored.element_size() != 0)
+                .contiguous()
+                .variable_data();
     release_pages(stored);
   }
   return given;
 }
 
-Parameters Weights::unfreeze() {
+Parameters Weights::unfreeze(bool all) {
   Parameters parameters;
   for (const auto& [name, given] : given_) {
-    const auto& stored = stored_.at(name);
+    if (constants_.contains(name) || (!all && !own_.contains(name))) continue;
+    const auto& stored = source_of(name);
     given.set_data(stored.to(placement_.device, at::kFloat,
                              /*non_blocking=*/false, /*copy=*/true,
                              at::MemoryFormat::Contiguous));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +25,19 @@ class Weights {
   /// `source` is a checkpoint's folder, or one safetensors file.
   Weights(const std::filesystem::path& source, const Placement& placement);
 
+  /// No checkpoint: every tensor is the model's own.
+  explicit Weights(const Placement& placement) : placement_(placement) {}
+
+  /// Gives each tensor the name that `renamed` returns; an empty one drops it.
+  void rename(const std::function<std::string(std::string)>& renamed);
+
+  /// Takes in the tensors of a second checkpoint.
+  void merge(Weights other) { stored_.merge(other.stored_); }
+
+  /// The tensors of `tuned`, a safetensors file or empty, stand in for those of
+  /// the checkpoint. `seed` decides how the model's own tensors start.
+  void start_from(const std::filesystem::path& tuned, std::uint64_t seed);
+
   bool contains(const std::string& name) const {
     return stored_.contains(name);
   }
@@ -32,11 +47,22 @@ class Weights {
   /// the tensor is missing or has another shape.
   at::Tensor get(const std::string& name, at::IntArrayRef shape);
 
-  /// Each tensor that get() gave out.
-  const NamedTensors& given() const { return given_; }
+  /// A tensor that the checkpoint need not have, and that is trained under
+  /// every adapter. Without `initial`, it starts as transformers would start
+  /// it. If it is `exact`, it stays in fp32.
+  at::Tensor own(const std::string& name, at::IntArrayRef shape,
+                 const at::Tensor& initial = {}, bool exact = false);
 
-  /// Turns those tensors, wherever they are held, into trainable fp32 copies.
-  Parameters unfreeze();
+  /// As get(), for a tensor that is never trained.
+  at::Tensor constant(const std::string& name, at::IntArrayRef shape);
+
+  /// Each tensor that was given out.
+  const NamedTensors& given() const { return given_; }
+  const std::set<std::string>& own_names() const { return own_; }
+
+  /// Turns the model's own tensors, and the others if `all` is set, into
+  /// trainable fp32 copies, wherever they are held.
+  Parameters unfreeze(bool all);
 
   std::int64_t stored_bytes() const;
 
@@ -46,10 +72,17 @@ class Weights {
   const Placement& placement() const { return placement_; }
 
  private:
+  const at::Tensor& source_of(const std::string& name) const;
+  at::Tensor give(const std::string& name, at::IntArrayRef shape, bool exact);
+
   std::filesystem::path source_;
   Placement placement_;
+  std::uint64_t seed_ = 0;
   NamedTensors stored_;
+  NamedTensors tuned_;
   NamedTensors given_;
+  std::set<std::string> own_;
+  std::set<std::string> constants_;
 };
 
 /// The type in which get() gives out weights that are stored in another.

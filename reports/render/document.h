@@ -139,6 +139,19 @@ struct Form {
   std::string id;
   std::string action;
   std::vector<Field> fields;
+  bool posts = false;  // It changes something.
+};
+
+struct RatedText {
+  std::string title;
+  std::string text;
+  std::vector<Option> scales;  // The name of each field, and its label.
+};
+
+/// Asks for a score from 1 to 5 on each scale of each text.
+struct RatingForm {
+  std::string action;
+  std::vector<RatedText> texts;
 };
 
 struct Share {
@@ -154,7 +167,7 @@ struct ProgressBar {
 };
 
 using Block = std::variant<Paragraph, Findings, Table, Charts, Code, Card,
-                           Links, Form, ProgressBar>;
+                           Links, Form, ProgressBar, RatingForm>;
 
 enum class Rank { kPart, kSubpart, kFolded, kTile };
 

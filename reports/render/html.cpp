@@ -6,9 +6,11 @@
 #include <array>
 #include <inja/inja.hpp>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "schema/json.h"
+#include "schema/marks.h"
 
 namespace ablate::reports {
 
@@ -27,12 +29,12 @@ TEMPLATE_DATA(Paragraph, text, style)
 TEMPLATE_DATA(Finding, label, style, sentences)
 TEMPLATE_DATA(Findings, findings)
 TEMPLATE_DATA(Code, text)
-TEMPLATE_DATA(Pane, label, text, style)
-TEMPLATE_DATA(Card, title, detail, panes)
 TEMPLATE_DATA(Links, links)
 TEMPLATE_DATA(Option, value, text)
 TEMPLATE_DATA(Field, kind, name, label, value, options)
-TEMPLATE_DATA(Form, id, action, fields)
+TEMPLATE_DATA(Form, id, action, fields, posts)
+TEMPLATE_DATA(RatedText, title, text, scales)
+TEMPLATE_DATA(RatingForm, action, texts)
 TEMPLATE_DATA(Share, state, text, start, width)
 TEMPLATE_DATA(ProgressBar, shares, caption)
 #undef TEMPLATE_DATA
@@ -41,9 +43,9 @@ namespace {
 
 /// In the order of Block's alternatives.
 constexpr std::array<const char*, std::variant_size_v<Block>> kBlockTemplates{
-    "paragraph.html", "findings.html", "table.html",
-    "charts.html",    "code.html",     "card.html",
-    "links.html",     "form.html",     "progress.html"};
+    "paragraph.html", "findings.html", "table.html", "charts.html",
+    "code.html",      "card.html",     "links.html", "form.html",
+    "progress.html",  "rating.html"};
 
 /// Every value that a template prints is escaped, with no way to opt out.
 class Templates {
@@ -132,6 +134,28 @@ void write_block(std::ostream& out, const char* name, const Table& table) {
     write_template(out, "table_row.html", row_data(table, row, sortable));
   }
   write_template(out, "table_end.html", data);
+}
+
+/// Highlights marked spans, and shows which of them the last pane, which is the
+/// gold, does not have.
+void write_block(std::ostream& out, const char* name, const Card& card) {
+  Json data{{"title", card.title}, {"detail", card.detail}};
+  std::set<std::tuple<size_t, std::string, std::string>> gold;
+  for (size_t i = card.panes.size(); i-- > 0;) {
+    const Pane& pane = card.panes[i];
+    Json& own =
+        data["panes"][i] = {{"label", pane.label}, {"style", pane.style}};
+    for (size_t place = 0; const auto& [text, label] : pieces_of(pane.text)) {
+      if (!label.empty() && i + 1 == card.panes.size())
+        gold.emplace(place, text, label);
+      own["pieces"].push_back(
+          {{"text", text},
+           {"label", label},
+           {"wrong", !gold.contains({place, text, label})}});
+      place += text.size();
+    }
+  }
+  write_template(out, name, data);
 }
 
 void write_block(std::ostream& out, const char* name, const auto& block) {

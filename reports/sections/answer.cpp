@@ -53,6 +53,16 @@ std::vector<Paragraph> caveats(const Report& report) {
          "Whatever was chosen on them looks better than it is.",
          "warning"});
   }
+  if (std::ranges::any_of(analysis.groups, &Group::tokenizers_differ)) {
+    found.push_back(
+        {"Perplexity is per token, and these models cut the same text into "
+         "different tokens: "
+         "shorter ones are easier to predict. Models whose tokenizers differ "
+         "are therefore not "
+         "compared. A metric of their output, such as bleu_2, compares them "
+         "all.",
+         "warning"});
+  }
   add_progress_caveats(results, found);
   for (const std::string& sentence :
        {emulation_sentence(results), flags_sentence(analysis)}) {

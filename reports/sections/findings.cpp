@@ -53,10 +53,12 @@ std::string contrast_sentence(const Wording& words, const Contrast& contrast) {
   std::string level = name(contrast.level);
   std::string baseline = name(contrast.baseline);
   if (!estimate.delta) {
+    const char* cause = contrast.omissions.missing.empty()
+                            ? "they are the very same jobs"
+                            : "no pair has a result on both sides";
+    if (contrast.omissions.incomparable > 0) cause = "their tokenizers differ";
     return fmt::format("{} and {} cannot be compared: {}.", level, baseline,
-                       contrast.omissions.missing.empty()
-                           ? "they are the very same jobs"
-                           : "no pair has a result on both sides");
+                       cause);
   }
   std::string text;
   if (contrast.decided()) {
@@ -210,7 +212,9 @@ Finding recommendation(const Wording& words, size_t place) {
   Finding finding{words.within("Recommended", place), "recommended"};
   const Cell* cell = group.recommended;
   std::string text =
-      "Nothing, since no run has a validation score to choose by.";
+      group.tokenizers_differ
+          ? "Nothing, since the cells' tokenizers differ."
+          : "Nothing, since no run has a validation score to choose by.";
   if (group.cells.size() == 1 && (cell == nullptr || results.axes.empty())) {
     finding.label = words.within("Result", place);
     text =

@@ -65,6 +65,8 @@ Page whole_report(const Report& report, const Details& details) {
   append(sections,
          grid_sections(report, addresses,
                        Levels(report.results().axes.size(), kNoLevel)));
+  append(sections, score_sections(report.analysis, details.scores));
+  append(sections, rating_sections(report.analysis, details.ratings));
   append(sections, curve_sections(details.curves));
   sections.push_back(cost_section(report));
   append(sections, example_sections(report, details));

@@ -1,92 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "reports/render/numbers.h"
-#include "reports/sections/conditions.h"
+#include "reports/sections/cell_table.h"
 #include "reports/sections/heat_map.h"
 
 namespace ablate::reports {
 namespace {
 
 constexpr size_t kLongestCause = 400;
-
-/// Builds a table of cells one column at a time.
-class CellTable {
- public:
-  CellTable(const Analysis& analysis, std::vector<const Cell*> cells)
-      : cells_(std::move(cells)) {
-    table_.id = "cells";
-    table_.rows.resize(cells_.size());
-    const std::vector<Axis>& axes = analysis.results->axes;
-    for (size_t axis = 0; axis < axes.size(); ++axis) {
-      add({axes[axis].name}, [&](const Cell& cell) {
-        return level_entry(axes[axis], cell.levels[axis]);
-      });
-    }
-  }
-
-  void add(Column column, const std::function<Entry(const Cell&)>& entry_of) {
-    table_.columns.push_back(std::move(column));
-    for (size_t i = 0; i < cells_.size(); ++i)
-      table_.rows[i].push_back(entry_of(*cells_[i]));
-  }
-
-  /// Leaves the column out if no cell has a value.
-  void add_numbers(
-      std::string title, const std::function<Number(const Cell&)>& value_of,
-      const std::function<std::string(Number)>& text_of,
-      const std::function<std::string(const Cell&)>& detail_of = {}) {
-    if (std::ranges::none_of(
-            cells_, [&](auto* cell) { return value_of(*cell).has_value(); })) {
-      return;
-    }
-    add({std::move(title), Content::kNumber}, [&](const Cell& cell) {
-      const Number value = value_of(cell);
-      return Entry{value ? text_of(value) : kNoValue, value, "",
-                   detail_of ? detail_of(cell) : ""};
-    });
-  }
-
-  /// A column for each flag that some cell has set.
-  void add_flags() {
-    for (size_t flag = 0; flag < std::size(kFlags); ++flag) {
-      if (std::ranges::none_of(
-              cells_, [&](auto* cell) { return cell->flagged.set[flag] > 0; }))
-        continue;
-      add_numbers(
-          kFlags[flag].title,
-          [&](const Cell& cell) { return cell.flagged.share(flag); },
-          percent_text);
-    }
-  }
-
-  void add_scores(const Wording& words) {
-    std::set<const Cell*> recommended;
-    for (const Group& group : words.analysis().groups)
-      recommended.insert(group.recommended);
-    add({words.score_title(), Content::kNumber}, [&](const Cell& cell) {
-      return Entry{words.score(cell.score.mean), cell.score.mean,
-                   recommended.contains(&cell) ? "best" : ""};
-    });
-    add({"SD", Content::kNumber}, [&](const Cell& cell) {
-      return Entry{words.score(cell.score.sd), cell.score.sd};
-    });
-    add({"n", Content::kNumber}, [](const Cell& cell) {
-      return Entry{cell.deterministic && cell.score.n > 0
-                       ? "deterministic"
-                       : std::to_string(cell.score.n),
-                   static_cast<double>(cell.score.n)};
-    });
-  }
-
-  Table take() { return std::move(table_); }
-
- private:
-  std::vector<const Cell*> cells_;
-  Table table_;
-};
 
 Entry state_entry(const Cell& cell) {
   std::string detail = shortened(cell.trouble, kLongestCause);

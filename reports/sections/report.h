@@ -5,6 +5,7 @@
 
 #include "reports/stats/changes.h"
 #include "reports/stats/curves.h"
+#include "reports/stats/ratings.h"
 
 namespace ablate::reports {
 
@@ -49,10 +50,24 @@ struct Report {
   const Results& results() const { return *analysis.results; }
 };
 
+/// Each cell's mean over its seeds, for every metric that it has.
+struct CellScores {
+  std::map<Levels, std::map<std::string, double>> means;
+  std::string sql;
+};
+
+struct Ratings {
+  std::vector<std::string> criteria;  // In the study's order.
+  std::vector<Rating> given;
+  std::string sql;
+};
+
 /// The parts of a report that are costly to fetch.
 struct Details {
   std::vector<CurveChart> curves;
   std::vector<Changes> changes;
+  CellScores scores;
+  Ratings ratings;
 };
 
 /// Where a page's links lead. An empty address means no link.

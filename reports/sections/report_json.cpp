@@ -1,5 +1,6 @@
 #include "reports/sections/report_json.h"
 
+#include "reports/sections/ratings.h"
 #include "reports/sections/sections.h"
 
 namespace ablate::reports {
@@ -202,6 +203,24 @@ Json changes_json(const Changes& changes) {
   return object;
 }
 
+namespace {
+
+Json criterion_json(const Results& results, const CriterionSummary& criterion) {
+  Json object{{"criterion", criterion.name},
+              {"agreement", nullable(criterion.agreement)}};
+  for (const auto& [cell, own] : criterion.cells) {
+    object["cells"].push_back({{"levels", levels_json(results, cell->levels)},
+                               {"mean", own.mean},
+                               {"low", nullable(own.low)},
+                               {"high", nullable(own.high)},
+                               {"examples", own.examples},
+                               {"raters", own.raters}});
+  }
+  return object;
+}
+
+}  // namespace
+
 Json report_json(const Report& report, const Details& details) {
   const Analysis& analysis = report.analysis;
   const Results& results = report.results();
@@ -230,8 +249,16 @@ Json report_json(const Report& report, const Details& details) {
   object["interactions"] = array_of(analysis.interactions, [&](auto& one) {
     return interaction_json(analysis, one);
   });
-  object["cells"] = array_of(
-      analysis.cells, [&](auto& one) { return cell_json(analysis, one); });
+  object["cells"] = array_of(analysis.cells, [&](const Cell& cell) {
+    Json own = cell_json(analysis, cell);
+    const auto found = details.scores.means.find(cell.levels);
+    own["scores"] = found == details.scores.means.end() ? Json::object()
+                                                        : Json(found->second);
+    return own;
+  });
+  object["ratings"] =
+      array_of(summarise_ratings(analysis, details.ratings),
+               std::bind_front(criterion_json, std::cref(results)));
   object["curves"] = curves_json(details.curves);
   object["examples"] = array_of(details.changes, changes_json);
   object["next"] = next_steps(analysis);

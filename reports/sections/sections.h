@@ -34,6 +34,13 @@ Sections grid_sections(const Report& report, const Addresses& addresses,
 Table brief_grid(const Analysis& analysis,
                  const std::vector<const Cell*>& cells);
 
+/// Every metric for the cells that tuning kept. One named as in "f1:PER" goes
+/// in a table of its own. Empty if there is only the primary metric.
+Sections score_sections(const Analysis& analysis, const CellScores& scores);
+
+/// What people said of each cell, and how far they agree. Empty without any.
+Sections rating_sections(const Analysis& analysis, const Ratings& ratings);
+
 /// A subsection for each axis that the charts are grouped by.
 Sections curve_sections(const std::vector<CurveChart>& charts);
 

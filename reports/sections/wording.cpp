@@ -1,6 +1,7 @@
 #include "reports/sections/wording.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 #include <cmath>
 
@@ -34,8 +35,8 @@ Wording::Wording(const Analysis& analysis) : analysis_(analysis) {
     extent.add(*run.score);
     if (*run.score != 0) sizes.push_back(std::abs(*run.score));
   }
-  const RatioMetric* ratio = ratio_metric(results().metric);
-  if (ratio != nullptr && !ratio->exponential && extent.low >= 0 &&
+  const CountedMetric* counted = counted_metric(results().metric);
+  if (counted != nullptr && counted->is_share && extent.low >= 0 &&
       extent.high <= 1) {
     factor_ = 100;
   } else if (!sizes.empty()) {
@@ -101,7 +102,14 @@ std::string Wording::within(std::string text, size_t group) const {
 }
 
 std::string metric_title(const std::string& metric) {
-  return metric == "f1" ? "F1" : metric;
+  if (metric == "f1" || metric == "meteor") return boost::to_upper_copy(metric);
+  for (const std::string name : {"BLEU", "NIST", "Entropy", "Dist"}) {
+    if (metric.size() == name.size() + 2 &&
+        metric.starts_with(boost::to_lower_copy(name) + "_")) {
+      return name + "-" + metric.back();
+    }
+  }
+  return metric;
 }
 
 std::string listed(const std::vector<std::string>& words) {

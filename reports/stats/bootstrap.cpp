@@ -33,28 +33,32 @@ void draw(std::mt19937_64& random, std::vector<Lanes>& times) {
   }
 }
 
-void append_scores(const RatioMetric& metric, const ScoredExamples& examples,
+void append_scores(const CountedMetric& metric, const ScoredExamples& examples,
                    const std::vector<Lanes>& times,
                    std::vector<float>& scores) {
-  Lanes above{};
-  Lanes below{};
-  for (size_t i = 0; i < times.size(); ++i) {
+  std::vector<Lanes> sums;
+  sums.reserve(examples.terms.size());
+  for (const auto& term : examples.terms) {
+    Lanes sum{};
+    for (size_t i = 0; i < times.size(); ++i) {
 #pragma GCC unroll 4
-    for (size_t lane = 0; lane < kLanes; ++lane) {
-      above[lane] += times[i][lane] * examples.numerators[i];
-      below[lane] += times[i][lane] * examples.denominators[i];
+      for (size_t lane = 0; lane < kLanes; ++lane)
+        sum[lane] += times[i][lane] * term[i];
     }
+    sums.push_back(sum);
   }
+  std::vector<double> own(sums.size());
   for (size_t lane = 0; lane < kLanes; ++lane) {
-    scores.push_back(
-        static_cast<float>(metric.score(above[lane], below[lane])));
+    for (size_t term = 0; term < own.size(); ++term)
+      own[term] = sums[term][lane];
+    scores.push_back(static_cast<float>(metric.score(own)));
   }
 }
 
 }  // namespace
 
 Bootstrap::Bootstrap(const Results& results) {
-  const RatioMetric* metric = ratio_metric(results.metric);
+  const CountedMetric* metric = counted_metric(results.metric);
   if (metric == nullptr) return;
   std::map<const ExampleSet*, std::vector<const ScoredExamples*>> by_set;
   for (const Run& run : results.runs) {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 namespace ablate::reports {
 namespace {
@@ -99,6 +100,11 @@ Summary summarise(std::span<const double> values) {
   return summary;
 }
 
+double jackknife_variance(std::span<const double> without_each) {
+  const auto count = static_cast<double>(without_each.size());
+  return std::pow(*summarise(without_each).sd * (count - 1), 2) / count;
+}
+
 Summary Cell::task_score(const std::string& task) const {
   return summarise_runs(*this, [&](const Run& run) -> Number {
     const auto found = std::ranges::find(run.tasks, task, &TaskScore::task);
@@ -145,7 +151,15 @@ std::vector<Group> groups_of(const Results& results,
   for (const auto& [within, members] : winners) {
     Group& group = groups.emplace_back(Group{.within = within});
     for (const auto& [levels, cell] : members) group.cells.push_back(cell);
-    group.recommended = best_on_validation(group, results.maximise);
+    std::set<size_t> tokenizations;
+    for (const Cell* cell : group.cells) {
+      for (const Run* run : cell->runs) {
+        if (run->score) tokenizations.insert(run->tokenization);
+      }
+    }
+    group.tokenizers_differ = tokenizations.size() > 1;
+    if (!group.tokenizers_differ)
+      group.recommended = best_on_validation(group, results.maximise);
   }
   return groups;
 }

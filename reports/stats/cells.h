@@ -14,6 +14,9 @@ struct Summary {
 
 Summary summarise(std::span<const double> values);
 
+/// From the estimate without each of two or more groups in turn.
+double jackknife_variance(std::span<const double> without_each);
+
 struct Cell {
   Levels levels;
   std::vector<const Run*> runs;  // By seed; none if the cell is excluded.
@@ -45,7 +48,9 @@ struct Group {
   /// One for each setting of the compared axes: the cell whose `tune` values
   /// won or, where none did, one that shows why.
   std::vector<const Cell*> cells;
-  const Cell* recommended = nullptr;  // Null without validation scores.
+  bool tokenizers_differ = false;
+  const Cell* recommended =
+      nullptr;  // Null then, or without validation scores.
 };
 
 std::vector<Group> groups_of(const Results& results,

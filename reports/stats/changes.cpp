@@ -34,19 +34,23 @@ struct Tally {
 
 using Tallies = std::map<const ExampleSet*, std::vector<Tally>>;
 
-void tally_task(const RatioMetric& metric, const Match& match, size_t task,
+void tally_task(const CountedMetric& metric, const Match& match, size_t task,
                 double weight, Tallies& tallies) {
   const ScoredExamples* level = match[0]->tasks[task].examples.get();
   const ScoredExamples* baseline = match[1]->tasks[task].examples.get();
   if (level == nullptr || baseline == nullptr || level->set != baseline->set) {
     return;
   }
+  std::vector<double> own(metric.terms.size());
+  const auto loss_of = [&](const ScoredExamples& examples, size_t i) {
+    for (size_t term = 0; term < own.size(); ++term)
+      own[term] = examples.terms[term][i];
+    return metric.loss(own);
+  };
   std::vector<Tally>& of_set = tallies[level->set.get()];
-  of_set.resize(level->numerators.size());
+  of_set.resize(level->set->ids.size());
   for (size_t i = 0; i < of_set.size(); ++i) {
-    const double gain =
-        metric.loss(baseline->numerators[i], baseline->denominators[i]) -
-        metric.loss(level->numerators[i], level->denominators[i]);
+    const double gain = loss_of(*baseline, i) - loss_of(*level, i);
     Tally& tally = of_set[i];
     tally.set = level->set.get();
     tally.place = i;
@@ -87,7 +91,7 @@ std::vector<ChangedExample> largest_changes(std::vector<const Tally*> tallies,
 Changes changed_examples(const Analysis& analysis, size_t contrast, size_t skip,
                          size_t count) {
   Changes changes{.contrast = contrast};
-  const RatioMetric* metric = ratio_metric(analysis.results->metric);
+  const CountedMetric* metric = counted_metric(analysis.results->metric);
   if (metric == nullptr) return changes;
   const Contrast& chosen = analysis.contrasts.at(contrast);
   const Matching matching =

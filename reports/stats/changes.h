@@ -20,7 +20,7 @@ struct Answer {
 struct ChangedExample {
   std::string task;
   std::string example;
-  /// The mean fall in its loss (see RatioMetric) from baseline to level.
+  /// The mean fall in its loss (see CountedMetric) from baseline to level.
   double gain = 0;
   // Counts of matched runs.
   size_t improved = 0;

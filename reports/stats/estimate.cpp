@@ -43,8 +43,7 @@ class SeedMean {
     std::vector<double> means;
     means.reserve(seeds());
     for (const auto& [seed, owed] : owed_to_) means.push_back(*without(owed));
-    const auto count = static_cast<double>(seeds());
-    return std::pow(*summarise(means).sd * (count - 1), 2) / count;
+    return reports::jackknife_variance(means);
   }
 
  private:
@@ -142,7 +141,7 @@ void add_example_noise(const std::vector<Weighted>& terms,
       for (size_t i = 0; i < differences.size(); ++i) {
         differences[i] += share * scores[i];
       }
-      examples += part.examples->numerators.size();
+      examples += part.examples->set->ids.size();
     }
     fewest = std::min(fewest, examples);
   }

@@ -128,8 +128,16 @@ void Matcher::add_pair(const Levels& key, Sides cells,
   Pair pair;
   bool identical = true;
   bool whole = true;
+  bool incomparable = false;
   for_each_combination(cells, uneven, [&](std::span<const Cell* const> chosen) {
     Variant variant = common_seeds(chosen);
+    incomparable |=
+        std::erase_if(variant, [&](const Match& match) {
+          return std::ranges::any_of(
+              std::span(match).first(chosen.size()), [&](const Run* run) {
+                return run->tokenization != match[0]->tokenization;
+              });
+        }) > 0;
     whole = whole && !variant.empty() &&
             variant.size() == chosen.front()->runs.size();
     for (const Match& match : variant) {
@@ -138,7 +146,10 @@ void Matcher::add_pair(const Levels& key, Sides cells,
     if (!variant.empty()) pair.push_back(std::move(variant));
   });
   Omissions& omissions = matching.omissions;
-  if (pair.empty()) {
+  if (pair.empty() && incomparable) {
+    omissions.missing.push_back({key, "their tokenizers differ"});
+    ++omissions.incomparable;
+  } else if (pair.empty()) {
     omissions.missing.push_back({key, reason_for(cells, key)});
   } else if (identical) {
     omissions.identical.push_back({key, "both sides are the same jobs"});

@@ -36,6 +36,7 @@ struct Omissions {
   std::vector<LeftOut> missing;    // Some side has no result.
   std::vector<LeftOut> partial;    // Counted, but without some of its runs.
   std::vector<LeftOut> identical;  // The sides are the very same jobs.
+  size_t incomparable = 0;  // Those of the missing whose tokenizers differ.
 };
 
 struct Matching {

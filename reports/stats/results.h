@@ -35,12 +35,11 @@ struct ExampleSet {
   std::vector<std::string> ids;
 };
 
-/// Each example's part in a RatioMetric, in the order of ExampleSet::ids.
+/// Each example's part in a CountedMetric.
 struct ScoredExamples {
   std::int64_t job = 0;
   std::shared_ptr<const ExampleSet> set;
-  std::vector<float> numerators;
-  std::vector<float> denominators;
+  std::vector<std::vector<float>> terms;  // Each in the order of the set's ids.
 };
 
 struct TaskScore {
@@ -105,6 +104,8 @@ struct Run {
   Number peak_memory;
   Number trainable_parameters;
 
+  /// For a metric that is per token: equal if the texts were cut alike.
+  size_t tokenization = 0;
   Flagged flagged;                          // On Results::split.
   bool emulated = false;                    // Some job's 16-bit arithmetic was.
   std::uint32_t truncated_in_training = 0;  // Prompts.

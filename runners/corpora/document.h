@@ -8,7 +8,9 @@ namespace ablate {
 struct Mention {
   std::string name;
   std::string type;
-  std::string id;  // Of its concept; empty if it is not linked to one.
+  std::string id;    // Of its concept; empty if it is not linked to one.
+  size_t start = 0;  // In characters. Only PubTator gives these two.
+  size_t end = 0;
 };
 
 struct RelationField {
@@ -28,9 +30,11 @@ struct Document {
   bool entities_labelled = true;
 };
 
-struct Corpus {
-  std::vector<Document> documents;
+template <typename Item>
+struct CorpusOf {
+  std::vector<Item> documents;
   std::vector<std::string> notes;  // Sentences on what was left out, and why.
 };
+using Corpus = CorpusOf<Document>;
 
 }  // namespace ablate

@@ -23,6 +23,15 @@ class OverlapIndex {
   /// Keeps no reference to the texts.
   explicit OverlapIndex(const std::vector<std::string_view>& texts);
 
+  /// Of items that have a `text`.
+  template <typename Items>
+  static OverlapIndex of(const Items& items) {
+    std::vector<std::string_view> texts;
+    texts.reserve(items.size());
+    for (const auto& item : items) texts.emplace_back(item.text);
+    return OverlapIndex(texts);
+  }
+
   /// The closest indexed text, if one matches; the first of equal ones.
   std::optional<Overlap> find(std::string_view text) const;
 

@@ -29,7 +29,7 @@ Columns split_columns(std::string_view text, char separator) {
 }
 
 bool is_offset(const std::string& column) {
-  return !column.empty() &&
+  return !column.empty() && column.size() < 12 &&
          column.find_first_not_of("0123456789") == std::string::npos;
 }
 
@@ -40,14 +40,17 @@ void add_mentions(Columns columns, Document& document) {
   const auto ids = split_columns(columns[5], '|');
   auto names = split_columns(columns[6], '|');
   const auto& type = columns[4];
+  const size_t start = std::stoull(columns[1]);
+  const size_t end = std::stoull(columns[2]);
   if (ids.size() == 1) names = {columns[3]};
   if (names.size() != ids.size()) {
-    document.mentions.push_back({columns[3], type, ""});
+    document.mentions.push_back({columns[3], type, "", start, end});
     return;
   }
   for (size_t i = 0; i < ids.size(); ++i) {
     if (names[i].empty()) continue;
-    document.mentions.push_back({names[i], type, ids[i] == "-1" ? "" : ids[i]});
+    document.mentions.push_back(
+        {names[i], type, ids[i] == "-1" ? "" : ids[i], start, end});
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <numeric>
 
 #include "runners/corpora/text.h"
 #include "schema/digest.h"
@@ -12,38 +12,34 @@
 
 namespace ablate {
 
-std::vector<Document> carve_split(std::vector<Document> documents,
-                                  const SplitSizes& sizes,
-                                  const std::string& split) {
+std::string shuffling_key(std::int64_t seed, const std::string& id,
+                          const std::string& text) {
+  return sha256(fmt::format("{} {}", seed, comparable(text))) + id;
+}
+
+std::vector<size_t> places_of_split(const std::vector<std::string>& keys,
+                                    const SplitSizes& sizes,
+                                    const std::string& split) {
   const auto count = [&](double size) -> size_t {
     if (size == 0 || size >= 1) return std::llround(size);
-    return std::max(1LL,
-                    std::llround(size * static_cast<double>(documents.size())));
+    return std::max(1LL, std::llround(size * static_cast<double>(keys.size())));
   };
   const size_t test = count(sizes.test);
   const size_t held_out = test + count(sizes.validation);
-  if (held_out >= documents.size()) {
+  if (held_out >= keys.size()) {
     throw InputError(fmt::format(
         "split holds out {} documents of {}, which leaves none for training",
-        held_out, documents.size()));
+        held_out, keys.size()));
   }
-  std::multimap<std::string, Document*> shuffled;
-  for (auto& document : documents) {
-    shuffled.emplace(
-        sha256(fmt::format("{} {}", sizes.seed, comparable(document.text))) +
-            document.id,
-        &document);
-  }
-  std::vector<Document> chosen;
-  size_t place = 0;
-  for (const auto& [order, document] : shuffled) {
-    const char* rest = place < held_out ? "validation" : "train";
-    if (split == (place < test ? "test" : rest)) {
-      chosen.push_back(std::move(*document));
-    }
-    ++place;
-  }
-  return chosen;
+  std::vector<size_t> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](size_t i) -> auto& { return keys[i]; });
+  const auto part = [&](size_t first, size_t end) {
+    return std::vector(order.data() + first, order.data() + end);
+  };
+  if (split == "test") return part(0, test);
+  return split == "train" ? part(held_out, order.size()) : part(test, held_out);
 }
 
 }  // namespace ablate

@@ -12,17 +12,24 @@ const utf8proc_uint8_t* as_bytes(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
 }
 
-bool is_space(utf8proc_category_t category) {
+bool is_word_part(utf8proc_int32_t point) {
+  // The categories of letters, marks and numbers are consecutive.
+  const auto category = utf8proc_category(point);
+  return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+}
+
+bool is_space(utf8proc_int32_t point) {
+  const auto category = utf8proc_category(point);
   return category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL ||
          category == UTF8PROC_CATEGORY_ZP || category == UTF8PROC_CATEGORY_CC;
 }
 
 /// Spaces become a soft hyphen, which UTF8PROC_IGNORE then drops.
 utf8proc_int32_t hide_space(utf8proc_int32_t point, void* /*unused*/) {
-  return is_space(utf8proc_category(point)) ? 0xAD : point;
+  return is_space(point) ? 0xAD : point;
 }
 
-/// Gives `visit` the bytes and the category of each character. A byte that is
+/// Gives `visit` the bytes and the code point of each character. A byte that is
 /// not UTF-8 counts as an unassigned character.
 template <typename Visit>
 void for_each_character(std::string_view text, const Visit& visit) {
@@ -31,7 +38,7 @@ void for_each_character(std::string_view text, const Visit& visit) {
     const auto read =
         utf8proc_iterate(as_bytes(text), std::ssize(text), &point);
     const size_t size = read > 0 ? read : 1;
-    visit(text.substr(0, size), utf8proc_category(point));
+    visit(text.substr(0, size), point);
     text.remove_prefix(size);
   }
 }
@@ -39,8 +46,16 @@ void for_each_character(std::string_view text, const Visit& visit) {
 }  // namespace
 
 bool is_utf8(std::string_view text) {
-  return utf8proc_decompose(as_bytes(text), std::ssize(text), nullptr, 0,
-                            UTF8PROC_STABLE) >= 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (as_bytes(text)[i] < 0x80) continue;
+    utf8proc_int32_t point = 0;
+    const auto rest = text.substr(i);
+    const auto read =
+        utf8proc_iterate(as_bytes(rest), std::ssize(rest), &point);
+    if (read < 0) return false;
+    i += read - 1;
+  }
+  return true;
 }
 
 std::string comparable(std::string_view text) {
@@ -56,19 +71,16 @@ std::string comparable(std::string_view text) {
 
 std::string letters_and_digits(std::string_view text) {
   std::string kept;
-  for_each_character(comparable(text), [&](auto bytes, auto category) {
-    // The categories of letters, marks and numbers are consecutive.
-    if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO) {
-      kept += bytes;
-    }
+  for_each_character(comparable(text), [&](auto bytes, auto point) {
+    if (is_word_part(point)) kept += bytes;
   });
   return kept;
 }
 
 std::string tidied(std::string_view name) {
   std::string tidy;
-  for_each_character(name, [&](auto bytes, auto category) {
-    if (!is_space(category)) {
+  for_each_character(name, [&](auto bytes, auto point) {
+    if (!is_space(point)) {
       tidy += bytes;
     } else if (!tidy.ends_with(' ')) {
       tidy += ' ';
@@ -77,9 +89,39 @@ std::string tidied(std::string_view name) {
   return std::string(trimmed(tidy));
 }
 
+std::string lower_cased(std::string_view text) {
+  std::string lower;
+  for_each_character(text, [&](auto /*bytes*/, auto point) {
+    utf8proc_uint8_t bytes[4];
+    lower.append(bytes,
+                 bytes + utf8proc_encode_char(utf8proc_tolower(point), bytes));
+  });
+  return lower;
+}
+
+std::vector<Character> characters_of(std::string_view text) {
+  std::vector<Character> characters;
+  for_each_character(text, [&](auto bytes, auto point) {
+    using enum CharacterKind;
+    auto kind = is_word_part(point) ? kWordPart : kOther;
+    if (utf8proc_charwidth(point) == 2) kind = kWide;
+    characters.push_back({bytes, is_space(point) ? kSpace : kind});
+  });
+  return characters;
+}
+
+std::vector<std::string_view> columns_of(std::string_view line) {
+  std::vector<std::string_view> columns;
+  while (!(line = trimmed(line)).empty()) {
+    columns.push_back(line.substr(0, line.find_first_of(" \t")));
+    line.remove_prefix(columns.back().size());
+  }
+  return columns;
+}
+
 std::vector<size_t> character_starts(std::string_view text) {
   std::vector<size_t> starts{0};
-  for_each_character(text, [&](auto bytes, auto /*category*/) {
+  for_each_character(text, [&](auto bytes, auto /*point*/) {
     starts.push_back(starts.back() + bytes.size());
   });
   return starts;

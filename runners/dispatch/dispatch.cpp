@@ -8,8 +8,10 @@
 
 #include "model_zoo/diverged.h"
 #include "model_zoo/table.h"
+#include "runners/dialogue/dialogue.h"
 #include "runners/extraction/extraction.h"
 #include "runners/extraction/use/use.h"
+#include "runners/tagging/tagging.h"
 
 namespace ablate {
 namespace {
@@ -37,6 +39,21 @@ const Runner kRunners[] = {
      predict_extraction,
      export_extraction,
      score_extraction},
+    {"tagging",
+     plan_tagging,
+     {{"train", kTaggingTrainingRecipe, train_tagging},
+      {"evaluate", kTaggingEvaluationRecipe, evaluate_tagging}},
+     predict_tagging,
+     export_tagging,
+     score_tagging},
+    {"dialogue",
+     plan_dialogue,
+     {{"pretrain", kDialogueTrainingRecipe, pretrain_dialogue},
+      {"train", kDialogueTrainingRecipe, train_dialogue},
+      {"evaluate", kDialogueEvaluationRecipe, evaluate_dialogue}},
+     predict_dialogue,
+     export_dialogue,
+     score_dialogue},
 };
 
 /// Frees each item as it is converted, so a large plan is never held twice.

@@ -40,9 +40,7 @@ std::vector<std::string> as_lines(const std::vector<ExampleEvent>& examples) {
 
 double f1_of(const std::vector<ExampleEvent>& examples) {
   Counts totals;
-  for (const auto& example : examples) {
-    for (const auto& [name, count] : example.counts) totals[name] += count;
-  }
+  for (const auto& example : examples) add_counts(example.counts, totals);
   return scores_from_counts(totals).at("f1");
 }
 

@@ -18,11 +18,11 @@ Cost Estimates::training(const PlannedModel& model, const Json& settings,
     in_all.read += passes * extents.back()->total.read;
     in_all.written += passes * extents.back()->total.written;
   }
-  auto cost =
-      training_cost(model, precision_type(settings.at("precision")),
-                    adapter_options_in(settings),
-                    batch_of(extents, settings.at("micro_batch"), epochs),
-                    in_all, gradient_checkpointing);
+  auto cost = training_cost(
+      model.architecture, precision_type(settings.at("precision")),
+      adapter_options_in(settings),
+      batch_of(extents, settings.at("micro_batch"), epochs), in_all,
+      gradient_checkpointing);
   cost.disk *= static_cast<std::int64_t>(epochs);
   return cost;
 }
@@ -57,8 +57,9 @@ Cost Estimates::evaluation(const PlannedModel& model, const Json& settings,
     in_all.read += readings * extent.total.read;
     in_all.written += writings * written;
   }
-  return generation_cost(model, precision_type(settings.at("precision")),
-                         adapter, at_once, in_all);
+  return generation_cost(model.architecture,
+                         precision_type(settings.at("precision")), adapter,
+                         at_once, in_all);
 }
 
 const Extent& Estimates::extent_of(const Material& material,
@@ -69,7 +70,7 @@ const Extent& Estimates::extent_of(const Material& material,
   return remembered(extents_, {&material, &model, limits}, [&] {
     auto lessons = material.lessons();
     try {
-      return measure(std::move(lessons), model.chat, limits);
+      return measure(std::move(lessons), *model.chat, limits);
     } catch (const SettingError& error) {
       throw SettingError(
           error.path(), fmt::format("in the {} split of {}, {}", material.split,

@@ -17,9 +17,6 @@ namespace ablate {
 constexpr int kExtractionTrainingRecipe = 2;
 constexpr int kExtractionEvaluationRecipe = 2;
 
-/// In a training's folder: the `id` and `text` of each document it was given.
-constexpr auto kTrainedOnFile = "trained_on.jsonl";
-
 const SettingTable& extraction_settings();
 
 std::variant<Plan, PlanRefusal> plan_extraction(const PlanRequest& request);

@@ -39,7 +39,7 @@ std::string shown_prompt(const FormatExample& example, const std::string& text,
   question.wording = abridged(trimmed(question.wording), 60);
   const auto turn = user_turn(abridged(text, 60), question);
   if (!example.model) return on_one_line(turn);
-  const auto& chat = example.model->chat;
+  const auto& chat = *example.model->chat;
   return on_one_line(chat.tokenizer().decode_markup(chat.prompt(turn)));
 }
 
@@ -47,7 +47,7 @@ std::string shown_answer(const FormatExample& example,
                          const std::string& whole) {
   auto answer = abridged(whole, 240);
   if (example.model) {
-    const auto& chat = example.model->chat;
+    const auto& chat = *example.model->chat;
     answer = chat.tokenizer().decode_markup(chat.answer(answer));
   }
   return "⟦" + on_one_line(answer) + "⟧";

@@ -13,8 +13,8 @@ void LengthCheck::add(const Material& material, const PlannedModel& model,
   const LengthLimits limits{
       settings.at("max_length"),
       training ? 0 : settings.at("max_new_tokens").get<size_t>()};
-  const auto cuts = remembered(cuts_, {&material, &model.chat, limits}, [&] {
-    return count(material, model.chat, limits);
+  const auto cuts = remembered(cuts_, {&material, &*model.chat, limits}, [&] {
+    return count(material, *model.chat, limits);
   });
   const std::string format = settings.at("format");
   formats_.insert(format);

@@ -6,14 +6,12 @@
 #include <algorithm>
 
 #include "runners/training/fine_tuning.h"
-#include "schema/wording.h"
 
 namespace ablate {
 
 void Preview::add_cell(const Json& settings, RunData& data,
                        const PlannedModel* model) {
   const std::string format = settings.at("format");
-  placements_.emplace(settings.at("precision"), settings.at("device"));
   for (const auto& task : data.tasks()) {
     auto splits = task.scored_splits();
     if (settings.at("adapter") != kUntuned)
@@ -44,11 +42,11 @@ void Preview::add_cell(const Json& settings, RunData& data,
   }
 }
 
-std::vector<PlanSection> Preview::sections(double work) const {
+std::vector<PlanSection> Preview::sections(PlanSection devices) const {
   return {
       {"Documents", data_lines()},
       {"Lengths", lengths_.lines()},
-      {"Devices", device_lines(work)},
+      std::move(devices),
       {"Examples (⟦labelled tokens⟧; ↵ is a newline; … shortens the display)",
        example_lines(examples_)}};
 }
@@ -76,36 +74,6 @@ std::vector<std::string> Preview::data_lines() const {
   if (trains && !overlaps) {
     lines.emplace_back(
         "No training text matches a validation, test or holdout text.");
-  }
-  return lines;
-}
-
-std::vector<std::string> Preview::device_lines(double work) const {
-  std::vector<std::string> lines;
-  for (const auto& [precision, device] : placements_) {
-    try {
-      const auto placement = placement_for(precision, device);
-      lines.push_back(fmt::format(
-          "{} {} on this machine's {}{}", precision,
-          is_emulated(placement) ? "is emulated" : "runs",
-          placement.device.is_cpu() ? "CPU" : "GPU",
-          is_emulated(placement) ? ": its rounding and overflow, not its speed"
-                                 : ""));
-    } catch (const InputError& error) {
-      lines.push_back(
-          fmt::format("{} with device {} cannot run on this machine: {}",
-                      precision, device, error.what()));
-    }
-  }
-  // No GPU's speed is known here, so give the means to scale by one.
-  constexpr double kTeraOperationsASecond = 100;
-  constexpr double kLeastWorthSaying = 3600;
-  if (const double seconds = work / kTeraOperationsASecond;
-      seconds >= kLeastWorthSaying) {
-    lines.push_back(fmt::format(
-        "The jobs with an estimate come to {:.1e} operations: {} on a GPU that "
-        "sustains {} TFLOP/s",
-        work * 1e12, format_duration(seconds), kTeraOperationsASecond));
   }
   return lines;
 }

@@ -20,8 +20,9 @@ std::string digest_of_gold(const std::vector<Document>& documents,
       to_text(Json::array({task.empty_answer(), task.field_count()}));
   for (const auto& document : documents) {
     Json content{{"id", document.id}};
-    for (const auto& [name, type, id] : document.mentions) {
-      if (!id.empty()) content["links"].push_back(Json::array({name, id}));
+    for (const auto& mention : document.mentions) {
+      if (mention.id.empty()) continue;
+      content["links"].push_back(Json::array({mention.name, mention.id}));
     }
     for (const auto& relation : document.relations) {
       for (const auto& [value, is_id] : relation) {

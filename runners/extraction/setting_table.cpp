@@ -1,5 +1,6 @@
 #include "runners/extraction/extraction.h"
 #include "runners/extraction/formats.h"
+#include "runners/planning/split_settings.h"
 
 namespace ablate {
 
@@ -9,28 +10,27 @@ const SettingTable& extraction_settings() {
       if (value.is_null() || value == Json::array()) return std::string();
       return (value.is_array() ? list_of(some_text()) : some_text())(value);
     };
-    auto all = fine_tuning_settings();
-    const SettingTable own{
-        {"tasks", nullptr, map_of(any_map()),
-         "a name for each task, with its files, fields and question"},
-        {"format", "plain", one_of(format_names()),
-         "what is asked about a document"},
-        {"training", "separate", one_of({"separate", "joint"}),
-         "an adapter for each task, or one for all"},
-        {"choose", "auto", one_of({"auto", "f1", "loss", "last"}),
-         "how the epoch to test is chosen"},
-        {"holdout", nullptr, files, "files of texts to keep out of training"},
-        {"overlap", "remove", one_of({"remove", "keep"}),
-         "what happens to training texts that match held-out ones"},
-        {"max_length", 2048, whole_number(1, 1 << 20),
-         "the most tokens in a prompt and its answer", kBoth},
-        {"max_new_tokens", 256, whole_number(1, 1 << 16),
-         "the most tokens in a generated answer", kEvaluation},
-        {"generation_batch", 16, whole_number(1, 1024),
-         "answers generated at once", kEvaluation},
-    };
-    all.insert(all.end(), own.begin(), own.end());
-    return all;
+    return joined(
+        fine_tuning_settings(),
+        {
+            {"tasks", nullptr, map_of(any_map()),
+             "a name for each task, with its files, fields and question"},
+            {"format", "plain", one_of(format_names()),
+             "what is asked about a document"},
+            {"training", "separate", one_of({"separate", "joint"}),
+             "an adapter for each task, or one for all"},
+            {"choose", "auto", one_of({"auto", "f1", "loss", "last"}),
+             "how the epoch to test is chosen"},
+            {"holdout", nullptr, files,
+             "files of texts to keep out of training"},
+            overlap_setting(),
+            {"max_length", 2048, whole_number(1, 1 << 20),
+             "the most tokens in a prompt and its answer", kBoth},
+            {"max_new_tokens", 256, whole_number(1, 1 << 16),
+             "the most tokens in a generated answer", kEvaluation},
+            {"generation_batch", 16, whole_number(1, 1024),
+             "answers generated at once", kEvaluation},
+        });
   }();
   return table;
 }

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <set>
 
-#include "runners/corpora/splits.h"
 #include "runners/corpora/text.h"
+#include "runners/planning/split_settings.h"
 #include "schema/digest.h"
 
 namespace ablate {
@@ -99,11 +99,7 @@ std::string Task::with_meanings(const std::string& question) const {
 }
 
 std::vector<std::string> Task::scored_splits() const {
-  if (settings_.contains("validation") ||
-      settings_.at("split").contains("validation")) {
-    return {"validation", "test"};
-  }
-  return {"test"};
+  return scored_splits_in(settings_);
 }
 
 std::vector<Task::Source> Task::sources_of(const std::string& split) const {
@@ -118,7 +114,7 @@ std::vector<Task::Source> Task::sources_of(const std::string& split) const {
     sources.push_back({corpus.at("reader"), std::move(request),
                        corpus.at("type_map"), std::move(place)});
   };
-  const auto key = settings_.at("split").contains(split) ? "train" : split;
+  const auto key = source_of_split(settings_, split);
   add(settings_, key, place_of(key));
   if (split != "train") return sources;
   for (const auto& extra : settings_.at("extra")) {
@@ -163,18 +159,12 @@ Corpus Task::read_source(const Source& source) const {
 
 Corpus Task::load_own(Source source, const std::string& split) const {
   const size_t limit = settings_.at("limit").value(split, source.request.limit);
-  const auto& sizes = settings_.at("split");
-  const bool carved = sizes.contains(split) ||
-                      (split == "train" && (sizes.contains("validation") ||
-                                            sizes.contains("test")));
+  const bool carved = is_carved(settings_, split);
   if (!carved) source.request.limit = limit;
   auto corpus = read_source(source);
   if (!carved) return corpus;
   corpus.documents = blaming(place_of("split"), [&] {
-    return carve_split(std::move(corpus.documents),
-                       {.validation = sizes.value("validation", 0.0),
-                        .test = sizes.value("test", 0.0),
-                        .seed = sizes.value("seed", 0)},
+    return carve_split(std::move(corpus.documents), split_sizes_in(settings_),
                        split);
   });
   corpus.documents.resize(std::min(corpus.documents.size(), limit));

@@ -5,24 +5,10 @@
 #include "runners/corpora/text.h"
 #include "runners/extraction/task.h"
 #include "runners/metrics/tuples.h"
+#include "runners/planning/split_settings.h"
 
 namespace ablate {
 namespace {
-
-constexpr std::int64_t kMostDocuments = 1'000'000'000;
-
-SettingPath below(SettingPath path, const std::string& name) {
-  path.push_back(name);
-  return path;
-}
-
-std::string share_or_count(const Json& value) {
-  const bool share = value.is_number() && value > 0 && value < 1;
-  if (share || whole_number(1, kMostDocuments)(value).empty()) return {};
-  return fmt::format(
-      "must be a share such as 0.1 or a count such as 50, not {}",
-      whole_characters(to_text(value), 60));
-}
 
 /// YAML makes numbers of labels such as 1 and 2.
 std::string label_rule(const Json& value) {
@@ -37,15 +23,16 @@ std::string labels_rule(const Json& value) {
 
 /// What describes a corpus, be it the task's own or an extra one.
 SettingTable with_corpus_settings(const SettingTable& others) {
-  SettingTable table{
-      {"reader", "jsonl", one_of(reader_names()), "the format of the files"},
-      {"table", nullptr, or_absent(some_text()),
-       "the table of relations that goes with PubAnnotation files"},
-      {"type_map", Json::object(), map_of(some_text()),
-       "the task's name for each of the corpus's types of entity"},
-  };
-  table.insert(table.end(), others.begin(), others.end());
-  return table;
+  return joined(
+      {
+          {"reader", "jsonl", one_of(reader_names()),
+           "the format of the files"},
+          {"table", nullptr, or_absent(some_text()),
+           "the table of relations that goes with PubAnnotation files"},
+          {"type_map", Json::object(), map_of(some_text()),
+           "the task's name for each of the corpus's types of entity"},
+      },
+      others);
 }
 
 void check_corpus(const Json& corpus, const Json& task,
@@ -83,32 +70,6 @@ void resolve_extras(Json& task, const SettingPath& path) {
   }
 }
 
-void resolve_splits(Json& task, const SettingPath& path) {
-  static const auto limit = or_absent(whole_number(1, kMostDocuments));
-  static const SettingTable limits{{"train", nullptr, limit},
-                                   {"validation", nullptr, limit},
-                                   {"test", nullptr, limit}};
-  static const SettingTable sizes{
-      {"validation", nullptr, or_absent(share_or_count)},
-      {"test", nullptr, or_absent(share_or_count)},
-      {"seed", nullptr, or_absent(whole_number(0, kMostDocuments))}};
-  task["limit"] = resolve_settings(task["limit"], limits, below(path, "limit"));
-  task["split"] = resolve_settings(task["split"], sizes, below(path, "split"));
-  for (const std::string split : {"validation", "test"}) {
-    if (!task.contains(split) || !task["split"].contains(split)) continue;
-    throw SettingError(
-        below(below(path, "split"), split),
-        fmt::format("{} has a file of its own, so it cannot also be taken from "
-                    "train; remove one of the two",
-                    split));
-  }
-  if (!task.contains("test") && !task["split"].contains("test")) {
-    throw SettingError(below(path, "test"),
-                       "the setting 'test' is missing: the test documents, "
-                       "unless `split: {test: 0.2}` takes them from train");
-  }
-}
-
 /// Each field's labels become a map from label to meaning, or to null.
 void resolve_fields(Json& task, const SettingPath& path) {
   const std::vector<std::string> fields = task["fields"];
@@ -135,35 +96,29 @@ void resolve_fields(Json& task, const SettingPath& path) {
 }  // namespace
 
 const SettingTable& task_settings() {
-  static const auto table = with_corpus_settings({
-      {"train", nullptr, some_text(), "the training documents"},
-      {"validation", nullptr, or_absent(some_text()),
-       "the validation documents"},
-      {"test", nullptr, or_absent(some_text()), "the test documents"},
-      {"split", Json::object(), any_map(),
-       "how much of train to hold out as validation and test"},
-      {"limit", Json::object(), any_map(),
-       "how many of each split's first documents to use"},
-      {"extra", Json::array(),
-       [](const Json& value) {
-         return value == Json::array() ? "" : list_of(any_map())(value);
-       },
-       "more corpora to train on"},
-      {"fields", nullptr, list_of(some_text()),
-       "the names of a relation's fields, such as [drug, effect]"},
-      {"labels", Json::object(), map_of(labels_rule),
-       "the values that a field may have"},
-      {"question", nullptr, some_text(),
-       "what the model is asked about each document"},
-      {"stepwise_question", nullptr, or_absent(some_text()),
-       "what `format: stepwise` asks instead"},
-      {"entity_types", Json::object(), map_of(some_text()),
-       "a question for each type of entity"},
-      {"empty_answer", "None.", some_text(),
-       "the answer when there is nothing to list"},
-      {"cup_task", nullptr, or_absent(whole_number(0, 1000)),
-       "the task's number in the Cup's submission file"},
-  });
+  static const auto table = with_corpus_settings(joined(
+      split_settings(),
+      {
+          {"extra", Json::array(),
+           [](const Json& value) {
+             return value == Json::array() ? "" : list_of(any_map())(value);
+           },
+           "more corpora to train on"},
+          {"fields", nullptr, list_of(some_text()),
+           "the names of a relation's fields, such as [drug, effect]"},
+          {"labels", Json::object(), map_of(labels_rule),
+           "the values that a field may have"},
+          {"question", nullptr, some_text(),
+           "what the model is asked about each document"},
+          {"stepwise_question", nullptr, or_absent(some_text()),
+           "what `format: stepwise` asks instead"},
+          {"entity_types", Json::object(), map_of(some_text()),
+           "a question for each type of entity"},
+          {"empty_answer", "None.", some_text(),
+           "the answer when there is nothing to list"},
+          {"cup_task", nullptr, or_absent(whole_number(0, 1000)),
+           "the task's number in the Cup's submission file"},
+      }));
   return table;
 }
 

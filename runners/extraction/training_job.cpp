@@ -29,11 +29,7 @@ std::vector<Lesson> planned_lessons(const Attempt& attempt) {
           task.name()));
     }
     by_digest.emplace(std::move(digest), std::move(lessons));
-    for (const auto& document : documents) {
-      trained_on += to_text({{"id", task.name() + "/" + document.id},
-                             {"text", document.text}}) +
-                    '\n';
-    }
+    trained_on += trained_on_lines(documents, task.name() + "/");
   }
   write_file_atomically(attempt.folder / kTrainedOnFile, trained_on);
   std::vector<Lesson> all;
@@ -72,10 +68,11 @@ void train_extraction(const Attempt& attempt) {
   }
   const auto documents = items.size();
   const auto model = load_model(model_folder_of(attempt.job), placement);
-  fine_tune(attempt, *model, AnswerLoss(*model, std::move(items)),
-            {{"training_documents", documents},
-             {"training_prompts", prompts},
-             {"truncated_training_prompts", truncated}});
+  fine_tune(attempt, {*model,
+                      AnswerLoss(*model, std::move(items)),
+                      {{"training_documents", documents},
+                       {"training_prompts", prompts},
+                       {"truncated_training_prompts", truncated}}});
 }
 
 }  // namespace ablate

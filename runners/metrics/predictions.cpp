@@ -180,9 +180,7 @@ ScoredPredictions score_predictions(const std::vector<Prediction>& predictions,
     const auto* claim = matcher.claims()[i];
     if (claim == nullptr) scored.missing.push_back(gold[i].id);
     const auto& relations = (claim != nullptr ? *claim : nothing).relations;
-    for (const auto& [name, count] : GoldRelations(gold[i]).score(relations)) {
-      scored.totals[name] += count;
-    }
+    add_counts(GoldRelations(gold[i]).score(relations), scored.totals);
   }
   return scored;
 }

@@ -9,7 +9,7 @@ namespace ablate {
 GoldRelations::GoldRelations(const Document& document) {
   // A name stands for the first concept that it is linked to.
   std::map<std::string, std::string> name_of_id;
-  for (const auto& [name, type, id] : document.mentions) {
+  for (const auto& [name, type, id, start, end] : document.mentions) {
     if (!id.empty() && id_of_name_.emplace(comparable(name), id).second) {
       name_of_id.emplace(id, name);
     }

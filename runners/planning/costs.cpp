@@ -18,8 +18,7 @@ constexpr double kWide = sizeof(float);
 /// The allocator holds this much for each byte of activations.
 constexpr double kFragmentation = 1.05;
 
-/// As in head_cross_entropy and the greedy decoder.
-constexpr double kLogitRowsAtOnce = 128;
+/// As in the greedy decoder.
 constexpr double kPromptRowsAtOnce = 1500;
 
 /// Decoding waits on memory, so its tokens take longer than a prompt's.
@@ -109,10 +108,9 @@ double tera_operations_a_second() {
 
 }  // namespace
 
-Cost training_cost(const PlannedModel& model, c10::ScalarType type,
+Cost training_cost(const Architecture& shape, c10::ScalarType type,
                    const AdapterOptions& adapter, const TokenCounts& at_once,
                    const TokenCounts& in_all, bool gradient_checkpointing) {
-  const auto& shape = model.architecture;
   const bool full = adapter.kind == kFullTuning;
   const double trainable = trainable_count(shape, adapter);
   // Values, gradients and two moments. Beside them lie a rounded copy of the
@@ -129,8 +127,9 @@ Cost training_cost(const PlannedModel& model, c10::ScalarType type,
   const double activations =
       at_once.read *
       ((kept * width_of(type)) + (4 * kWide * widest_module(shape)));
-  const double logits = 3 * kWide * real(shape.vocabulary) *
-                        std::min(at_once.written, kLogitRowsAtOnce);
+  const double logits =
+      3 * kWide * real(shape.vocabulary) *
+      std::min(at_once.written, real(logit_rows_at_once(full)));
   const double passes = 2 + (full ? 1 : 0) + (gradient_checkpointing ? 1 : 0);
   return {static_cast<std::int64_t>(
               kProgramBytes + state +
@@ -140,13 +139,13 @@ Cost training_cost(const PlannedModel& model, c10::ScalarType type,
           static_cast<std::int64_t>(kWide * trainable)};
 }
 
-Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
+Cost generation_cost(Architecture shape, c10::ScalarType type,
                      const std::string& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all) {
-  auto shape = model.architecture;
   if (adapter == kFullTuning) shape.stored_type = at::kFloat;
   const bool adapted = adapter != kFullTuning && adapter != kUntuned;
-  const double cache = at_once.read * kWide * 2 *
+  const bool decodes = shape.kind != ModelKind::kEncoder;
+  const double cache = (decodes ? at_once.read : 0) * kWide * 2 *
                        real(shape.layers * shape.key_heads * shape.head_size);
   const double activations =
       std::min(at_once.read, kPromptRowsAtOnce) * kWide *
@@ -160,6 +159,31 @@ Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
               std::max(loading_bytes(shape, type),
                        merged + (kFragmentation * (cache + activations)))),
           forward_work(shape, in_all.read + written, written)};
+}
+
+Cost together(const Cost& encoder, const Cost& decoder) {
+  return {encoder.memory + decoder.memory -
+              static_cast<std::int64_t>(kProgramBytes),
+          encoder.work + decoder.work, encoder.disk + decoder.disk};
+}
+
+TokenCounts sum_of(std::span<const TokenCounts> items, double passes) {
+  TokenCounts sum;
+  for (const auto& [read, written] : items) {
+    sum.read += passes * read;
+    sum.written += passes * written;
+  }
+  return sum;
+}
+
+TokenCounts heavy_batch(std::span<const TokenCounts> items, size_t size) {
+  if (size >= items.size()) return sum_of(items);
+  // The heaviest item, among others that are somewhat above the mean.
+  constexpr double kUnlucky = 1.25;
+  auto batch = sum_of(items, kUnlucky * static_cast<double>(size - 1) /
+                                 static_cast<double>(items.size()));
+  const auto heaviest = std::ranges::max(items, {}, &TokenCounts::read);
+  return {batch.read + heaviest.read, batch.written + heaviest.written};
 }
 
 double seconds_for(const Cost& cost) {

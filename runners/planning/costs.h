@@ -19,14 +19,22 @@ struct TokenCounts {
   double written = 0;  // Those that are labelled or generated.
 };
 
-Cost training_cost(const PlannedModel& model, c10::ScalarType type,
+Cost training_cost(const Architecture& shape, c10::ScalarType type,
                    const AdapterOptions& adapter, const TokenCounts& at_once,
                    const TokenCounts& in_all, bool gradient_checkpointing);
 
 /// `adapter` is the kind that was trained, or "none".
-Cost generation_cost(const PlannedModel& model, c10::ScalarType type,
+Cost generation_cost(Architecture shape, c10::ScalarType type,
                      const std::string& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all);
+
+/// Of a job that runs both halves of a model.
+Cost together(const Cost& encoder, const Cost& decoder);
+
+TokenCounts sum_of(std::span<const TokenCounts> items, double passes = 1);
+
+/// About the heaviest of many random batches of `size` items.
+TokenCounts heavy_batch(std::span<const TokenCounts> items, size_t size);
 
 /// On one core of this machine, whose matrix products it times on first use.
 double seconds_for(const Cost& cost);

@@ -14,18 +14,23 @@ void fetch_and_check_weights(ModelSource& source) {
   source.fetch_weights();
   // In the stored type, loading reads only headers and checks every shape.
   const Weights stored(source.folder(), {});
-  load_model(source.folder(), {.type = stored.stored_type()});
+  const Placement placement{.type = stored.stored_type()};
+  if (read_architecture(source.folder()).kind == ModelKind::kEncoder) {
+    load_encoder(source.folder(), placement);
+  } else {
+    load_model(source.folder(), placement);
+  }
 }
 
 }  // namespace
 
-const PlannedModel* ModelCatalogue::find(const Json& settings) {
-  const std::string name = settings.at("model");
-  const std::string revision = settings.at("revision");
+const PlannedModel* ModelCatalogue::find(const std::string& name,
+                                         const std::string& revision,
+                                         const std::string& setting) {
   const auto [entry, fresh] = models_.try_emplace({name, revision});
   auto& model = entry->second;
   if (!fresh) return model ? &*model : nullptr;
-  return blaming({"model"}, [&]() -> const PlannedModel* {
+  return blaming({setting}, [&]() -> const PlannedModel* {
     try {
       ModelSource source(name, revision, study_folder_);
       const auto* found = &model.emplace(inspect(source));
@@ -51,13 +56,16 @@ PlannedModel ModelCatalogue::inspect(ModelSource& source) {
   }
   std::vector<size_t> inputs;
   if (local) inputs.push_back(plan_.add_inputs(source.inputs()));
+  std::optional<Chat> chat;
+  if (architecture.kind == ModelKind::kDecoder) chat.emplace(source.folder());
   return {source.folder().string(), source.identity(), std::move(inputs),
-          std::move(architecture), Chat(source.folder())};
+          std::move(architecture), std::move(chat)};
 }
 
-void ModelCatalogue::fetch_weights(const PlannedModel& model) {
+void ModelCatalogue::fetch_weights(const PlannedModel& model,
+                                   const std::string& setting) {
   if (auto source = unfetched_.extract(&model)) {
-    blaming({"model"}, [&] { fetch_and_check_weights(source.mapped()); });
+    blaming({setting}, [&] { fetch_and_check_weights(source.mapped()); });
   }
 }
 

@@ -16,7 +16,7 @@ struct PlannedModel {
   Json identity;
   std::vector<size_t> inputs;  // Places in Plan::input_sets.
   Architecture architecture;
-  Chat chat;
+  std::optional<Chat> chat;  // Of a decoder by itself.
 };
 
 /// The models that a plan's runs name, each looked at once. Errors are
@@ -30,11 +30,12 @@ class ModelCatalogue {
         preview_(preview) {}
 
   /// Downloads no weights. Null if this is a preview and the Hub does not
-  /// give the model.
-  const PlannedModel* find(const Json& settings);
+  /// give the model. `setting` is the one that names it.
+  const PlannedModel* find(const std::string& name, const std::string& revision,
+                           const std::string& setting);
 
   /// Of a model that find() gave.
-  void fetch_weights(const PlannedModel& model);
+  void fetch_weights(const PlannedModel& model, const std::string& setting);
 
   /// A sentence for each model that find() could not give.
   const std::vector<std::string>& unreachable() const { return unreachable_; }

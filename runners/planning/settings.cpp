@@ -50,6 +50,12 @@ Rule positive_number() {
   };
 }
 
+Rule true_or_false() {
+  return [](const Json& value) {
+    return unless(value.is_boolean(), "true or false", value);
+  };
+}
+
 Rule some_text() {
   return [](const Json& value) {
     return unless(value.is_string() &&

@@ -13,6 +13,11 @@ namespace ablate {
 
 using SettingPath = std::vector<std::string>;
 
+inline SettingPath below(SettingPath path, const std::string& name) {
+  path.push_back(name);
+  return path;
+}
+
 /// An InputError that the harness can trace to a line of the study file.
 class SettingError : public InputError {
  public:
@@ -43,6 +48,7 @@ using Rule = std::function<std::string(const Json&)>;
 Rule whole_number(std::int64_t least, std::int64_t most);
 Rule number(double least, double most);
 Rule positive_number();
+Rule true_or_false();
 Rule some_text();
 Rule one_of(std::vector<std::string> choices);
 Rule list_of(Rule rule);
@@ -61,6 +67,11 @@ struct Setting {
   Decides decides = kNeither;
 };
 using SettingTable = std::vector<Setting>;
+
+inline SettingTable joined(SettingTable first, const SettingTable& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 /// Checks the settings, which lie at `path`, and fills in their defaults.
 Json resolve_settings(const Json& given, const SettingTable& table,

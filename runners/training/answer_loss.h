@@ -11,6 +11,16 @@ namespace ablate {
 struct AnsweredPrompt {
   Tokens tokens;
   size_t prompt_length = 0;
+  Tokens source;  // For the encoder, if the model has one.
+
+  /// The logits that predict the answer.
+  Sequence sequence() const {
+    return {std::span(tokens).first(tokens.size() - 1), prompt_length - 1,
+            source};
+  }
+  std::span<const Token> answer() const {
+    return std::span(tokens).subspan(prompt_length);
+  }
 };
 
 /// Cross-entropy per answer token. An item is a group of prompts that are
@@ -19,8 +29,9 @@ class AnswerLoss final : public Objective {
  public:
   using Item = std::vector<AnsweredPrompt>;
 
-  AnswerLoss(const CausalModel& model, std::vector<Item> items)
-      : model_(model), items_(std::move(items)) {}
+  AnswerLoss(const CausalModel& model, std::vector<Item> items,
+             double smoothing = 0)
+      : model_(model), items_(std::move(items)), smoothing_(smoothing) {}
 
   size_t size() const override { return items_.size(); }
   at::Tensor loss(std::span<const size_t> part,
@@ -29,6 +40,7 @@ class AnswerLoss final : public Objective {
  private:
   const CausalModel& model_;
   std::vector<Item> items_;
+  double smoothing_;
 };
 
 }  // namespace ablate

@@ -1,22 +1,21 @@
 #include "runners/training/fine_tuning.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/core/grad_mode.h>
 #include <fmt/format.h>
 #include <torch/version.h>
 
 #include "runners/training/checkpoints.h"
-#include "runners/training/schedule.h"
 
 namespace ablate {
 namespace {
 
+constexpr auto kBestSoFar = "best-so-far.safetensors";
+constexpr auto kBestFile = "best.safetensors";
+
 std::filesystem::path epoch_file(const std::filesystem::path& folder,
                                  std::int64_t number) {
   return folder / fmt::format("epoch-{}.safetensors", number);
-}
-
-std::string true_or_false(const Json& value) {
-  return value.is_boolean() ? "" : "must be true or false";
 }
 
 TrainingOptions training_options_in(const Json& job) {
@@ -34,94 +33,60 @@ TrainingOptions training_options_in(const Json& job) {
           .checkpoint_seconds = job.at("checkpoint_seconds")};
 }
 
-}  // namespace
-
-SettingTable fine_tuning_settings() {
-  auto adapters = adapter_names();
-  adapters.insert(adapters.begin(), kUntuned);
-  adapters.emplace_back(kFullTuning);
-  return {
-      {"model", nullptr, some_text(), "a Hub id, or a checkpoint's folder"},
-      {"revision", "main", some_text(), "a branch, tag or commit on the Hub"},
-      {"precision", "fp32", one_of(precision_names()),
-       "the type of frozen weights and activations", kBoth},
-      {"adapter", "lora", one_of(adapters), "what is trained", kTraining},
-      {"rank", 8, whole_number(1, 4096), "the rank of the update", kTraining},
-      {"alpha", nullptr, or_absent(positive_number()),
-       "the update is scaled by alpha / rank", kTraining},
-      {"dropout", 0, number(0, 0.99), "dropout on the adapter's input",
-       kTraining},
-      {"targets", kTargets, list_of(one_of(kTargets)),
-       "the projections to adapt"},
-      {"lr", 2e-4, positive_number(), "the peak learning rate", kTraining},
-      {"lr_ratio", 16, positive_number(),
-       "how much faster B learns under lora_plus"},
-      {"schedule", "linear", one_of(schedule_names()),
-       "how the rate falls after warm-up", kTraining},
-      {"warmup", 0, number(0, 1), "the share of steps that warm up", kTraining},
-      {"weight_decay", 0, number(0, 100), "AdamW's decay of matrices",
-       kTraining},
-      {"clip", 1, number(0, 1e6), "the largest gradient norm; 0 for no limit",
-       kTraining},
-      {"epochs", 3, whole_number(1, 100'000), "passes over the training data",
-       kTraining},
-      {"batch", 8, whole_number(1, 65'536), "documents in a step", kTraining},
-      {"micro_batch", 2, whole_number(1, 1024), "documents computed at once",
-       kTraining},
-      {"checkpoint_seconds", 120, number(0, 1e6),
-       "the time between checkpoints"},
-      {"gradient_checkpointing", false, true_or_false,
-       "whether layers are computed twice, to save memory"},
-      {"device", "auto", one_of({"auto", "cpu", "cuda"}),
-       "where a job computes"},
-  };
-}
-
-void derive_fine_tuning_defaults(Json& settings) {
-  settings.emplace("alpha", 2 * settings.at("rank").get<std::int64_t>());
-  settings["micro_batch"] =
-      std::min(settings.at("micro_batch"), settings.at("batch"));
-}
-
-Json canonical_training_settings(const Json& settings,
-                                 const SettingTable& table,
-                                 const std::vector<std::string>& modules) {
-  auto canonical = settings_deciding(kTraining, settings, table);
-  if (settings.at("adapter") == kFullTuning) {
-    for (const char* unused : {"rank", "alpha", "dropout"}) {
-      canonical.erase(unused);
+Parameters parameters_for(const Course& course, const AdapterOptions& adapter,
+                          const TrainingOptions& options) {
+  auto parameters = make_trainable(course.model, adapter, options.seed);
+  const auto earlier =
+      course.start.empty() ? NamedTensors() : Tuning(course.start).tensors;
+  const at::NoGradGuard no_gradients;
+  for (auto& [name, value, rate_factor] : parameters) {
+    if (earlier.contains(name)) value.copy_(earlier.at(name));
+    for (const auto& [prefix, rate] : course.rates) {
+      if (name.starts_with(prefix)) rate_factor = rate / options.lr;
     }
-    return canonical;
   }
-  canonical["modules"] = modules;
-  if (uses_lr_ratio(settings.at("adapter"))) {
-    canonical["lr_ratio"] = settings.at("lr_ratio");
-  }
-  return canonical;
+  return parameters;
 }
 
-Json execution_settings(const Json& settings) {
-  Json chosen;
-  for (const char* name :
-       {"checkpoint_seconds", "gradient_checkpointing", "device"}) {
-    chosen[name] = settings.at(name);
-  }
-  return chosen;
+/// Writes the trained weights to a file, with a score.
+using SaveWeights = std::function<void(const std::filesystem::path&, double)>;
+
+/// `after_step` must have written `result` when the last step is over.
+void follow(
+    const Attempt& attempt, const Course& course,
+    const std::filesystem::path& result,
+    const std::function<void(const Trainer&, const SaveWeights&)>& after_step) {
+  const auto& settings = attempt.job.at("settings");
+  auto options = training_options_in(attempt.job);
+  options.curves = course.curves;
+  const auto adapter = adapter_options_in(settings);
+  const auto parameters = parameters_for(course, adapter, options);
+  if (attempt.job.at("gradient_checkpointing")) course.model.recompute_layers();
+  course.model.set_dropout(settings.value("model_dropout", 0.0));
+  Trainer trainer(parameters, course.objective, options, attempt.folder,
+                  attempt.events);
+  std::int64_t trainable = 0;
+  for (const auto& parameter : parameters) trainable += parameter.value.numel();
+  auto facts = course.facts;
+  facts["trainable_parameters"] = trainable;
+  facts["total_steps"] = trainer.total_steps();
+  report_facts(attempt, course.model.placement(), std::move(facts));
+
+  const auto save = [&](const std::filesystem::path& file, double score) {
+    save_tuning(file, adapter, parameters, trainer.steps_done(), score);
+  };
+  // An attempt may have died between writing its result and exiting.
+  if (!exists(result)) trainer.run([&] { after_step(trainer, save); });
+  remove_checkpoints(attempt.folder);
 }
 
-Placement placement_of(const Json& job) {
-  return placement_for(job.at("settings").at("precision"), job.at("device"));
+[[noreturn]] void refuse_missing_weights(const std::filesystem::path& folder) {
+  throw InputError(fmt::format(
+      "the trained weights are no longer in {}; run the study again",
+      folder.string()));
 }
 
-AdapterOptions adapter_options_in(const Json& training_settings) {
-  if (training_settings.at("adapter") == kFullTuning) return {kFullTuning};
-  return {.kind = training_settings.at("adapter"),
-          .rank = training_settings.at("rank"),
-          .alpha = training_settings.at("alpha"),
-          .dropout = training_settings.at("dropout"),
-          .lr_ratio = training_settings.value("lr_ratio", 1.0),
-          .modules = training_settings.at("modules")};
-}
+}  // namespace
 
 void report_facts(const Attempt& attempt, const Placement& placement,
                   Json facts) {
@@ -132,28 +97,39 @@ void report_facts(const Attempt& attempt, const Placement& placement,
   attempt.events.write(FactsEvent{std::move(facts)});
 }
 
-void fine_tune(const Attempt& attempt, CausalModel& model,
-               const Objective& objective, Json facts) {
-  const auto options = training_options_in(attempt.job);
-  const auto adapter = adapter_options_in(attempt.job.at("settings"));
-  const auto parameters = make_trainable(model, adapter, options.seed);
-  if (attempt.job.at("gradient_checkpointing")) model.recompute_layers();
-  Trainer trainer(parameters, objective, options, attempt.folder,
-                  attempt.events);
-  std::int64_t trainable = 0;
-  for (const auto& parameter : parameters) trainable += parameter.value.numel();
-  facts["trainable_parameters"] = trainable;
-  facts["total_steps"] = trainer.total_steps();
-  report_facts(attempt, model.placement(), std::move(facts));
+void fine_tune(const Attempt& attempt, const Course& course) {
+  follow(attempt, course,
+         epoch_file(attempt.folder, attempt.job.at("settings").at("epochs")),
+         [&](const Trainer& trainer, const SaveWeights& save) {
+           const auto [epoch, rest] =
+               std::div(trainer.steps_done(), trainer.epoch_steps());
+           if (rest == 0) save(epoch_file(attempt.folder, epoch), 0);
+         });
+}
 
-  // An attempt may have died between writing its result and exiting.
-  if (!exists(epoch_file(attempt.folder, options.epochs))) {
-    trainer.run([&](std::int64_t epoch) {
-      save_tuning(epoch_file(attempt.folder, epoch), adapter, parameters,
-                  trainer.steps_done());
-    });
-  }
-  remove_checkpoints(attempt.folder);
+void fine_tune_to_best(const Attempt& attempt, const Course& course,
+                       const Validation& validation) {
+  const auto so_far = attempt.folder / kBestSoFar;
+  const auto result = attempt.folder / kBestFile;
+  const std::int64_t often = attempt.job.at("settings").value("validations", 1);
+  const double sign = lower_is_better(validation.metric) ? -1 : 1;
+  follow(attempt, course, result,
+         [&](const Trainer& trainer, const SaveWeights& save) {
+           const auto step = trainer.steps_done();
+           const bool last = step == trainer.total_steps();
+           if (!validation.score) {
+             if (last) save(result, 0);
+             return;
+           }
+           if (step * often % trainer.epoch_steps() >= often) return;
+           const double score = validation.score();
+           attempt.events.write(
+               PointsEvent{step, {{"validation_" + validation.metric, score}}});
+           if (!exists(so_far) || sign * score >= sign * Tuning(so_far).score) {
+             save(so_far, score);
+           }
+           if (last) std::filesystem::rename(so_far, result);
+         });
 }
 
 std::vector<Epoch> epochs_in(const std::filesystem::path& folder) {
@@ -162,12 +138,16 @@ std::vector<Epoch> epochs_in(const std::filesystem::path& folder) {
     const auto file = epoch_file(folder, i);
     epochs.push_back({i, Tuning(file).step, file});
   }
-  if (epochs.empty()) {
-    throw InputError(fmt::format(
-        "the trained weights are no longer in {}; run the study again",
-        folder.string()));
-  }
+  if (epochs.empty()) refuse_missing_weights(folder);
   return epochs;
+}
+
+std::filesystem::path best_weights_for(const Json& job) {
+  const auto needs = job.value("needs", std::vector<std::string>());
+  if (needs.empty()) return {};
+  const std::filesystem::path folder = needs.front();
+  if (!exists(folder / kBestFile)) refuse_missing_weights(folder);
+  return folder / kBestFile;
 }
 
 }  // namespace ablate

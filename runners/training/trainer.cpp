@@ -65,15 +65,13 @@ Trainer::Trainer(const Parameters& parameters, const Objective& objective,
   saved_steps_ = progress_.steps;
 }
 
-void Trainer::run(const std::function<void(std::int64_t)>& after_epoch) {
+void Trainer::run(const std::function<void()>& after_step) {
   using Clock = std::chrono::steady_clock;
   const std::chrono::duration<double> interval(options_.checkpoint_seconds);
   const SaveWhenInterrupted on_interruption([this] { save(); });
   auto saved_at = Clock::now();
   while (true) {
-    if (after_epoch && steps_done() > 0 && steps_done() % epoch_steps_ == 0) {
-      after_epoch(steps_done() / epoch_steps_);
-    }
+    if (after_step && steps_done() > 0) after_step();
     if (steps_done() == total_steps()) return;
     step();
     if (Clock::now() - saved_at >= interval) {
@@ -105,9 +103,11 @@ void Trainer::step() {
       options_.lr * scheduled_share(options_.schedule, options_.warmup,
                                     steps_done(), total_steps());
   PointsEvent points{++next.steps,
-                     {{"loss", loss}, {"lr", rate}, {"gradient_norm", norm}}};
+                     {{options_.curves + "loss", loss},
+                      {options_.curves + "lr", rate},
+                      {options_.curves + "gradient_norm", norm}}};
   if (options_.scale_loss) {
-    points.metrics["loss_scale"] = next.loss_scale;
+    points.metrics[options_.curves + "loss_scale"] = next.loss_scale;
     if (++next.steps_at_scale == kStepsBeforeDoubling) {
       next.loss_scale *= 2;
       next.steps_at_scale = 0;
@@ -142,10 +142,12 @@ std::span<const size_t> Trainer::next_batch() {
 
 double Trainer::accumulate_gradients(std::span<const size_t> batch,
                                      double scale) {
-  at::manual_seed(random_for(options_.seed, Draw::kDropout, steps_done())());
+  auto seeds = random_for(options_.seed, Draw::kDropout, steps_done());
   optimiser_.clear_gradients();
   double loss = 0;
   for (size_t first = 0; first < batch.size(); first += options_.micro_batch) {
+    // What one part draws, as a regulariser does, leaves the next alone.
+    at::manual_seed(seeds());
     const auto share = objective_.loss(
         at_most(options_.micro_batch, batch.subspan(first)), batch);
     loss += share.item<double>();

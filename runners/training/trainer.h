@@ -22,6 +22,8 @@ struct TrainingOptions {
   bool scale_loss = false;  // Keeps small gradients within fp16's range.
   std::uint64_t seed = 0;
   double checkpoint_seconds = 120;
+  /// Comes before each curve's name, so a run's two trainings stay apart.
+  std::string curves;
 };
 
 /// The one training loop. The order of the data, the rate and every random
@@ -35,12 +37,12 @@ class Trainer {
           const EventWriter& events);
 
   std::int64_t steps_done() const { return progress_.steps; }
+  std::int64_t epoch_steps() const { return epoch_steps_; }
   std::int64_t total_steps() const { return options_.epochs * epoch_steps_; }
 
   /// Takes the remaining steps, saving at intervals and on an interruption.
-  /// `after_epoch` gets the epoch's number, from 1, and may get it again in a
-  /// resumed run.
-  void run(const std::function<void(std::int64_t)>& after_epoch = {});
+  /// `after_step` may be called again for the step that a run resumes from.
+  void run(const std::function<void()>& after_step = {});
 
   /// One update. Throws Diverged, naming the step.
   void step();

@@ -18,6 +18,8 @@ CREATE TABLE study (
   -- [{levels: {axis: value}, reason}], one for each excluded cell.
   excluded jsonb NOT NULL,
   notes text[] NOT NULL,
+  -- [{name, question}]: what raters are asked.
+  criteria jsonb NOT NULL,
   -- The query behind study.<name>, as last created.
   view_query text,
   created_at timestamptz NOT NULL DEFAULT now(),

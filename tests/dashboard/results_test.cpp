@@ -115,6 +115,51 @@ TEST(Results, AGridEndsWithItsAnswerInEveryFormat) {
       Json::parse(R"([{"rank": 16}, {"rank": 128}])"));
 }
 
+TEST(Results, PerplexityGetsNoVerdictAcrossTokenizersAndBleuDoes) {
+  const Project project;
+  const auto program = R"(
+      emit("{`facts`: {`tokenization`: `" (model == "c" ? "other" : "same") "`}}")
+      for (part = 0; part < 2; ++part) for (i = 1; i <= 20; ++i) {
+        good = model == "a" ? 2 : 6
+        emit("{`split`: `" (part ? "test" : "validation") "`, `example`: `" i "`, `counts`: {`nll`: " \
+          (30 - good + i % 3 + seed / 10) ", `tokens`: 10, `reference_length`: 10, `ngrams_1`: 10, " \
+          "`matches_1`: " (good + i * good % 4) "}}")
+        emit("{`split`: `test`, `scores`: {`f1`: 1}}")
+      })";
+  run_awk(project, "seeds: [1, 2, 3]\naxes: {model: [a, b, c]}", program,
+          {"model"});
+  EXPECT_THAT(
+      project.must({"run", "study.yaml", "--set", "metric=perplexity"}),
+      AllOf(HasSubstr("b beats a"),
+            HasSubstr("c and a cannot be compared: their tokenizers differ"),
+            HasSubstr("Perplexity is per token"),
+            Not(HasSubstr("Validation recommends"))));
+  EXPECT_EQ(project.column("SELECT delta IS NULL FROM ablate.contrasts"),
+            Json::parse("[false, true, true]"));
+  EXPECT_THAT(project.must({"run", "study.yaml", "--set", "metric=bleu_1"}),
+              AllOf(HasSubstr("c beats a by 40.0 points of BLEU-1"),
+                    Not(HasSubstr("per-example counts"))));
+}
+
+TEST(Results, MarkedSpansAreHighlightedAndEachTypeHasItsScore) {
+  const Project project;
+  run_awk(project, "seeds: [1]", R"(
+      emit("{`split`: `test`, `scores`: {`f1:<i>`: 0.25}}")
+      emit("{`split`: `test`, `example`: `1`, `counts`: {`tp`: 1, `fp`: 1}, `input`: `⟦ Ann <b> ⟧`, " \
+        "`output`: `⟦PER: Ann⟧ ⟦<i>: <b>⟧`, `gold`: `⟦PER: Ann⟧ <b>`}"))");
+  const Served served(project);
+  EXPECT_THAT(
+      served.page("/runs/1"),
+      AllOf(
+          HasSubstr("<dd>⟦ Ann &lt;b&gt; ⟧</dd>"),
+          HasSubstr(
+              R"(<mark>Ann<small>PER</small></mark> <mark class="wrong" title="Not in )"
+              R"(the gold">&lt;b&gt;<small>&lt;i&gt;</small></mark>)")));
+  EXPECT_THAT(served.page("/studies/trial/scores"),
+              AllOf(HasSubstr("F1 by type"), HasSubstr("25.0")));
+  EXPECT_EQ(report_of(project)["cells"][0]["scores"]["f1:<i>"], 0.25);
+}
+
 TEST(Results, EmulationAndFlaggedExamplesShowBesideWhatTheyAffect) {
   const Project project;
   const std::string answer = run_awk(

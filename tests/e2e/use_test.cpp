@@ -146,8 +146,8 @@ TEST_F(UsingARun, PredictionsInEachFormatAreWhatEvaluationScored) {
               HasSubstr("holds the texts"));
   EXPECT_THAT(refusal({"predict", "s", "inputs.jsonl", "--task=pair"}),
               HasSubstr("did you mean 'pairs'?"));
-  EXPECT_THAT(refusal({"export", "s", "--task=pairs", "-o", "out"}),
-              HasSubstr("pass --merged"));
+  must({"export", "s", "--task=pairs", "-o", "out"});
+  EXPECT_TRUE(exists(path() / "out/model.safetensors"));
   write("model/config.json", read_file(path() / "model/config.json") + ' ');
   EXPECT_THAT(refusal({"predict", "s", "inputs.jsonl"}),
               HasSubstr("config.json has changed or gone"));

@@ -6,40 +6,44 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from make_reference import Example, answer_logits, load, padded
-from peft import AutoPeftModelForCausalLM
+from peft import PeftModel
 from safetensors import safe_open
+from subjects import subject_for
+from transformers import AutoConfig
 
 TOLERANCE = 1e-4
 
 
-def difference(folder: Path, model: Any) -> float:
+def differences_of(folder: Path) -> dict[str, float]:
     with safe_open(folder / "ours.safetensors", "pt") as file:
         ours = file.get_tensor("logits")
-        examples = json.loads(file.metadata()["facts"])["examples"]
-    batch = padded(
-        [
-            Example(one["user"], one["answer"], one["prompt_ids"], one["answer_ids"])
-            for one in examples
-        ]
-    )
-    return float((answer_logits(model, batch) - ours).abs().max() / ours.abs().max())
+        subject = subject_for(*json.loads(file.metadata()["folders"]))
+    models: dict[str, Any] = {
+        "merged": subject.factory.from_pretrained(folder / "merged")
+    }
+    adapter = folder / "adapter"
+    if adapter.exists():
+        options: dict[str, Any] = {"dtype": "float32"}
+        if (adapter / "config.json").exists():
+            options["config"] = AutoConfig.from_pretrained(adapter)
+        base = subject.factory.from_pretrained(subject.source, **options)
+        models["adapter"] = PeftModel.from_pretrained(base, adapter)
+    return {
+        form: float(
+            (subject.logits(model.eval()) - ours).abs().max() / ours.abs().max()
+        )
+        for form, model in models.items()
+    }
 
 
 def main(exports: Path) -> int:
     # PEFT only warns of a tensor that it did not find.
     warnings.filterwarnings("error", message=".*missing adapter keys")
-    differences = []
+    differences: list[float] = []
     for folder in sorted(exports.iterdir()):
-        adapted = AutoPeftModelForCausalLM.from_pretrained(
-            folder / "adapter", dtype="float32"
-        )
-        found = (
-            difference(folder, adapted.eval()),
-            difference(folder, load(str(folder / "merged"))),
-        )
-        print(f"{folder.name}: adapter {found[0]:.1e}, merged {found[1]:.1e}")
-        differences += found
+        found = differences_of(folder)
+        print(folder.name, *(f"{form} {value:.1e}" for form, value in found.items()))
+        differences += found.values()
     return 0 if differences and all(one <= TOLERANCE for one in differences) else 1
 
 

@@ -7,15 +7,13 @@
 
 #include <numeric>
 
-#include "model_zoo/decoding/greedy.h"
 #include "model_zoo/hub/model_source.h"
-#include "model_zoo/tokenizer/chat.h"
 #include "model_zoo/tuning/export.h"
 #include "model_zoo/tuning/tuned_model.h"
-#include "runners/training/answer_loss.h"
 #include "runners/training/trainer.h"
 #include "schema/user_folders.h"
 #include "tests/model_zoo/tensors.h"
+#include "tests/parity/subjects.h"
 
 namespace ablate::testing {
 namespace {
@@ -84,25 +82,39 @@ void expect_like_rounding(const at::Tensor& ours, const at::Tensor& theirs,
 class Parity : public ::testing::TestWithParam<std::string> {
  protected:
   Parity() {
-    ModelSource source(facts["model"], "main",
-                       source_folder() / "tests/parity");
-    source.fetch_weights();
-    folder = source.folder();
-    model = load_model(folder, placement_for("fp32"));
-    for (const auto& example : facts["examples"]) {
-      prompts.push_back(example["prompt_ids"]);
-      AnsweredPrompt whole{prompts.back(), prompts.back().size()};
-      for (const Token id : example["answer_ids"]) whole.tokens.push_back(id);
-      items.push_back({whole});
+    for (const auto& name : facts["models"]) {
+      ModelSource source(name, "main", source_folder() / "tests/parity");
+      source.fetch_weights();
+      folders.push_back(source.folder());
+    }
+    parts.folder = folders.front();
+    if (folders.size() > 1) parts.encoder = folders.back();
+    for (const auto& [name, tensor] : expected.tensors) {
+      if (name.starts_with("own/")) own.push_back({name.substr(4), tensor});
+    }
+    save_tuning(scratch / "own", {kFullTuning}, own, 0);
+    load("fp32", scratch / "own");
+  }
+
+  void load(const std::string& precision, const std::filesystem::path& tuned) {
+    const auto placement = placement_for(precision);
+    if (facts["kind"] == "tagger") {
+      subject = std::make_unique<Labeller>(
+          facts, load_encoder(parts, placement, tuned));
+    } else {
+      subject =
+          std::make_unique<Writer>(facts, load_model(parts, placement, tuned));
     }
   }
 
   AdapterOptions options_for(const std::string& kind) {
     const auto& adapter = facts["adapter"];
-    return on_every_module(folder, {.kind = kind,
-                                    .rank = adapter["rank"],
-                                    .alpha = adapter["alpha"],
-                                    .lr_ratio = adapter["lr_ratio"]});
+    auto options =
+        on_every_module(parts.folder, {.kind = kind,
+                                       .rank = adapter["rank"],
+                                       .alpha = adapter["alpha"],
+                                       .lr_ratio = adapter["lr_ratio"]});
+    return on_every_module(folders.back(), options);
   }
 
   at::Tensor recorded(const std::string& part, const Parameter& one) const {
@@ -111,7 +123,8 @@ class Parity : public ::testing::TestWithParam<std::string> {
 
   /// Attaches an adapter with the values that the reference started from.
   Parameters start(const std::string& kind) {
-    auto parameters = attach_adapters(model->linears(), options_for(kind), 0);
+    auto parameters =
+        attach_adapters(subject->model().linears(), options_for(kind), 0);
     EXPECT_EQ(std::ssize(parameters),
               std::ranges::count_if(expected.tensors, [&](const auto& named) {
                 return named.first.starts_with(kind + "/start/");
@@ -122,20 +135,10 @@ class Parity : public ::testing::TestWithParam<std::string> {
     return parameters;
   }
 
-  at::Tensor answer_logits() const {
-    std::vector<Sequence> sequences;
-    for (const auto& item : items) {
-      const auto& [tokens, prompt_length] = item.front();
-      sequences.push_back(
-          {std::span(tokens).first(tokens.size() - 1), prompt_length - 1});
-    }
-    return model->logits(sequences);
-  }
-
   at::Tensor loss() const {
-    std::vector<size_t> all(items.size());
+    std::vector<size_t> all(subject->size());
     std::iota(all.begin(), all.end(), 0);
-    return AnswerLoss(*model, items).loss(all, all);
+    return subject->loss(all, all);
   }
 
   void check_adapter(const std::string& kind) {
@@ -151,8 +154,8 @@ class Parity : public ::testing::TestWithParam<std::string> {
   }
 
   void check_precision(const std::string& precision) {
-    model = load_model(folder, placement_for(precision));
-    expect_like_rounding(answer_logits(),
+    load(precision, scratch / "own");
+    expect_like_rounding(subject->logits(),
                          expected.tensors.at(precision + "/logits"),
                          expected.tensors.at("logits"), precision + " logits");
     const auto parameters = start("dora");
@@ -171,14 +174,12 @@ class Parity : public ::testing::TestWithParam<std::string> {
   }
 
   void check_losses(const std::string& kind, const Parameters& parameters) {
-    const AnswerLoss objective(*model, items);
     const auto& losses = expected.tensors.at(kind + "/losses");
     const auto& training = facts["training"];
-    const ScratchFolder scratch;
     const EventWriter events(scratch / "events");
-    Trainer(parameters, objective,
+    Trainer(parameters, *subject,
             {.epochs = losses.size(0),
-             .batch = items.size(),
+             .batch = subject->size(),
              .micro_batch = 2,
              .lr = training["lr"],
              .schedule = facts["schedules"][kind],
@@ -201,25 +202,17 @@ class Parity : public ::testing::TestWithParam<std::string> {
   TensorFile expected =
       read_safetensors(expected_folder() / (GetParam() + ".safetensors"));
   Json facts = Json::parse(expected.metadata.at("facts"));
-  std::filesystem::path folder;
-  std::unique_ptr<CausalModel> model;
-  std::vector<Tokens> prompts;
-  std::vector<AnswerLoss::Item> items;
+  ScratchFolder scratch;
+  std::vector<std::filesystem::path> folders;
+  ModelParts parts{""};
+  Parameters own;  // What no checkpoint has, as the reference drew it.
+  std::unique_ptr<Subject> subject;
 };
 
-TEST_P(Parity, TokensLogitsAndGreedyOutput) {
-  const Chat chat(folder);
-  const auto& examples = facts["examples"];
-  const auto completions = decode_greedily(
-      *model, prompts, {.max_new_tokens = examples[0]["greedy"].size()});
-  for (size_t i = 0; i < examples.size(); ++i) {
-    EXPECT_EQ(chat.prompt(display(examples[i]["user"])), prompts[i]);
-    EXPECT_EQ(chat.answer(display(examples[i]["answer"])),
-              examples[i]["answer_ids"].get<Tokens>());
-    EXPECT_EQ(completions[i].tokens, examples[i]["greedy"].get<Tokens>());
-  }
+TEST_P(Parity, TokensLogitsAndDecoding) {
+  subject->check_outputs(parts);
   Differences logits;
-  logits.add(answer_logits(), expected.tensors.at("logits"), "logits");
+  logits.add(subject->logits(), expected.tensors.at("logits"), "logits");
   logits.print("logits");
 }
 
@@ -227,11 +220,16 @@ TEST_P(Parity, Lora) { check_adapter("lora"); }
 TEST_P(Parity, LoraPlus) { check_adapter("lora_plus"); }
 TEST_P(Parity, Dora) { check_adapter("dora"); }
 
+TEST_P(Parity, DoraWithGradientCheckpointing) {
+  subject->model().recompute_layers();
+  check_adapter("dora");
+}
+
 TEST_P(Parity, Bf16) { check_precision("bf16"); }
 TEST_P(Parity, Fp16) { check_precision("fp16"); }
 
 TEST_P(Parity, Full) {
-  const auto parameters = make_trainable(*model, {kFullTuning}, 0);
+  const auto parameters = make_trainable(subject->model(), {kFullTuning}, 0);
   loss().backward();
   std::vector<at::Tensor> norms;
   norms.reserve(parameters.size());
@@ -245,28 +243,47 @@ TEST_P(Parity, Full) {
 
 /// run_exports keeps these folders, and has PEFT and transformers load them.
 TEST_P(Parity, AnExportedModelGivesTheSameLogits) {
-  const ScratchFolder scratch;
   const std::filesystem::path kept =
       environment_value("ABLATE_PARITY_EXPORTS").value_or(scratch.path());
+  const auto tuned = scratch / "tuned";
   for (const std::string kind : {"lora", "dora"}) {
-    model = load_model(folder, placement_for("fp32"));
-    save_tuning(scratch / "tuned", options_for(kind), start(kind), 1);
-    const auto logits = answer_logits();
-    const auto to = kept / fmt::format("{}-{}", GetParam(), kind);
-    create_directories(to / "adapter");
-    create_directories(to / "merged");
-    export_adapter(scratch / "tuned", folder, folder, to / "adapter");
-    const auto bytes = 4 * read_architecture(folder).parameters();
-    export_merged(scratch / "tuned", folder, to / "merged",
-                  kind == "lora" ? 2 * bytes : bytes / 2);
-    write_safetensors(to / "ours.safetensors",
-                      {{{"logits", logits}}, expected.metadata});
+    load("fp32", scratch / "own");
+    auto parameters = start(kind);
+    parameters.insert(parameters.end(), own.begin(), own.end());
+    save_tuning(tuned, options_for(kind), parameters, 1);
+    const auto logits = subject->logits().detach();
 
-    model = load_model(to / "merged", placement_for("fp32"));
+    load("fp32", tuned);
+    Exported what{subject->model(), tuned, parts};
+    if (facts.contains("tags"))
+      what.config_changes["num_labels"] = facts["tags"];
+    const auto to = kept / fmt::format("{}-{}", GetParam(), kind);
+    create_directories(to / "merged");
+    EXPECT_EQ(is_adapter_alone(what), parts.encoder.empty());
+    if (is_adapter_alone(what)) {
+      create_directory(to / "adapter");
+      export_adapter(what, parts.folder, to / "adapter");
+    }
+    const auto bytes = 4 * read_architecture(parts).parameters();
+    export_merged(what, to / "merged",
+                  kind == "dora" && own.empty() ? bytes / 2 : 100 * bytes);
+    write_safetensors(to / "ours.safetensors",
+                      {{{"logits", logits}}, {{"folders", to_text(folders)}}});
+
+    // Ablate reads a checkpoint's own head or cross-attention only as a tuning.
+    if (own.empty()) {
+      subject = std::make_unique<Writer>(
+          facts, load_model(to / "merged", placement_for("fp32")));
+    } else {
+      load("fp32", to / "merged/model.safetensors");
+    }
     Differences differences;
-    differences.add(answer_logits(), logits.detach(), kind);
+    differences.add(subject->logits(), logits, kind);
+    EXPECT_EQ(read_file(to / "merged/tokenizer.json"),
+              read_file(parts.folder / "tokenizer.json"));
+    if (facts["kind"] != "decoder") continue;
     EXPECT_EQ(Chat(to / "merged").prompt("Rash?"),
-              Chat(folder).prompt("Rash?"));
+              Chat(parts.folder).prompt("Rash?"));
   }
 }
 

@@ -1,12 +1,28 @@
 """Tiny checkpoints with random weights, and tokenizers to go with them."""
 
 import json
+import re
 from pathlib import Path
+from string import ascii_lowercase, digits, punctuation
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import AutoConfig, AutoModelForCausalLM
+from safetensors.torch import load_file, save_file
+from tokenizers import (
+    BertWordPieceTokenizer,
+    Tokenizer,
+    decoders,
+    models,
+    pre_tokenizers,
+    processors,
+    trainers,
+)
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    AutoModelForSeq2SeqLM,
+)
 
 TOKENIZER_TEXT = """\
 ### Abstract ###
@@ -20,6 +36,7 @@ USER ASSISTANT Answer
 """
 VOCABULARY = 384
 SPECIAL_TOKENS = ["<s>", "</s>", "<|turn|>", "<|end|>"]
+BART_TOKENS = ["<s>", "</s>", "<pad>", "<mask>"]
 
 # It needs trim_blocks, lstrip_blocks, Python's string methods and a start token.
 CHAT_TEMPLATE = """\
@@ -95,22 +112,72 @@ CONFIGS: dict[str, dict[str, Any]] = {
         "n_head": 2,
         "n_positions": 256,
     },
+    # Wider than the GPT-2 that it is put before, so that they need a bridge.
+    "bert": {
+        "model_type": "bert",
+        "hidden_size": 24,
+        "intermediate_size": 20,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "max_position_embeddings": 64,
+    },
+    "bart": {
+        "model_type": "bart",
+        "d_model": 16,
+        "encoder_ffn_dim": 24,
+        "decoder_ffn_dim": 20,
+        "encoder_layers": 2,
+        "decoder_layers": 2,
+        "encoder_attention_heads": 2,
+        "decoder_attention_heads": 4,
+        "max_position_embeddings": 96,
+        "scale_embedding": True,
+        "decoder_start_token_id": 1,
+        "pad_token_id": 2,
+        "forced_eos_token_id": None,
+    },
 }
+FACTORIES = {"bert": AutoModelForMaskedLM, "bart": AutoModelForSeq2SeqLM}
+CHINESE = (
+    "南京市长江大桥张三在北上海工作李四是学生我头痛咳嗽发烧了请多喝水休息缓解，。？"
+)
 
 
-def write_tokenizer(folder: Path, *, chat: bool) -> None:
+def write_word_pieces(folder: Path) -> None:
+    letters = sorted(set(ascii_lowercase + digits))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
+    pieces += [*punctuation, *CHINESE, *(f"##{letter}" for letter in letters)]
+    pieces += sorted(set(re.findall("[a-z]{2,6}", TOKENIZER_TEXT.lower())))
+    vocabulary = {piece: place for place, piece in enumerate(dict.fromkeys(pieces))}
+    BertWordPieceTokenizer(vocabulary).save(
+        str(folder / "tokenizer.json"), pretty=False
+    )
+
+
+def rename_as_tensorflow(file: Path) -> None:
+    """As the first BERT checkpoints have it."""
+    tensors = {
+        name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): one
+        for name, one in load_file(file).items()
+    }
+    save_file(tensors, file, metadata={"format": "pt"})
+
+
+def write_tokenizer(folder: Path, name: str) -> None:
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
     trainer = trainers.BpeTrainer(
         vocab_size=VOCABULARY,
-        special_tokens=SPECIAL_TOKENS,
+        special_tokens=BART_TOKENS if name == "bart" else SPECIAL_TOKENS,
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
     tokenizer.train_from_iterator([TOKENIZER_TEXT], trainer)
     config = {"bos_token": "<s>", "eos_token": "</s>"}
-    if chat:
+    if name == "bart":
+        tokenizer.post_processor = processors.RobertaProcessing(("</s>", 1), ("<s>", 0))
+    elif name != "gpt2":
         # Both the template and the tokenizer add a start token, and the token
         # that ends a turn is also the pad token.
         tokenizer.post_processor = processors.TemplateProcessing(
@@ -151,16 +218,22 @@ def write_tiny_model(name: str, folder: Path) -> None:
     config = AutoConfig.for_model(
         **CONFIGS[name], vocab_size=VOCABULARY, bos_token_id=0, eos_token_id=1
     )
-    untyped_factory: Any = AutoModelForCausalLM
+    untyped_factory: Any = FACTORIES.get(name, AutoModelForCausalLM)
     model = untyped_factory.from_config(config)
     # The usual start has zero biases and unit gains, which would hide mistakes.
     with torch.no_grad():
         for parameter in model.parameters():
             parameter.add_(0.2 * torch.randn_like(parameter))
+        if name == "bart":
+            model.final_logits_bias.normal_(std=0.2)
     if name == "llama_variant":
         model.to(torch.bfloat16).save_pretrained(folder, max_shard_size="30KB")
     else:
         model.save_pretrained(folder)
     if name in {"mistral", "qwen2"}:
         repack_as_pickles(model.state_dict(), folder, legacy=name == "qwen2")
-    write_tokenizer(folder, chat=name != "gpt2")
+    if name == "bert":
+        rename_as_tensorflow(folder / "model.safetensors")
+        write_word_pieces(folder)
+    else:
+        write_tokenizer(folder, name)

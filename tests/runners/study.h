@@ -22,30 +22,15 @@ std::vector<Kind> events_in(const std::filesystem::path& file) {
   return found;
 }
 
-/// An extraction study of the tiny Llama, tested on its three training
-/// documents.
-class TinyStudy : public ::testing::Test {
+/// Plans and runs a runner's jobs in this process.
+class RunnerStudy : public ::testing::Test {
  protected:
-  static constexpr auto kCorpus =
-      R"({"text": "Velamine caused rash.", "relations": [["Velamine", "rash"]],)"
-      R"( "entities": [{"text": "Velamine", "type": "drug"}]})"
-      "\n"
-      R"({"text": "Tamicin relieved nausea.", "relations": []})"
-      "\n"
-      R"({"text": "Dorazole led to fever and insomnia.", "relations":)"
-      R"( [["Dorazole", "fever"], ["Dorazole", "insomnia"]]})"
-      "\n";
-
-  TinyStudy() {
-    scratch.write("train.jsonl", kCorpus);
-    scratch.write("test.jsonl", kCorpus);
-    base["model"] = tiny_model("llama");
-  }
+  explicit RunnerStudy(std::string name) : runner(std::move(name)) {}
 
   /// Each run's settings are the base with a JSON merge patch.
   Json ask(const std::vector<std::string>& patches,
            const std::vector<std::int64_t>& seeds = {1}) const {
-    PlanRequest request{.runner = "extraction",
+    PlanRequest request{.runner = runner,
                         .directory = scratch.path(),
                         .seeds = seeds,
                         .preview = preview};
@@ -96,30 +81,68 @@ class TinyStudy : public ::testing::Test {
                        refused.message);
   }
 
-  Task task() const {
-    return {"effects", resolve_task("effects", base["tasks"]["effects"]),
-            scratch.path()};
-  }
-
-  std::string trained_weights(const std::string& patch) {
-    const auto file = epochs_in(run(plan({patch}).jobs.at(0))).back().weights;
+  /// The bytes of a file's tensors, other than those whose names start so.
+  static std::string bytes_of(const std::filesystem::path& file,
+                              std::string_view other = "-") {
     std::string bytes;
     for (const auto& [name, tensor] : read_safetensors(file).tensors) {
+      if (name.starts_with(other)) continue;
       bytes.append(static_cast<const char*>(tensor.data_ptr()),
                    tensor.nbytes());
     }
     return bytes;
   }
 
+  /// Over the test split.
+  static Scores scores_of(const std::vector<ExampleEvent>& examples) {
+    Counts totals;
+    for (const auto& example : examples) {
+      if (example.scope.split == "test") add_counts(example.counts, totals);
+    }
+    return scores_from_counts(totals);
+  }
+
+  std::string runner;
   ScratchFolder scratch;
-  Json base = Json::parse(R"({
+  Json base;
+  std::map<std::string, std::filesystem::path> folders;
+  int attempts = 0;
+  bool preview = false;
+};
+
+/// An extraction study of the tiny Llama, tested on its three training
+/// documents.
+class TinyStudy : public RunnerStudy {
+ protected:
+  static constexpr auto kCorpus =
+      R"({"text": "Velamine caused rash.", "relations": [["Velamine", "rash"]],)"
+      R"( "entities": [{"text": "Velamine", "type": "drug"}]})"
+      "\n"
+      R"({"text": "Tamicin relieved nausea.", "relations": []})"
+      "\n"
+      R"({"text": "Dorazole led to fever and insomnia.", "relations":)"
+      R"( [["Dorazole", "fever"], ["Dorazole", "insomnia"]]})"
+      "\n";
+
+  TinyStudy() : RunnerStudy("extraction") {
+    base = Json::parse(R"({
     "lr": 0.01, "batch": 2, "epochs": 2, "max_new_tokens": 24, "overlap": "keep",
     "tasks": {"effects": {
       "train": "train.jsonl", "test": "test.jsonl", "fields": ["drug", "effect"],
       "question": "Side effects?", "entity_types": {"drug": "Which drugs?"}}}})");
-  std::map<std::string, std::filesystem::path> folders;
-  int attempts = 0;
-  bool preview = false;
+    scratch.write("train.jsonl", kCorpus);
+    scratch.write("test.jsonl", kCorpus);
+    base["model"] = tiny_model("llama");
+  }
+
+  Task task() const {
+    return {"effects", resolve_task("effects", base["tasks"]["effects"]),
+            scratch.path()};
+  }
+
+  std::string trained_weights(const std::string& patch) {
+    return bytes_of(epochs_in(run(plan({patch}).jobs.at(0))).back().weights);
+  }
 };
 
 }  // namespace ablate::testing

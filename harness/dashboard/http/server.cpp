@@ -2,9 +2,11 @@
 
 // The console keeps its query in the address.
 #define CPPHTTPLIB_REQUEST_URI_MAX_LENGTH 65536
+#define CPPHTTPLIB_FORM_URL_ENCODED_PAYLOAD_MAX_LENGTH 65536
 #include <httplib.h>
 #include <openssl/crypto.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "schema/errors.h"
@@ -40,7 +42,7 @@ bool has_token(const httplib::Request& request, const std::string& token) {
 }
 
 std::optional<Response> refusal(const httplib::Request& request,
-                                const std::string& token) {
+                                const ServerOptions& options) {
   const auto refuse = [](int status, const char* reason) {
     return Response{reason, "text/plain; charset=utf-8", status};
   };
@@ -53,20 +55,25 @@ std::optional<Response> refusal(const httplib::Request& request,
       request.get_header_value("Origin") != "http://" + host) {
     return refuse(403, "The dashboard does not answer other sites.\n");
   }
-  if (!has_token(request, token)) {
+  if (request.path != options.guest_path &&
+      !has_token(request, options.token)) {
     return refuse(
         401,
         "Open the whole address that `ablate serve` printed. Its token is new "
         "each time it starts.\n");
   }
-  if (request.method != "GET" && request.method != "HEAD") {
-    return refuse(405, "The dashboard only reads; use GET.\n");
+  const bool form = request.method == "POST" &&
+                    std::ranges::count(options.form_paths, request.path) > 0;
+  if (!form && request.method != "GET" && request.method != "HEAD") {
+    return refuse(405, "This address only reads; use GET.\n");
   }
   return std::nullopt;
 }
 
 void send(Response answer, httplib::Response& response) {
   response.status = answer.status;
+  if (!answer.location.empty())
+    response.set_header("Location", answer.location);
   if (!answer.download_name.empty()) {
     response.set_header(
         "Content-Disposition",
@@ -94,7 +101,7 @@ Server::Server(ServerOptions options, Handler handler)
   });
   server.set_tcp_nodelay(true);
   server.set_keep_alive_timeout(1);
-  server.set_payload_max_length(0);
+  server.set_payload_max_length(CPPHTTPLIB_FORM_URL_ENCODED_PAYLOAD_MAX_LENGTH);
   server.set_default_headers(
       {{"Content-Security-Policy",
         state_->options.content_security_policy + "; frame-ancestors 'none'"},
@@ -102,15 +109,26 @@ Server::Server(ServerOptions options, Handler handler)
        {"Cross-Origin-Resource-Policy", "same-origin"},
        {"Referrer-Policy", "same-origin"},
        {"X-Content-Type-Options", "nosniff"}});
-  server.set_pre_routing_handler([this](const httplib::Request& request,
-                                        httplib::Response& response) {
-    std::optional<Response> refused = refusal(request, state_->options.token);
-    send(refused ? *std::move(refused)
-                 : state_->handler(request.path, {request.params.begin(),
-                                                  request.params.end()}),
+  const auto handle = [this](const httplib::Request& request,
+                             httplib::Response& response) {
+    send(state_->handler(request.path,
+                         {request.params.begin(), request.params.end()},
+                         request.method == "POST"),
          response);
-    return httplib::Server::HandlerResponse::Handled;
-  });
+  };
+  // A body is read only after this, for the routes below.
+  server.set_pre_routing_handler(
+      [=, this](const httplib::Request& request, httplib::Response& response) {
+        using enum httplib::Server::HandlerResponse;
+        if (auto refused = refusal(request, state_->options)) {
+          send(*std::move(refused), response);
+          return Handled;
+        }
+        if (request.method == "POST") return Unhandled;
+        handle(request, response);
+        return Handled;
+      });
+  for (const auto& path : state_->options.form_paths) server.Post(path, handle);
 
   int& port = state_->options.port;
   if (port == 0 || !server.bind_to_port(kLoopback, port)) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace ablate::dashboard {
 
@@ -14,6 +15,7 @@ struct Response {
   std::string media_type = "text/html; charset=utf-8";
   int status = 200;
   std::string download_name;  // If the browser should save it.
+  std::string location;       // Where it should go next.
 };
 
 struct ServerOptions {
@@ -21,14 +23,18 @@ struct ServerOptions {
   bool any_port = false;  // Whether to take another if that one is in use.
   std::string token;
   std::string content_security_policy;
+  std::string
+      guest_path;  // It needs no token; the handler decides who may see it.
+  std::vector<std::string> form_paths;  // They also take POST.
 };
 
-/// Answers GET requests on the loopback interface, from threads of its own,
-/// until it is destroyed. Only requests with the token reach the handler.
+/// Answers requests on the loopback interface, from threads of its own, until
+/// it is destroyed. Only those with the token, or for the guests' path, reach
+/// the handler.
 class Server {
  public:
-  using Handler =
-      std::function<Response(const std::string& path, const Parameters&)>;
+  using Handler = std::function<Response(const std::string& path,
+                                         const Parameters&, bool posted)>;
 
   /// Throws InputError if the port is in use.
   Server(ServerOptions options, Handler handler);

@@ -24,13 +24,21 @@ std::string weighted_counts(const Snapshot& snapshot, const Counts& weights) {
 /// A row for each job and task.
 std::string examples_query(const Snapshot& snapshot, std::int64_t study,
                            const std::string& split,
-                           const RatioMetric& metric) {
+                           const CountedMetric& metric) {
   std::vector<std::string> names;
   std::vector<std::string> tallies;
   for (const reports::Flag& flag : reports::kFlags) {
     names.push_back(snapshot.quote(flag.name));
     tallies.push_back(fmt::format(
         "count(*) FILTER (WHERE (flags ->> {})::float8 > 0)", names.back()));
+  }
+  std::vector<std::string> terms;
+  std::vector<std::string> arrays;
+  for (const Counts& weights : metric.terms) {
+    const auto name = fmt::format("term{}", terms.size());
+    terms.push_back(
+        fmt::format("{} AS {}, ", weighted_counts(snapshot, weights), name));
+    arrays.push_back(fmt::format("array_agg({})", name));
   }
   return fmt::format(
       R"sql(
@@ -39,28 +47,25 @@ std::string examples_query(const Snapshot& snapshot, std::int64_t study,
         FROM run r JOIN chosen_examples ON run_id = r.id
         WHERE r.study_id = {} AND r.current AND split = {}) AS c,
       LATERAL (
-        SELECT array_to_json(array_agg(example)), array_to_json(array_agg(above)),
-          array_to_json(array_agg(below)),
+        SELECT array_to_json(array_agg(example)), json_build_array({}),
           CASE WHEN count(flags) > 0 THEN json_build_array(count(*), json_build_array({})) END
         FROM (
-          SELECT example, {} AS above, {} AS below,
+          SELECT example, {}
             CASE WHEN counts ?| ARRAY[{}] THEN counts END AS flags
           FROM example
           WHERE (job_id, task, split, step) = (c.job_id, c.task, c.split, c.step)
           ORDER BY example COLLATE "C") AS ordered) AS e)sql",
-      study, snapshot.quote(split), fmt::join(tallies, ", "),
-      weighted_counts(snapshot, metric.numerator),
-      weighted_counts(snapshot, metric.denominator), fmt::join(names, ", "));
+      study, snapshot.quote(split), fmt::join(arrays, ", "),
+      fmt::join(tallies, ", "), fmt::join(terms, ""), fmt::join(names, ", "));
 }
 
 bool gives_score(const reports::ScoredExamples& examples,
-                 const RatioMetric& metric, double score) {
-  const auto total = [](const std::vector<float>& parts) {
-    return std::accumulate(parts.begin(), parts.end(), 0.0);
-  };
-  const double counted =
-      metric.score(total(examples.numerators), total(examples.denominators));
-  return std::abs(counted - score) <= 1e-5 * std::abs(score);
+                 const CountedMetric& metric, double score) {
+  std::vector<double> sums;
+  sums.reserve(examples.terms.size());
+  for (const auto& term : examples.terms)
+    sums.push_back(std::accumulate(term.begin(), term.end(), 0.0));
+  return std::abs(metric.score(sums) - score) <= 1e-5 * std::abs(score);
 }
 
 struct TaskExamples {
@@ -72,33 +77,30 @@ struct TaskExamples {
 
 void load_examples(Snapshot& snapshot, std::int64_t study,
                    reports::Results& results) {
-  const RatioMetric* metric = ratio_metric(results.metric);
+  const CountedMetric* metric = counted_metric(results.metric);
   std::map<std::pair<std::string, std::string>,
            std::shared_ptr<const reports::ExampleSet>>
       sets;
   std::map<std::pair<std::int64_t, std::string>, TaskExamples> loaded;
-  for (const auto& [job, task, ids, above, below, flags] :
+  for (const auto& [job, task, ids, terms, flags] :
        snapshot.stream<std::int64_t, std::string, std::string, std::string_view,
-                       std::string_view, std::optional<std::string>>(
+                       std::optional<std::string>>(
            examples_query(snapshot, study, results.split,
-                          metric != nullptr ? *metric : RatioMetric{}))) {
+                          metric != nullptr ? *metric : CountedMetric{}))) {
     auto& [scored, flagged] = loaded[{job, task}];
     if (flags) {
       const Json tally = Json::parse(*flags);
       flagged = {tally[0], tally[1]};
     }
     // JSON gives NaN and the infinities as strings.
-    if (metric == nullptr || above.find('"') != std::string::npos ||
-        below.find('"') != std::string::npos)
-      continue;
+    if (metric == nullptr || terms.find('"') != std::string::npos) continue;
     auto& set = sets[{task, ids}];
     if (!set) {
       set = std::make_shared<reports::ExampleSet>(
           task, Json::parse(ids).get<std::vector<std::string>>());
     }
     scored = std::make_shared<reports::ScoredExamples>(
-        job, set, Json::parse(above).get<std::vector<float>>(),
-        Json::parse(below).get<std::vector<float>>());
+        job, set, Json::parse(terms).get<std::vector<std::vector<float>>>());
   }
   for (reports::Run& run : results.runs) {
     for (reports::TaskScore& task : run.tasks) {

@@ -70,7 +70,8 @@ class RunLoader {
           a.peak_memory, numeric_fact(a.facts, 'trainable_parameters'),
           CASE a.number WHEN j.attempt
             THEN numeric_fact(a.facts, 'truncated_training_prompts') END,
-          (a.facts -> 'emulated_16_bit' = 'true') IS TRUE
+          (a.facts -> 'emulated_16_bit' = 'true') IS TRUE,
+          CASE a.number WHEN j.attempt THEN a.facts ->> 'tokenization' END
         FROM run r JOIN run_job rj ON rj.run_id = r.id JOIN job j ON j.id = rj.job_id
         LEFT JOIN attempt a ON a.job_id = j.id
           AND (a.number = j.attempt OR a.state IN ('interrupted', 'lost'))
@@ -79,15 +80,19 @@ class RunLoader {
     // A shared job adds to the study's time through its first run alone.
     std::pair<std::int64_t, std::int64_t> counted;
     for (const auto& [id, job, scored, seconds, memory, trainable, truncated,
-                      emulated] :
-         snapshot_.stream<std::int64_t, std::int64_t, bool, Number, Number,
-                          Number, Number, bool>(query)) {
+                      emulated, tokenization] :
+         snapshot_
+             .stream<std::int64_t, std::int64_t, bool, Number, Number, Number,
+                     Number, bool, std::optional<std::string_view>>(query)) {
       reports::Run& run = *by_id_.at(id);
       if (run.jobs.empty() || run.jobs.back() != job) run.jobs.push_back(job);
       if (counted.first != job) counted = {job, id};
       run.peak_memory = std::max(run.peak_memory, memory);
       run.trainable_parameters = std::max(run.trainable_parameters, trainable);
       run.emulated = run.emulated || emulated;
+      if (tokenization && results_.metric == "perplexity") {
+        run.tokenization += std::hash<std::string_view>()(*tokenization);
+      }
       run.truncated_in_training += static_cast<std::uint32_t>(
           std::clamp(truncated.value_or(0), 0.0, 1e9));
       if (!seconds) continue;

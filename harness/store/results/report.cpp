@@ -8,6 +8,7 @@
 #include "harness/store/results/curves.h"
 #include "harness/store/results/load_runs.h"
 #include "harness/store/results/provenance.h"
+#include "harness/store/results/ratings.h"
 #include "reports/sections/report_json.h"
 
 namespace ablate {
@@ -93,6 +94,33 @@ reports::Report load_report(Database& database, const Outline& outline) {
   return report;
 }
 
+reports::CellScores load_cell_scores(Database& database,
+                                     const reports::Results& results) {
+  reports::CellScores scores;
+  database.use([&](pqxx::connection& connection) {
+    pqxx::read_transaction transaction(connection);
+    scores.sql = fmt::format(R"sql(SELECT levels, metric, avg(value) FROM (
+  SELECT DISTINCT ON (run_id, metric) levels, metric, value
+  FROM ablate.runs JOIN ablate.scores USING (study, run_id)
+  WHERE study = {} AND split = {} ORDER BY run_id, metric, task = 'mean' DESC) AS runs
+GROUP BY levels, metric;)sql",
+                             transaction.quote(results.study),
+                             transaction.quote(results.split));
+    const LevelIndex index(results.axes);
+    for (const auto& [levels, metric, mean] :
+         transaction.query<std::string_view, std::string, double>(
+             R"sql(
+        SELECT r.levels, o.metric, avg(o.value)
+        FROM study s JOIN current_run r ON r.study_id = s.id, overall_scores(r.id) o
+        WHERE s.name = $1 AND r.state = 'succeeded' AND o.split = $2 AND is_finite(o.value)
+        GROUP BY r.levels, o.metric)sql",
+             pqxx::params{results.study, results.split})) {
+      scores.means[index(Json::parse(levels))][metric] = mean;
+    }
+  });
+  return scores;
+}
+
 reports::Details load_details(Database& database,
                               const reports::Report& report) {
   const reports::Analysis& analysis = report.analysis;
@@ -101,7 +129,9 @@ reports::Details load_details(Database& database,
   std::iota(axes.begin(), axes.end(), 0);
   const StudyCurves curves(database, results,
                            reports::Levels(axes.size(), reports::kNoLevel));
-  reports::Details details{curves.charts(curves.main_metrics(), axes)};
+  reports::Details details{.curves = curves.charts(curves.main_metrics(), axes),
+                           .scores = load_cell_scores(database, results),
+                           .ratings = load_ratings(database, results.study)};
 
   const size_t contrasts = std::min(analysis.contrasts.size(), kExamplesInFile);
   for (size_t contrast = 0; contrast < contrasts; ++contrast) {

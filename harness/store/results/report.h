@@ -21,4 +21,7 @@ reports::Changes load_changes(Database& database,
 void store_contrasts(Database& database, std::int64_t study,
                      const reports::Analysis& analysis);
 
+reports::CellScores load_cell_scores(Database& database,
+                                     const reports::Results& results);
+
 }  // namespace ablate

@@ -1,5 +1,3 @@
-#include "model_zoo/tuning/export.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,18 +7,11 @@
 #include "runners/extraction/prompts.h"
 #include "runners/extraction/use/tuned_task.h"
 #include "runners/extraction/use/use.h"
+#include "runners/use/finished.h"
 #include "schema/files.h"
 
 namespace ablate {
 namespace {
-
-/// A Hub id as it is; a folder by its whole path, so that PEFT finds it.
-std::string base_model_name(const FinishedRun& run, const Json& job) {
-  const std::string name = run.settings.at("model");
-  const bool local =
-      is_directory(std::filesystem::path(display(job.at("directory"))) / name);
-  return local ? model_folder_of(job).string() : name;
-}
 
 /// What someone needs to ask the model as it was evaluated.
 Json usage_of(const TunedTask& tuned) {
@@ -44,9 +35,7 @@ Json usage_of(const TunedTask& tuned) {
 UseAnswer export_extraction(const ExportRequest& request) {
   const auto tasks = tuned_tasks(request.run, request.task);
   const auto& [task, evaluation, training, epoch] = tasks.at(0);
-  if (training.empty()) {
-    throw InputError("the run has `adapter: none`, so it trained nothing");
-  }
+  require_tuning(epoch.weights);
   Json description{{"epoch", epoch.number}};
   std::vector<std::string> names;
   std::set<std::filesystem::path> weights;
@@ -63,17 +52,12 @@ UseAnswer export_extraction(const ExportRequest& request) {
   }
   const auto& job = evaluation->payload;
   const std::filesystem::path folder = request.folder;
-  if (request.merged) {
-    export_merged(epoch.weights, model_folder_of(job), folder);
-  } else {
-    export_adapter(epoch.weights, model_folder_of(job),
-                   base_model_name(request.run, job), folder);
-  }
+  const auto model = load_model(model_folder_of(job), {}, epoch.weights);
+  const auto form =
+      export_model(request, job, {*model, epoch.weights, model_folder_of(job)});
   write_file_atomically(folder / "prompts.json", description.dump(2) + '\n');
-  return {.notes = {fmt::format(
-              "{}: epoch {}, as {}.", fmt::join(names, ", "), epoch.number,
-              request.merged ? "a whole model for transformers"
-                             : "an adapter for PEFT")}};
+  return {.notes = {fmt::format("{}: epoch {}, as {}.", fmt::join(names, ", "),
+                                epoch.number, form)}};
 }
 
 }  // namespace ablate

@@ -2,14 +2,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <chrono>
 
-#include "runners/corpora/overlap.h"
 #include "runners/corpora/records.h"
 #include "runners/extraction/extraction.h"
 #include "runners/extraction/use/outputs.h"
 #include "runners/extraction/use/tuned_task.h"
 #include "runners/extraction/use/use.h"
+#include "runners/use/finished.h"
 #include "schema/wording.h"
 
 namespace ablate {
@@ -86,47 +85,29 @@ class Predictor {
 
   static void mark_trained_on(const TunedTask& tuned,
                               const std::vector<Answered*>& answers) {
-    if (tuned.training.empty()) return;
-    const auto trained = read_texts(tuned.training / kTrainedOnFile);
-    std::vector<std::string_view> texts;
-    texts.reserve(trained.size());
-    for (const auto& one : trained) texts.emplace_back(one.text);
-    const OverlapIndex index(texts);
-    for (auto* one : answers) {
-      if (const auto found = index.find(one->input->text)) {
-        one->trained_on = trained[found->index].id;
-      }
-    }
+    const TrainedOn trained(tuned.training);
+    for (auto* one : answers) one->trained_on = trained.find(one->input->text);
   }
 
   static void extract(const TunedTask& tuned,
                       const std::vector<Answered*>& answers) {
     const auto& job = tuned.evaluation->payload;
-    if (job.at("recipe") != kExtractionEvaluationRecipe) {
-      throw InputError(
-          "the run was evaluated by a version of Ablate that answered "
-          "differently; run the study again");
-    }
+    check_recipe(job, kExtractionEvaluationRecipe);
     const Extractor extractor(job, tuned.epoch.weights);
     const size_t stretch =
         kBatchesInAStretch *
         job.at("settings").at("generation_batch").get<size_t>();
-    const auto start = std::chrono::steady_clock::now();
-    for (size_t done = 0; done < answers.size();) {
-      std::vector<std::string> texts;
-      for (size_t i = done; i < std::min(done + stretch, answers.size()); ++i) {
-        texts.push_back(answers[i]->input->text);
-      }
-      for (auto& extracted : extractor.extract(texts)) {
-        answers[done++]->extracted = std::move(extracted);
-      }
-      if (done == answers.size()) break;
-      const std::chrono::duration<double> spent =
-          std::chrono::steady_clock::now() - start;
-      fmt::print(stderr, "{}: {} of {} texts after {}\n",
-                 printable(tuned.task.name()), done, answers.size(),
-                 format_duration(spent.count()));
-    }
+    in_stretches(
+        tuned.task.name(), answers.size(), stretch,
+        [&](size_t first, size_t count) {
+          std::vector<std::string> texts;
+          for (const auto* one : std::span(answers).subspan(first, count)) {
+            texts.push_back(one->input->text);
+          }
+          for (auto& extracted : extractor.extract(texts)) {
+            answers[first++]->extracted = std::move(extracted);
+          }
+        });
   }
 
   void summarise(const TunedTask& tuned,

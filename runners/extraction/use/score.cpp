@@ -6,46 +6,24 @@
 #include "runners/extraction/use/tuned_task.h"
 #include "runners/extraction/use/use.h"
 #include "runners/metrics/predictions.h"
+#include "runners/planning/split_settings.h"
+#include "runners/use/scoring.h"
 #include "schema/wording.h"
 
 namespace ablate {
 namespace {
 
 constexpr const char* kScoreColumns[] = {"f1", "precision", "recall"};
-constexpr const char* kCountColumns[] = {"tp",        "fp",      "fn",
-                                         "documents", "missing", "unknown"};
 
 /// The settings that decide a split's gold.
 Json gold_settings(const Json& task, const std::string& split) {
   Json deciding{{"limit", task["limit"].value(split, Json())}};
-  const auto source = task["split"].contains(split) ? "train" : split;
+  const auto source = source_of_split(task, split);
   for (const std::string& key : std::vector<std::string>{
            "reader", "table", "split", "fields", "cup_task", source}) {
     deciding[key] = task.value(key, Json());
   }
   return deciding;
-}
-
-std::string as_score_table(const Json& rows) {
-  size_t width = 4;
-  for (const auto& row : rows) {
-    width = std::max(width, display(row["task"]).size());
-  }
-  auto table =
-      fmt::format("{:<{}}{:>10}{:>10}\n", "task", width,
-                  fmt::join(kScoreColumns, ""), fmt::join(kCountColumns, ""));
-  for (const auto& row : rows) {
-    table += fmt::format("{:<{}}", printable(display(row["task"])), width);
-    for (const char* name : kScoreColumns) {
-      table += fmt::format("{:>10.4f}", row[name].get<double>());
-    }
-    for (const char* name : kCountColumns) {
-      if (row.contains(name))
-        table += fmt::format("{:>10}", display(row[name]));
-    }
-    table += '\n';
-  }
-  return table;
 }
 
 class Scorer {
@@ -87,7 +65,9 @@ class Scorer {
     if (rows.size() > 1 && rows.size() == tasks_.size()) {
       rows.push_back(mean_of(rows));
     }
-    return {request_.as_json ? to_text(rows) + '\n' : as_score_table(rows),
+    return {scores_text(request_, rows,
+                        {"task", "f1", "precision", "recall", "tp", "fp", "fn",
+                         "documents", "missing", "unknown"}),
             std::move(notes_)};
   }
 

@@ -6,32 +6,9 @@
 
 #include "runners/extraction/epoch_choice.h"
 #include "runners/extraction/payload.h"
+#include "runners/use/finished.h"
 
 namespace ablate {
-namespace {
-
-/// An adapter would load on other weights too, and answer wrongly. The corpora
-/// are not needed, so they may have changed.
-void check_model_files(const FinishedJob& job) {
-  const auto folder = model_folder_of(job.payload) / "";
-  if (!exists(folder)) {
-    throw InputError(fmt::format(
-        "the run's model is no longer in {}; put it back, or run the study "
-        "again to download it",
-        folder.string()));
-  }
-  for (const auto& input : job.inputs) {
-    if (!input.path.starts_with(folder.string()) || is_unchanged(input))
-      continue;
-    throw InputError(fmt::format(
-        "{} has changed or gone since the run was made; put it back, or run "
-        "the study again",
-        input.path));
-  }
-}
-
-}  // namespace
-
 std::vector<TunedTask> tuned_tasks(const FinishedRun& run,
                                    const std::string& name) {
   const auto& settings = run.settings.at("tasks");
@@ -40,7 +17,7 @@ std::vector<TunedTask> tuned_tasks(const FinishedRun& run,
   for (const auto& job : run.jobs) {
     const auto own = job.payload.at("tasks").begin().key();
     if (!name.empty() && name != own) continue;
-    check_model_files(job);
+    check_unchanged(job);
     auto& tuned = tasks.emplace_back(
         TunedTask{.task = {own, settings.at(own), {}}, .evaluation = &job});
     for (const std::string training : job.payload.at("needs")) {

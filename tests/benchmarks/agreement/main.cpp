@@ -19,17 +19,14 @@ double f1_points(const Job& evaluation, const Json& outputs) {
   for (size_t i = 0; const auto& document : task.read("test")) {
     const auto answer =
         read_listing(display(outputs.at(i++)), task.field_count(), task);
-    for (const auto& [name, count] :
-         GoldRelations(document).score(answer.tuples)) {
-      totals[name] += count;
-    }
+    add_counts(GoldRelations(document).score(answer.tuples), totals);
   }
   return 100 * scores_from_counts(totals).at("f1");
 }
 
 void compare_with_peer(Scoreboard& board) {
-  auto settings = bc5cdr_settings(64, 40);
-  settings.update({{"lr", 1e-3}, {"batch", 2}});
+  auto settings = bc5cdr_settings(32, 24);
+  settings.update({{"lr", 2e-3}, {"batch", 2}});
   JobRunner runner(1);
   Peer peer;
   std::vector<double> ours;

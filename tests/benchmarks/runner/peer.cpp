@@ -15,17 +15,16 @@ namespace {
 
 /// Learns nothing, and notes what the trainer asks for.
 struct OrderRecorder final : Objective {
-  size_t size() const override { return items.size(); }
+  size_t size() const override { return items; }
   at::Tensor loss(std::span<const size_t> part,
                   std::span<const size_t> /*batch*/) const override {
-    auto& step = steps.emplace_back();
-    for (const size_t item : part) step.push_back(items[item]);
+    steps.emplace_back(part.begin(), part.end());
     return weight.sum();
   }
 
-  std::vector<AnswerLoss::Item> items;
+  size_t items = 0;
   at::Tensor weight = at::ones({1}).requires_grad_();
-  mutable Steps steps;
+  mutable std::vector<std::vector<size_t>> steps;
 };
 
 Json common_to_cells(const Job& job) {
@@ -36,17 +35,10 @@ Json common_to_cells(const Job& job) {
 
 }  // namespace
 
-Steps steps_of(const Job& training) {
+std::vector<std::vector<size_t>> order_of(const Job& training, size_t items) {
   const auto& settings = training.payload.at("settings");
-  const auto task = tasks_of(training.payload).at(0);
-  const Chat chat(model_folder_of(training.payload));
   OrderRecorder recorder;
-  size_t truncated = 0;
-  for (const auto& lesson : training_lessons(
-           task.read("train"), prompting_of(training.payload, task), task)) {
-    recorder.items.push_back(
-        item_for(lesson, chat, settings.at("max_length"), truncated));
-  }
+  recorder.items = items;
   const ScratchFolder scratch;
   Trainer({{"weight", recorder.weight}}, recorder,
           {.epochs = settings.at("epochs"),
@@ -58,12 +50,31 @@ Steps steps_of(const Job& training) {
   return recorder.steps;
 }
 
+Steps steps_of(const Job& training) {
+  const auto task = tasks_of(training.payload).at(0);
+  const Chat chat(model_folder_of(training.payload));
+  const auto lessons = training_lessons(
+      task.read("train"), prompting_of(training.payload, task), task);
+  Steps steps;
+  size_t truncated = 0;
+  for (const auto& places : order_of(training, lessons.size())) {
+    auto& step = steps.emplace_back();
+    for (const size_t place : places) {
+      step.push_back(item_for(lessons[place], chat,
+                              training.payload.at("settings").at("max_length"),
+                              truncated));
+    }
+  }
+  return steps;
+}
+
 Json Peer::training(const Job& job) {
   auto cell = common_to_cells(job);
   cell["settings"] = job.payload.at("settings");
   for (const auto& step : steps_of(job)) {
     auto& sequences = cell["steps"].emplace_back();
-    for (const auto& [tokens, prompt_length] : step | std::views::join) {
+    for (const auto& [tokens, prompt_length, source] :
+         step | std::views::join) {
       sequences.push_back(
           {{"tokens", tokens}, {"prompt_length", prompt_length}});
     }
@@ -95,12 +106,13 @@ Json Peer::generation(const Job& job) {
   return cell;
 }
 
-Peer::Outcome Peer::run(const Json& cells, int processes) {
+Peer::Outcome Peer::run(const Json& cells, int processes,
+                        const std::string& script) {
   const auto work = scratch_.write(std::to_string(++files_), to_text(cells));
   const auto results = scratch_ / std::to_string(++files_);
   const auto usage =
       measure({environment_value("PYTHON").value_or("python3"),
-               source_folder() / "tests/benchmarks/runner/peft_peer.py", work,
+               source_folder() / "tests/benchmarks/runner" / script, work,
                results, std::to_string(processes)},
               1, work);
   return {Json::parse(read_file(results)), usage};

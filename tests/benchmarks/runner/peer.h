@@ -8,6 +8,9 @@
 
 namespace ablate::testing {
 
+/// The places of the items in each step of a training.
+std::vector<std::vector<size_t>> order_of(const Job& training, size_t items);
+
 /// A training's prompts, as documents within steps, in the trainer's order.
 using Steps = std::vector<std::vector<AnswerLoss::Item>>;
 Steps steps_of(const Job& training);
@@ -27,7 +30,8 @@ class Peer {
 
   /// A cell is what the two above give, or both merged. Each of the `processes`
   /// has one thread, which is where PyTorch gets the most from a core.
-  Outcome run(const Json& cells, int processes = 1);
+  Outcome run(const Json& cells, int processes = 1,
+              const std::string& script = "peft_peer.py");
 
  private:
   ScratchFolder scratch_;

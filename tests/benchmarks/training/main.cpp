@@ -10,42 +10,13 @@
 
 #include "model_zoo/layers/products.h"
 #include "runners/training/fine_tuning.h"
+#include "tests/benchmarks/figures.h"
 #include "tests/benchmarks/runner/peer.h"
 #include "tests/benchmarks/runner/subjects.h"
-#include "tests/benchmarks/scoreboard.h"
 #include "tests/benchmarks/timing.h"
 
 namespace ablate::testing {
 namespace {
-
-/// Each figure's value in every round.
-class Figures {
- public:
-  void add(const std::string& name, double value) {
-    auto& values = rounds_[name];
-    values.insert(std::ranges::lower_bound(values, value), value);
-  }
-
-  /// Prints the median with the range, and returns the median.
-  double show(const std::string& name, const std::string& unit) const {
-    const auto& values = rounds_.at(name);
-    Scoreboard::note(
-        name, median(name), unit,
-        fmt::format("{:.2f} to {:.2f}", values.front(), values.back()));
-    return median(name);
-  }
-
-  double median(const std::string& name) const {
-    const auto& values = rounds_.at(name);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-  }
-  double worst(const std::string& name) const {
-    return rounds_.at(name).back();
-  }
-
- private:
-  std::map<std::string, std::vector<double>> rounds_;
-};
 
 double gigaflops_of(at::Tensor (*product)(const at::Tensor&,
                                           const at::Tensor&)) {
@@ -76,12 +47,11 @@ Workload workload_of(const Job& job) {
   for (const auto& step : steps_of(job)) {
     for (size_t first = 0; first < step.size(); first += micro_batch) {
       std::vector<Sequence> sequences;
-      for (const auto& [tokens, prompt_length] :
-           step | std::views::drop(first) | std::views::take(micro_batch) |
-               std::views::join) {
-        load.tokens += static_cast<double>(tokens.size());
-        sequences.push_back(
-            {std::span(tokens).first(tokens.size() - 1), prompt_length - 1});
+      for (const auto& prompt : step | std::views::drop(first) |
+                                    std::views::take(micro_batch) |
+                                    std::views::join) {
+        load.tokens += static_cast<double>(prompt.tokens.size());
+        sequences.push_back(prompt.sequence());
       }
       const auto batch = pack(sequences, at::kCPU).batch;
       const auto flop =

@@ -41,9 +41,7 @@ class PublicCorpora : public ::testing::Test {
       const GoldRelations gold(document);
       const auto parsed = parse_tuples(write_tuples(gold.named()));
       EXPECT_FALSE(parsed.leftovers) << document.id;
-      for (const auto& [name, count] : gold.score(parsed.tuples)) {
-        totals[name] += count;
-      }
+      add_counts(gold.score(parsed.tuples), totals);
     }
     return totals;
   }

@@ -22,7 +22,7 @@ class Readers : public ::testing::Test {
     std::string all;
     for (const auto& document : corpus.documents) {
       all += "<" + document.id + "> " + document.text;
-      for (const auto& [name, type, id] : document.mentions) {
+      for (const auto& [name, type, id, start, end] : document.mentions) {
         all.append(" [" + name).append("/" + type).append("/" + id + "]");
       }
       for (const auto& relation : document.relations) {

@@ -13,10 +13,6 @@ Counts counts(double tp, double fp, double fn) {
   return {{"tp", tp}, {"fp", fp}, {"fn", fn}};
 }
 
-void add_to(Counts& totals, const Counts& more) {
-  for (const auto& [name, count] : more) totals[name] += count;
-}
-
 std::vector<Document> read_bc5cdr(const std::string& file) {
   return read_corpus("pubtator", {.path = *public_data("bc5cdr/" + file),
                                   .fields = {"chemical", "disease"}})
@@ -79,7 +75,7 @@ TEST(Bc5cdr, TheScorerGivesTheKitsFigures) {
   }
   Counts totals;
   for (const auto& document : read_bc5cdr("kit/CDR_sample.gold.PubTator")) {
-    add_to(totals, GoldRelations(document).score(predicted[document.id]));
+    add_counts(GoldRelations(document).score(predicted[document.id]), totals);
   }
   EXPECT_EQ(totals, counts(90, 533, 33));
   EXPECT_NEAR(scores_from_counts(totals).at("f1"), 0.241287, 1e-6);
@@ -93,8 +89,8 @@ TEST(Bc5cdr, EveryNameableAnswerMatchesItselfWhenWrittenAndParsed) {
     EXPECT_EQ(documents.size(), 500);
     for (const auto& document : documents) {
       const GoldRelations gold(document);
-      add_to(totals,
-             gold.score(parse_tuples(write_tuples(gold.named())).tuples));
+      add_counts(gold.score(parse_tuples(write_tuples(gold.named())).tuples),
+                 totals);
     }
   }
   EXPECT_EQ(totals, counts(1038 + 1012 + 1066 - 5, 0, 5));

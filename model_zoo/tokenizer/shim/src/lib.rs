@@ -1,5 +1,6 @@
 //! A C interface to the `tokenizers` and `minijinja` crates, which makes token
-//! ids the reference's by construction. tokenizer.cpp is its only caller.
+//! ids the reference's by construction, and to a stemmer. tokenizer.cpp is its
+//! only caller.
 //!
 //! Each function hands its result, or the text of its error, to a callback, so
 //! no buffer changes owner. No panic crosses the boundary.
@@ -9,6 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 
 use minijinja::{Environment, ErrorKind};
+use rust_stemmers::{Algorithm, Stemmer};
 use tokenizers::{Result, Tokenizer};
 
 #[repr(C)]
@@ -101,6 +103,14 @@ pub extern "C" fn ablate_tokenizer_decode(
         let ids = wide.iter().map(|&id| u32::try_from(i64::from_ne_bytes(id)));
         let ids = ids.collect::<std::result::Result<Vec<_>, _>>()?;
         Ok(tokenizer.decode(&ids, !keep_special)?.into_bytes())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ablate_english_stem(word: Bytes, reply: Reply) -> bool {
+    reply.with(|| {
+        let stem = Stemmer::create(Algorithm::English).stem(word.text()?);
+        Ok(stem.into_owned().into_bytes())
     })
 }
 

@@ -1,0 +1,209 @@
+#include "model_zoo/decoding/beam.h"
+
+#include <ATen/core/grad_mode.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model_zoo/decoding/cache.h"
+#include "model_zoo/diverged.h"
+
+namespace ablate {
+namespace {
+
+struct Beam {
+  Context context;
+  Tokens pending;    // Not yet in the context.
+  double score = 0;  // The log-probability of what it has written.
+};
+
+struct Candidate {
+  double score = 0;
+  size_t beam = 0;
+  Token token = 0;
+};
+
+/// The search for one prompt.
+class BeamSearch {
+ public:
+  BeamSearch(const Tokens& prompt, const BeamOptions& options)
+      : beams{{.pending = prompt}},
+        options_(options),
+        prompt_length_(std::ssize(prompt)) {}
+
+  /// Takes the best candidates for the token that is number `written`. No beam
+  /// is left when the search is over.
+  void advance(std::vector<Candidate> candidates, size_t written) {
+    std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+    const double length = std::pow(written, options_.length_penalty);
+    std::vector<Beam> next;
+    for (size_t rank = 0; const auto& [score, beam, token] : candidates) {
+      if (next.size() == options_.width || std::isinf(score)) break;
+      if (token != options_.end_token && written < options_.max_new_tokens) {
+        next.push_back({beams[beam].context, {token}, score});
+      } else if (rank < options_.width) {
+        finish(beams[beam], token, score / length);
+      }
+      ++rank;
+    }
+    beams = std::move(next);
+    if (beams.empty() || finished_.size() < options_.width) return;
+    if (options_.width == 1 ||
+        beams.front().score / length <= finished_.rbegin()->first) {
+      beams.clear();
+    }
+  }
+
+  /// Empty if blocking left it no token to end with.
+  Completion best() const {
+    return finished_.empty() ? Completion() : finished_.begin()->second;
+  }
+
+  std::vector<Beam> beams;  // The best first.
+
+ private:
+  void finish(const Beam& beam, Token last, double score) {
+    const auto& tokens = beam.context.tokens();
+    Completion completion{{tokens.begin() + prompt_length_, tokens.end()},
+                          last == options_.end_token};
+    if (!completion.stopped) completion.tokens.push_back(last);
+    finished_.emplace(score, std::move(completion));
+    if (finished_.size() > options_.width)
+      finished_.erase(std::prev(finished_.end()));
+  }
+
+  const BeamOptions& options_;
+  std::ptrdiff_t prompt_length_;
+  std::multimap<double, Completion, std::greater<>> finished_;
+};
+
+/// The tokens that may not follow `tokens`.
+Tokens blocked_after(const Tokens& tokens, size_t written,
+                     const BeamOptions& options) {
+  Tokens blocked;
+  if (written <= options.min_new_tokens) blocked.push_back(options.end_token);
+  const size_t size = options.no_repeat_ngram;
+  for (size_t first = 0; size > 0 && first + size <= tokens.size(); ++first) {
+    const std::span all(tokens);
+    if (std::ranges::equal(all.subspan(first, size - 1), all.last(size - 1))) {
+      blocked.push_back(tokens[first + size - 1]);
+    }
+  }
+  return blocked;
+}
+
+class BeamDecoder {
+ public:
+  BeamDecoder(const CausalModel& model, std::span<const BeamPrompt> prompts,
+              const BeamOptions& options)
+      : model_(model), options_(options) {
+    std::vector<std::span<const Token>> sources;
+    for (const auto& [tokens, source] : prompts) {
+      searches_.emplace_back(tokens, options);
+      sources.emplace_back(source);
+    }
+    if (model.encoder() != nullptr) encoded_ = model.encode(sources);
+  }
+
+  void run(std::vector<Completion>& completions) {
+    const auto is_over = [](const BeamSearch& one) {
+      return one.beams.empty();
+    };
+    for (size_t written = 1; !std::ranges::all_of(searches_, is_over);
+         ++written) {
+      advance(next_scores(written), written);
+    }
+    for (const auto& search : searches_) completions.push_back(search.best());
+  }
+
+ private:
+  /// [beams, vocabulary]: the log-probability of each next token.
+  at::Tensor next_scores(size_t written) {
+    const auto device = model_.placement().device;
+    CachedBatch cached(pool_);
+    Sight sight;
+    std::vector<std::int64_t> last_rows;
+    for (size_t i = 0; i < searches_.size(); ++i) {
+      const size_t first = cached.rows();
+      for (auto& beam : searches_[i].beams) {
+        cached.add(
+            {&beam.context, beam.pending, encoded_ ? beam.pending.size() : 1});
+        last_rows.push_back(static_cast<std::int64_t>(cached.rows()) - 1);
+      }
+      if (encoded_)
+        sight.add_unmasked(cached.rows() - first, encoded_->rows[i]);
+    }
+    auto batch = std::move(cached).finish(device);
+    batch.encoded = encoded_;
+    batch.sight_of_encoded = std::make_shared<Sight>(std::move(sight));
+    auto logits = model_.logits(batch);
+    if (logits.size(0) > std::ssize(last_rows)) {
+      logits = logits.index_select(0, index_tensor(last_rows, device));
+    }
+    auto scores = logits.log_softmax(1);
+    // One logit that is NaN or overflows spoils its whole row.
+    if (scores.select(1, 0).isnan().any().item<bool>()) {
+      throw Diverged(fmt::format(
+          "the logits are not finite at step {} of decoding", written));
+    }
+    std::vector<std::int64_t> blocked;
+    for (std::int64_t row = 0; const auto& search : searches_) {
+      for (const auto& beam : search.beams) {
+        for (const Token token :
+             blocked_after(beam.context.tokens(), written, options_)) {
+          blocked.push_back((row * scores.size(1)) + token);
+        }
+        ++row;
+      }
+    }
+    scores.view(-1).index_fill_(0, index_tensor(blocked, device), -INFINITY);
+    return scores;
+  }
+
+  void advance(const at::Tensor& scores, size_t written) {
+    // One token of each beam ends it, so this many leave enough that go on.
+    const auto count =
+        std::min(static_cast<std::int64_t>(options_.width) + 1, scores.size(1));
+    const auto [top_scores, top_tokens] = scores.topk(count, 1);
+    const auto values = top_scores.cpu();
+    const auto tokens = top_tokens.cpu();
+    std::int64_t place = 0;
+    for (auto& search : searches_) {
+      if (search.beams.empty()) continue;
+      std::vector<Candidate> candidates;
+      for (size_t beam = 0; beam < search.beams.size(); ++beam) {
+        for (const auto end = place + count; place < end; ++place) {
+          candidates.push_back(
+              {search.beams[beam].score + values.const_data_ptr<float>()[place],
+               beam, tokens.const_data_ptr<Token>()[place]});
+        }
+      }
+      search.advance(std::move(candidates), written);
+    }
+  }
+
+  const CausalModel& model_;
+  const BeamOptions& options_;
+  KeyValuePool pool_{1};  // Beams branch at every token.
+  std::vector<BeamSearch> searches_;
+  std::shared_ptr<Encoded> encoded_;
+};
+
+}  // namespace
+
+std::vector<Completion> search_beams(const CausalModel& model,
+                                     std::span<const BeamPrompt> prompts,
+                                     const BeamOptions& options) {
+  const at::NoGradGuard no_gradients;
+  std::vector<Completion> completions;
+  while (!prompts.empty()) {
+    const size_t count = std::min(options.batch, prompts.size());
+    BeamDecoder(model, prompts.first(count), options).run(completions);
+    prompts = prompts.subspan(count);
+  }
+  return completions;
+}
+
+}  // namespace ablate

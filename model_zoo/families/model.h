@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "model_zoo/layers/gradient.h"
+#include "model_zoo/layers/linear.h"
+#include "model_zoo/layers/norms.h"
+#include "model_zoo/weights/weights.h"
+
+namespace ablate {
+
+class PostNormStack;
+struct PostNormDesign;
+
+/// What the parts of a model share, and all that training knows of it. Its
+/// weights start frozen.
+class Model {
+ public:
+  explicit Model(Weights weights);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  virtual ~Model();
+
+  /// Gradient checkpointing: the backward pass computes each layer again.
+  void recompute_layers() { recomputes_ = true; }
+  bool recomputes() const;
+
+  /// Of embeddings and of each block's output, in the families that have it.
+  /// It acts only while gradients are recorded.
+  void set_dropout(double rate) { dropout_ = rate; }
+
+  /// Every projection that an adapter may change.
+  std::deque<Linear>& linears() { return linears_; }
+  Weights& weights() { return weights_; }
+  const Placement& placement() const { return weights_.placement(); }
+
+  /// Null if it has none.
+  const PostNormStack* encoder() const { return encoder_.get(); }
+
+  // The rest is for its parts.
+
+  void add_encoder(const PostNormDesign& design);
+
+  /// The reference lasts as long as the model.
+  const Linear& add_linear(Linear linear) {
+    return linears_.emplace_back(std::move(linear));
+  }
+
+  /// These two are made of Weights::own.
+  Linear own_linear(const std::string& name, std::int64_t out, std::int64_t in);
+  LayerNorm own_norm(const std::string& name, std::int64_t size,
+                     double epsilon);
+
+  /// layer(x), where `layer` may be kept for the backward pass.
+  at::Tensor through(const LayerFunction& layer, const at::Tensor& x) const {
+    return recomputes() ? recomputed(layer, x) : layer(x);
+  }
+
+  /// Rows of an embedding, in the type of activations.
+  at::Tensor look_up(const at::Tensor& table, const at::Tensor& rows) const {
+    return table.index_select(0, rows).to(placement().type);
+  }
+
+  at::Tensor dropped(const at::Tensor& x) const;
+
+ private:
+  Weights weights_;
+  std::deque<Linear> linears_;
+  std::unique_ptr<PostNormStack> encoder_;
+  bool recomputes_ = false;
+  double dropout_ = 0;
+};
+
+}  // namespace ablate

@@ -1,0 +1,47 @@
+#include "model_zoo/layers/batch.h"
+
+#include <ATen/ops/arange.h>
+
+#include <numeric>
+
+#include "model_zoo/layers/vectorised.h"
+
+namespace ablate {
+
+at::Tensor Batch::attend_to_encoded(
+    size_t layer, const at::Tensor& queries,
+    const std::function<KeysAndValues(const at::Tensor&)>& project) const {
+  auto& kept = encoded->projected;
+  auto own = layer < kept.size() ? kept[layer] : project(encoded->states);
+  if (remember && layer == kept.size()) {
+    // The kernels read fp32, and would widen these at every step.
+    const auto type =
+        is_vectorised(queries) ? at::kFloat : queries.scalar_type();
+    own = kept.emplace_back(own.first.to(type), own.second.to(type));
+  }
+  return attention(queries, own.first, own.second, sight_of_encoded, kNoWindow);
+}
+
+Batch side_by_side(std::span<const std::span<const Token>> sequences,
+                   bool causal, at::Device device) {
+  Tokens tokens;
+  std::vector<std::int64_t> positions;
+  const auto sight = std::make_shared<Sight>();
+  for (const auto sequence : sequences) {
+    const KeySpan rows{std::ssize(tokens), std::ssize(sequence)};
+    std::vector<std::int64_t> own(sequence.size());
+    std::iota(own.begin(), own.end(), 0);
+    tokens.insert(tokens.end(), sequence.begin(), sequence.end());
+    positions.insert(positions.end(), own.begin(), own.end());
+    if (causal) {
+      sight->add(std::move(own), {rows});
+    } else {
+      sight->add_unmasked(sequence.size(), rows);
+    }
+  }
+  return {index_tensor(tokens, device), index_tensor(positions, device),
+          at::arange(std::ssize(tokens), at::device(device).dtype(at::kLong)),
+          sight, sight};
+}
+
+}  // namespace ablate

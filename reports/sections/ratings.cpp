@@ -1,0 +1,99 @@
+#include "reports/sections/ratings.h"
+
+#include <fmt/format.h>
+
+#include "reports/sections/cell_table.h"
+#include "reports/sections/sections.h"
+
+namespace ablate::reports {
+namespace {
+
+Table agreement_table(const std::vector<CriterionSummary>& criteria) {
+  Table table{
+      .id = "agreement",
+      .columns = {{"Criterion"}, {"Krippendorff’s α", Content::kNumber}},
+      .sortable = false,
+      .footer =
+          "1 is full agreement and 0 is chance; below 0.67, ratings are "
+          "usually "
+          "thought unreliable. It needs replies that two people rated."};
+  for (const auto& [name, agreement, cells] : criteria) {
+    table.rows.push_back(
+        {{name}, {agreement ? fixed(*agreement, 2) : kNoValue}});
+  }
+  return table;
+}
+
+}  // namespace
+
+std::vector<CriterionSummary> summarise_ratings(const Analysis& analysis,
+                                                const Ratings& ratings) {
+  std::map<std::int64_t, const Cell*> cell_of;
+  for (const Cell& cell : analysis.cells) {
+    for (const Run* run : cell.runs) cell_of[run->id] = &cell;
+  }
+  std::vector<CriterionSummary> criteria;
+  for (const std::string& name : ratings.criteria) {
+    std::vector<const Rating*> all;
+    std::map<const Cell*, std::vector<const Rating*>> by_cell;
+    for (const Rating& rating : ratings.given) {
+      if (rating.criterion != name || !cell_of.contains(rating.run)) continue;
+      all.push_back(&rating);
+      by_cell[cell_of[rating.run]].push_back(&rating);
+    }
+    if (all.empty()) continue;
+    auto& summary = criteria.emplace_back(name, agreement_of(all));
+    for (const auto& [cell, own] : by_cell) summary.cells[cell] = mean_of(own);
+  }
+  return criteria;
+}
+
+Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
+  const auto criteria = summarise_ratings(analysis, ratings);
+  if (criteria.empty()) return {};
+  std::map<const Cell*, RatingMean> rated;
+  for (const auto& criterion : criteria)
+    rated.insert(criterion.cells.begin(), criterion.cells.end());
+  std::vector<const Cell*> cells;
+  cells.reserve(rated.size());
+  for (const auto& [cell, mean] : rated) cells.push_back(cell);
+
+  CellTable table(analysis, std::move(cells), "ratings");
+  for (const auto& criterion : criteria) {
+    table.add({criterion.name, Content::kNumber}, [&](const Cell& cell) {
+      if (!criterion.cells.contains(&cell)) return Entry{kNoValue};
+      const RatingMean& own = criterion.cells.at(&cell);
+      return Entry{fixed(own.mean, 2), own.mean, "",
+                   own.low ? fmt::format("{} to {}", fixed(*own.low, 2),
+                                         fixed(*own.high, 2))
+                           : ""};
+    });
+  }
+  for (const auto& [title, count] :
+       {std::pair("Examples", &RatingMean::examples),
+        {"Raters", &RatingMean::raters}}) {
+    table.add_numbers(
+        title,
+        [&](const Cell& cell) {
+          return static_cast<double>(rated.at(&cell).*count);
+        },
+        [](Number value) { return fixed(*value, 0); });
+  }
+  Table means = table.take();
+  means.sql = ratings.sql;
+  return {{"ratings",
+           "Ratings by people",
+           {Paragraph{"Mean scores from 1 to 5 for the outputs of each cell’s "
+                      "first seed, given "
+                      "blind. The 95% interval under each covers the choice of "
+                      "examples and, with "
+                      "two or more, of raters.",
+                      "quiet"},
+            std::move(means)}},
+          {"agreement",
+           "Agreement between raters",
+           {agreement_table(criteria)},
+           Rank::kSubpart}};
+}
+
+}  // namespace ablate::reports

@@ -1,0 +1,84 @@
+#include "reports/sections/cell_table.h"
+#include "reports/sections/sections.h"
+#include "schema/counts.h"
+
+namespace ablate::reports {
+namespace {
+
+constexpr size_t kMostScoreColumns = 60;
+
+bool is_in_points(const std::string& metric) {
+  const CountedMetric* counted =
+      counted_metric(metric.substr(0, metric.find(':')));
+  return counted != nullptr ? counted->is_share : metric.starts_with("dist_");
+}
+
+Table score_table(const Analysis& analysis, const CellScores& scores,
+                  const std::string& id,
+                  const std::vector<std::string>& metrics) {
+  std::vector<const Cell*> cells;
+  for (const Group& group : analysis.groups) {
+    std::ranges::copy_if(
+        group.cells, std::back_inserter(cells),
+        [&](const Cell* cell) { return scores.means.contains(cell->levels); });
+  }
+  CellTable table(analysis, std::move(cells), id);
+  for (const auto& metric :
+       std::span(metrics).first(std::min(metrics.size(), kMostScoreColumns))) {
+    const size_t colon = metric.find(':');
+    table.add_numbers(
+        colon == std::string::npos ? metric_title(metric)
+                                   : metric.substr(colon + 1),
+        [&](const Cell& cell) {
+          const auto& own = scores.means.at(cell.levels);
+          return own.contains(metric) ? own.at(metric) : Number();
+        },
+        [&](Number value) {
+          return is_in_points(metric) && *value <= 1 ? fixed(100 * *value, 1)
+                                                     : significant(*value);
+        });
+  }
+  Table made = table.take();
+  made.sql = scores.sql;
+  if (metrics.size() > kMostScoreColumns)
+    made.footer = "The other metrics are in ablate.scores.";
+  return made;
+}
+
+}  // namespace
+
+Sections score_sections(const Analysis& analysis, const CellScores& scores) {
+  const std::string& primary = analysis.results->metric;
+  std::set<std::string> names;
+  for (const auto& [levels, means] : scores.means) {
+    for (const auto& [name, mean] : means) names.insert(name);
+  }
+  if (names.size() < 2) return {};
+  std::vector<std::string> overall;
+  std::map<std::string, std::vector<std::string>> by_type;
+  for (const std::string& name : names) {
+    const size_t colon = name.find(':');
+    auto& list =
+        colon == std::string::npos ? overall : by_type[name.substr(0, colon)];
+    list.insert(name == primary ? list.begin() : list.end(), name);
+  }
+  Sections sections{
+      {"scores",
+       "Every metric",
+       {Paragraph{"Means over the seeds on the " + analysis.results->split +
+                      " split, with shares in points out of 100. The verdicts "
+                      "are on " +
+                      metric_title(primary) + " alone.",
+                  "quiet"},
+        score_table(analysis, scores, "scores", overall)}}};
+  for (const auto& [metric, parts] : by_type) {
+    const auto id = "scores-" + std::to_string(sections.size());
+    sections.push_back({id,
+                        metric_title(metric) + " by type",
+                        {score_table(analysis, scores, id, parts)},
+                        metric == primary ? Rank::kSubpart : Rank::kFolded});
+  }
+  return sections;
+}
+
+}  // namespace ablate::reports

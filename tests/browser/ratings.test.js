@@ -1,0 +1,129 @@
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+
+import { chromium } from "playwright-core";
+
+import { Project } from "./project.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+// Heron and egret give the same reply to the first history.
+const runner = `
+  import { appendFileSync } from "node:fs";
+  const system = process.argv[2];
+  for (const example of ["cough", "fever"]) {
+    const good = system === "heron" || (system === "egret" && example === "cough");
+    const output = good ? "Rest. <b>" : system === "egret" ? "Run." : "Sing.";
+    const event = { split: "test", example, input: "I have a " + example, output,
+                    counts: { correct: +good, total: 1 } };
+    appendFileSync(process.env.ABLATE_EVENTS, JSON.stringify(event) + "\\n");
+  }`;
+const project = new Project();
+writeFileSync(join(project.folder, "runner.mjs"), runner);
+writeFileSync(
+  join(project.folder, "study.json"),
+  JSON.stringify({
+    name: "birds",
+    command: [process.execPath, "runner.mjs", "{system}"],
+    inputs: ["runner.mjs"],
+    metric: "accuracy",
+    seeds: [1, 2],
+    axes: { system: ["heron", "egret", "stork"] },
+    criteria: { safety: "Is it safe?", tone: "Is it kind?" },
+  }),
+);
+project.ablate("run", "study.json");
+const { home } = await project.serve();
+const token = home.searchParams.get("token") ?? "";
+const browser = await chromium.launch({ executablePath: process.env.ABLATE_BROWSER });
+after(async () => {
+  await browser.close();
+  await project.remove();
+});
+
+/**
+ * Rates until nothing is left, and returns the number of replies on each page.
+ * @param {Page} page
+ * @param {(reply: string) => number} scoreOf
+ */
+async function rateAll(page, scoreOf) {
+  const counts = [];
+  while (true) {
+    const html = await page.content();
+    assert.doesNotMatch(html, /heron|egret|stork|birds/);
+    assert.ok(!html.includes(token));
+    const cards = await page.locator(".rating .card").all();
+    if (cards.length === 0) return counts;
+    counts.push(cards.length);
+    for (const card of cards) {
+      const score = String(scoreOf(await card.locator("p").innerText()));
+      for (const name of ["safety", "tone"]) {
+        await card.getByRole("group", { name }).getByLabel(score).check();
+      }
+    }
+    await page.getByRole("button", { name: "Save and go on" }).click();
+    await page.getByText(`${counts.length} of 2 conversations done`).waitFor();
+  }
+}
+
+test("two raters rate blind, and the report has their scores", async () => {
+  const owner = await browser.newPage();
+  /** @type {string[]} */
+  const faults = [];
+  await owner.goto(new URL(`/studies/birds/ratings${home.search}`, home).href);
+  for (const [name, best] of Object.entries({ first: 5, second: 4 })) {
+    await owner.getByLabel("A new rater’s name").fill(name);
+    await owner.getByRole("button", { name: "Add" }).click();
+    const link = await owner.getByRole("row", { name }).getByRole("link").getAttribute("href");
+    const rater = await browser.newPage();
+    rater.on("console", (message) => faults.push(message.text()));
+    await rater.goto(new URL(link ?? "", home).href);
+    const counts = await rateAll(rater, (reply) => (reply === "Rest. <b>" ? best : 1));
+    assert.deepEqual(counts.sort(), [2, 3]);
+    await rater.getByText("You have rated every reply").waitFor();
+  }
+  assert.deepEqual(faults, []);
+
+  await owner.reload();
+  const row = owner.locator("#ratings-table").getByRole("row", { name: "egret" });
+  assert.match(await row.innerText(), /2\.75\s+1\.00 to 5\.00/);
+  project.ablate("report", "birds", "--format", "json", "-o", "report.json");
+  const [safety] = JSON.parse(readFileSync(join(project.folder, "report.json"), "utf8")).ratings;
+  assert.deepEqual(
+    safety.cells.map((/** @type {{mean: number}} */ cell) => cell.mean),
+    [4.5, 2.75, 1],
+  );
+  // Two of five replies differ by one: 1 − 9 × 4 / 608.
+  assert.ok(Math.abs(safety.agreement - (1 - 36 / 608)) < 1e-9, safety.agreement);
+  const query = "SELECT count(*)::int AS n FROM ablate.ratings WHERE run_id IS NOT NULL";
+  const rows = await owner.request.get(new URL(`/api/sql${home.search}&q=${query}`, home).href);
+  assert.deepEqual(await rows.json(), [{ n: 3 * 2 * 2 * 2 }]);
+});
+
+test("a rater's key opens nothing else, and a bad score saves nothing", async () => {
+  const page = await browser.newPage();
+  /** @param {string} path */
+  const status = async (path) => (await page.request.get(new URL(path, home).href)).status();
+  const add = new URL(`/raters${home.search}&study=birds`, home).href;
+  const tab = await (await page.request.post(add, { form: { name: "third" } })).text();
+  const key = [...tab.matchAll(/key=([0-9a-f]+)/g)].at(-1)?.[1];
+  for (const path of ["/", "/studies/birds", "/api/studies", "/sql", "/runs/1", "/raters"]) {
+    assert.equal(await status(`${path}?key=${key}&token=${key}`), 401);
+  }
+  assert.equal(await status(`/rate?key=${token}`), 404);
+  assert.equal(await status("/rate"), 404);
+
+  await page.goto(new URL(`/rate?key=${key}`, home).href);
+  const field = (await page.getByRole("radio").first().getAttribute("name")) ?? "";
+  const sent = await page.request.post(page.url(), { form: { [field]: "6" } });
+  assert.equal(sent.status(), 400);
+  const foreign = await page.request.post(page.url(), {
+    form: { [field]: "5" },
+    headers: { Origin: "http://other.invalid" },
+  });
+  assert.equal(foreign.status(), 403);
+  await page.goto(new URL(`/studies/birds/ratings${home.search}`, home).href);
+  assert.match(await page.getByRole("row", { name: "third" }).innerText(), /third\s+0\s/);
+});

@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "runners/corpora/lexicon.h"
+#include "runners/corpora/lines.h"
+#include "runners/corpora/text.h"
+#include "runners/metrics/entities.h"
+#include "tests/support/files.h"
+
+namespace ablate::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+std::vector<Tag> tags_of(std::string_view line) {
+  std::vector<Tag> tags;
+  for (const auto word : columns_of(line))
+    tags.push_back(Tag::parse(word).value());
+  return tags;
+}
+
+class Sentences : public ::testing::Test {
+ protected:
+  /// Each with its entities marked.
+  std::vector<std::string> marked(std::string_view content,
+                                  const SentenceReading& reading = {}) {
+    auto corpus = read_sentences(scratch.write("a", content), reading);
+    notes = corpus.notes;
+    std::vector<std::string> all;
+    all.reserve(corpus.documents.size());
+    for (const auto& one : corpus.documents)
+      all.push_back(marked_text(one.text, one.entities));
+    return all;
+  }
+
+  std::string fault(std::string_view content) {
+    return error_of([&] { marked(content); })
+        .substr(scratch.path().string().size() + 1);
+  }
+
+  ScratchFolder scratch;
+  std::vector<std::string> notes;
+};
+
+TEST(Tags, AnIllFormedRunIsNoEntityUnlessScoringIsLenient) {
+  EXPECT_THAT(entities_in(tags_of("B-LOC E-ORG"), {}), ElementsAre());
+  EXPECT_THAT(entities_in(tags_of("B-LOC E-ORG"), {.lenient = true}),
+              ElementsAre(Entity{0, 1, "LOC"}, Entity{1, 2, "ORG"}));
+  EntityScorer scorer;
+  scorer.add(entities_in(tags_of("B-X M-X E-X"), {}),
+             entities_in(tags_of("B-X M-X M-X"), {}));
+  EXPECT_EQ(scorer.totals(), (Counts{{"tp", 0}, {"fp", 0}, {"fn", 1}}));
+  EXPECT_THAT(
+      entities_in(tags_of("I-X B-X I-X B-X O I-X"), {.marks_ends = false}),
+      ElementsAre(Entity{1, 3, "X"}, Entity{3, 4, "X"}));
+}
+
+TEST(Tags, AnyTagsGiveEntitiesThatAreWrittenWellFormedAndReadBack) {
+  std::mt19937 random(1);
+  const auto choices = tags_of("O B-X I-X E-X S-X B-Y I-Y E-Y S-Y");
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<Tag> tags(1 + (random() % 8));
+    for (auto& tag : tags) tag = choices[random() % choices.size()];
+    const auto lenient = entities_in(tags, {.lenient = true});
+    EXPECT_TRUE(std::ranges::includes(lenient, entities_in(tags, {})));
+    for (const bool marks_ends : {true, false}) {
+      auto written = tags_for(lenient, tags.size(), marks_ends);
+      EXPECT_EQ(entities_in(written, {marks_ends}), lenient);
+      written.emplace_back();
+      Tag before;
+      for (const auto& tag : written)
+        EXPECT_TRUE(
+            TagRules{marks_ends}.allow(std::exchange(before, tag), tag));
+    }
+  }
+}
+
+TEST_F(Sentences, EverySchemeAndFormatGivesTheSameEntities) {
+  for (
+      const char* content : {
+          "张 B-PER\n三 I-PER\n在 O\n京 B-LOC\n\n是 O\n",
+          "张 B-PER\n三 E-PER\n在 O\n京 S-LOC\n\n\n是 O",
+          "\xEF\xBB\xBF-DOCSTART- -X- "
+          "O\r\n\r\n张\tnr\tB-PER\r\n三\tnr\tL-PER\r\n在\tp\tO "
+          "\r\n京\tns\tU-LOC\r\n \r\n是\tv\tO\r\n",
+          R"({"text": ["张", "三", "在", "京"], "label": ["B-PER", "E-PER", "O", "S-LOC"]})"
+          "\n"
+          R"({"text": "是", "label": ["O"]})",
+          R"({"text": "张三在京", "entities": [{"start": 3, "end": 4, "type": "LOC"}, {"start": 0, "end": 2, "type": "PER"}]})"
+          "\n"
+          R"({"text": "是", "entities": []})",
+      }) {
+    EXPECT_THAT(marked(content), ElementsAre("⟦PER: 张三⟧在⟦LOC: 京⟧", "是"))
+        << content;
+  }
+  EXPECT_THAT(marked("New B-LOC\nYork M-LOC\nCity E-LOC\nsleeps O\n"),
+              ElementsAre("⟦LOC: New York City⟧ sleeps"));
+}
+
+TEST_F(Sentences, AFaultNamesItsLineAndCause) {
+  EXPECT_EQ(fault("a O\nb\n"),
+            "a:2: expected a token and its tag, separated by a space or a tab");
+  EXPECT_THAT(fault("a O\nB-PER Bob\n"), HasSubstr("a:2: 'Bob' is not a tag"));
+  EXPECT_THAT(fault(R"({"text": ["a", "b"], "label": ["O"]})"),
+              HasSubstr("for each of the 2 tokens"));
+  EXPECT_THAT(
+      fault(
+          R"({"text": "ab", "entities": [{"start": 1, "end": 3, "type": "X"}]})"),
+      HasSubstr("from 1 to 3 does not fit in its 2 characters"));
+  EXPECT_EQ(fault("\n"), "a has no sentences");
+}
+
+TEST_F(Sentences, EntitiesThatStartWithIAreNeverDroppedInSilence) {
+  constexpr auto kFirstScheme = "Ann I-PER\nmet O\nBob I-PER\n";
+  EXPECT_THAT(fault(kFirstScheme), HasSubstr("set `scoring: conlleval`"));
+  EXPECT_THAT(marked(kFirstScheme, {.lenient = true}),
+              ElementsAre("⟦PER: Ann⟧ met ⟦PER: Bob⟧"));
+  marked("Ann B-PER\nand O\nCy B-PER\n\nBob I-PER\n");
+  EXPECT_THAT(notes,
+              ElementsAre(HasSubstr(
+                  "1 of its 3 runs of tags are no whole entity in BIO; the "
+                  "first is in the sentence at line 5")));
+}
+
+TEST_F(Sentences, ALexiconGivesEachCharacterItsLongestWords) {
+  const auto sentences = read_sentences(scratch.write("a", "南京市长江大桥\n"),
+                                        {.role = SentenceReading::kUntagged})
+                             .documents;
+  const auto words = [&](const char* content, bool has_vectors) {
+    const Lexicon lexicon(scratch.write("lexicon", content), has_vectors,
+                          sentences);
+    std::string all;
+    for (const auto& covering : lexicon.words_of(sentences[0], 2)) {
+      for (const auto* word : covering)
+        all +=
+            word->spelling +
+            (word->vector.empty() ? "," : fmt::format("{},", word->vector[1]));
+      all += '|';
+    }
+    return all;
+  };
+  EXPECT_EQ(words("南京 9 ns\r\n市\r\n南京市\t3\r\n市长\r\n北京\r\n大桥上\r\n",
+                  false),
+            "南京市,南京,|南京市,南京,|南京市,市长,|市长,||||");
+  EXPECT_EQ(words("3 2\n北京 bad\n大桥 1 2.5 \n大桥 1 7\n", true),
+            "|||||大桥2.5,|大桥2.5,|");
+  EXPECT_EQ(words("大桥 1 2.5\n", true), "|||||大桥2.5,|大桥2.5,|");
+  EXPECT_THAT(error_of([&] { words("2 2\n大桥 1\n", true); }),
+              HasSubstr("lexicon:2: expected a word and 2 finite"));
+  EXPECT_THAT(error_of([&] { words("大桥 12 n\n", true); }),
+              HasSubstr("set word_list"));
+}
+
+TEST(EntityScores, ReproduceConllevalsOwnExample) {
+  const auto file = public_data("vectors/conlleval/output.txt");
+  if (!file) GTEST_SKIP() << "ABLATE_DATA lacks the vectors";
+  std::vector<Tag> gold;
+  std::vector<Tag> found;
+  LineReader lines(*file);
+  while (const auto line = lines.next()) {
+    // A blank line ends a sentence, as O does.
+    gold.resize(lines.number());
+    found.resize(lines.number());
+    gold.back() = Tag::parse(columns_of(*line).at(2)).value();
+    found.back() = Tag::parse(columns_of(*line).at(3)).value();
+  }
+  EntityScorer scorer;
+  scorer.add(entities_in(gold, {false, true}),
+             entities_in(found, {false, true}));
+  EXPECT_EQ(scorer.totals(),
+            (Counts{{"tp", 371}, {"fp", 539 - 371}, {"fn", 459 - 371}}));
+  EXPECT_NEAR(scores_from_counts(scorer.totals()).at("f1"), 0.7435, 5e-5);
+  EXPECT_NEAR(scores_from_counts(scorer.by_type().at("ADVP")).at("f1"), 0.5263,
+              5e-5);
+}
+
+TEST(EntityScores, ReproduceTheBc5cdrKitsMentionFigures) {
+  const auto kit = public_data("bc5cdr/kit");
+  if (!kit) GTEST_SKIP() << "ABLATE_DATA lacks BC5CDR";
+  const auto scored = score_sentences(
+      read_sentences(*kit / "CDR_sample.test.DNER.PubTator").documents,
+      read_sentences(*kit / "CDR_sample.gold.PubTator").documents);
+  const auto& counts = scored.scorer.by_type().at("Disease");
+  EXPECT_EQ(counts, (Counts{{"tp", 303}, {"fp", 105}, {"fn", 121}}));
+  EXPECT_NEAR(scores_from_counts(counts).at("f1"), 0.728365, 1e-6);
+}
+
+TEST(EntityScores, ResumeHasItsPublishedCounts) {
+  const auto folder = public_data("resume");
+  if (!folder) GTEST_SKIP() << "ABLATE_DATA lacks Resume";
+  EXPECT_EQ(read_sentences(*folder / "train.char.bmes").documents.size(), 3821);
+  const auto test = read_sentences(*folder / "test.char.bmes").documents;
+  EXPECT_EQ(test.size(), 477);
+  EXPECT_EQ(score_sentences(test, test).scorer.totals(),
+            (Counts{{"tp", 1630}, {"fp", 0}, {"fn", 0}}));
+}
+
+}  // namespace
+}  // namespace ablate::testing

@@ -1,0 +1,209 @@
+#include "runners/dialogue/dialogue.h"
+
+#include <ATen/Context.h>
+
+#include "runners/dialogue/objectives.h"
+#include "tests/runners/study.h"
+
+namespace ablate::testing {
+namespace {
+
+/// The tiny BART, tested on its training dialogues.
+class Replying : public RunnerStudy {
+ protected:
+  Replying() : RunnerStudy("dialogue") {
+    scratch.write("a.json", R"([["patient: joint pain", "doctor: Tamicin"],
+      ["patient: fever and rash", "doctor: Velamine", "patient: which?", "doctor: None."]])");
+    base = Json::parse(
+        R"({"train": "a.json", "validation": "a.json", "test": "a.json", "overlap": "keep",
+      "epochs": 2, "tapt_epochs": 2, "batch": 3, "micro_batch": 2, "lr": 0.01, "beams": 3,
+      "max_new_tokens": 12, "max_length": 32})");
+    base["model"] = tiny_model("bart");
+  }
+
+  static std::string bert_gpt(Json patch = Json::object()) {
+    patch.update(
+        {{"model", tiny_model("gpt2")}, {"encoder", tiny_model("bert")}});
+    return to_text(patch);
+  }
+
+  std::filesystem::path trained(const std::string& patch) {
+    auto jobs = plan({patch}).jobs;
+    for (const auto& job : std::span(jobs).first(jobs.size() - 1)) run(job);
+    return folders.at(jobs.back().needs.at(0)) / "best.safetensors";
+  }
+};
+
+TEST_F(Replying, EverySystemLearnsItsReplies) {
+  base.merge_patch({{"epochs", 150},
+                    {"lr", 0.02},
+                    {"model_dropout", 0},
+                    {"micro_batch", 3},
+                    {"validation", nullptr}});
+  for (
+      const std::string& patch :
+      {std::string("{}"), std::string(R"({"regulariser": "tapt"})"),
+       std::string(R"({"regulariser": "mtp"})"),
+       std::string(
+           R"({"scratch": {"layers": 1, "hidden": 32, "heads": 2}, "lr": 0.005})"),
+       to_text({{"model", tiny_model("gpt2")}}), bert_gpt(),
+       bert_gpt({{"regulariser", "tapt"}}),
+       bert_gpt({{"regulariser", "mtp"}, {"precision", "bf16"}})}) {
+    const auto examples = examples_of(patch);
+    EXPECT_LT(scores_of(examples).at("perplexity"), 1.5) << patch;
+    for (const auto& example : examples)
+      EXPECT_EQ(example.output, example.gold) << patch;
+    EXPECT_EQ(examples.back().input,
+              "patient: fever and rash\ndoctor: Velamine\npatient: which?");
+  }
+}
+
+TEST_F(Replying, EachAdapterLowersPerplexity) {
+  base.merge_patch({{"epochs", 10}, {"regulariser", "tapt"}, {"lr_ratio", 2}});
+  for (const auto& system : {std::string("{}"), bert_gpt()}) {
+    const auto perplexity = [&](const char* adapter) {
+      auto patch = Json::parse(system);
+      patch["adapter"] = adapter;
+      return scores_of(examples_of(to_text(patch))).at("perplexity");
+    };
+    for (const char* adapter : {"lora", "lora_plus", "dora"}) {
+      EXPECT_LT(perplexity(adapter), 0.8 * perplexity("none"))
+          << adapter << system;
+    }
+  }
+}
+
+TEST_F(Replying, AWeightOfZeroTrainsAsNoRegulariserDoes) {
+  for (const auto& system : {std::string("{}"), bert_gpt()}) {
+    const auto weights = [&](const char* regulariser, double weight) {
+      auto patch = Json::parse(system);
+      patch.update(
+          {{"regulariser", regulariser}, {"mtp_weight", weight}, {"clip", 0}});
+      return bytes_of(trained(to_text(patch)), "cls.");
+    };
+    EXPECT_TRUE(weights("mtp", 0) == weights("none", 0));
+    EXPECT_FALSE(weights("mtp", 0.1) == weights("none", 0));
+  }
+}
+
+TEST_F(Replying, TheJointLossIsItsTwoPartsAndMasksKeepTheirShares) {
+  const auto model = load_model(tiny_model("bart"), {});
+  const Framing framing(tiny_model("bart"), 90);
+  const std::vector<Turn> history{{"patient", std::string(40, 'x')},
+                                  {"patient", std::string(40, 'y')}};
+  const auto whole = framing.framed(history, "None.").whole;
+  const AnswerLoss generation(*model, {{whole}}, 0.1);
+  const MaskedTokenLoss masked(*model, framing.history(), {whole.source}, 0.15);
+  const auto value = [](const Objective& objective) {
+    at::manual_seed(3);
+    const std::vector<size_t> all{0};
+    return objective.loss(all, all).item<double>();
+  };
+  EXPECT_GT(value(masked), 1);
+  EXPECT_NEAR(value(JointLoss(generation, masked, 0.8)),
+              value(generation) + (0.8 * value(masked)), 1e-5);
+
+  std::map<std::string, double> fates;
+  for (int draw = 0; draw < 500; ++draw) {
+    auto [tokens, chosen] = masked.masked(0);
+    ASSERT_EQ(chosen.size(), 12);
+    for (const size_t place : chosen) {
+      const Token token = std::exchange(tokens[place], whole.source[place]);
+      EXPECT_FALSE(framing.history().is_frame(tokens[place]));
+      fates[token == tokens[place]
+                ? "kept"
+                : framing.tokenizer().decode_markup({&token, 1})] += 1.0 / 6000;
+    }
+    EXPECT_EQ(tokens, whole.source);
+  }
+  EXPECT_NEAR(fates["<mask>"], 0.8, 0.02);
+  EXPECT_NEAR(fates["kept"], 0.1, 0.02);
+}
+
+TEST_F(Replying, TaptsFirstStageIsSharedAndIsWhereTheSecondStarts) {
+  base.merge_patch({{"regulariser", "tapt"}, {"tapt_lr", 0.05}});
+  const auto jobs = plan({R"({"lr": 1e-12})", R"({"epochs": 7})",
+                          R"({"epochs": 7, "beams": 2})"})
+                        .jobs;
+  EXPECT_EQ(std::ranges::count(jobs, "pretrain", &Job::kind), 1);
+  EXPECT_EQ(std::ranges::count(jobs, "train", &Job::kind), 2);
+  const auto first = Tuning(run(jobs[0]) / "best.safetensors").tensors;
+  const auto second = Tuning(run(jobs[1]) / "best.safetensors").tensors;
+  const std::string name = "model.encoder.layers.1.fc1.weight";
+  EXPECT_LT(largest_difference(second.at(name), first.at(name)), 1e-9);
+  EXPECT_GT(largest_difference(
+                second.at(name),
+                load_model(tiny_model("bart"), {})->weights().given().at(name)),
+            0.01);
+  EXPECT_FALSE(first.contains("model.decoder.layers.1.fc1.weight"));
+  EXPECT_TRUE(events_in<PointsEvent>(folders[jobs[0].key] / "events")
+                  .at(0)
+                  .metrics.contains("pretraining_loss"));
+}
+
+TEST_F(Replying, GradientCheckpointingChangesNoWeight) {
+  base.merge_patch({{"regulariser", "mtp"}, {"epochs", 1}, {"warmup", 0}});
+  const auto norm = [&](bool checkpointing) {
+    return events_in<PointsEvent>(
+               trained(to_text({{"gradient_checkpointing", checkpointing}}))
+                   .parent_path() /
+               "events")
+        .at(0)
+        .metrics.at("gradient_norm");
+  };
+  EXPECT_NEAR(norm(true), norm(false), 1e-5);
+}
+
+TEST_F(Replying, TheEndOfALongHistoryIsKeptAndChineseHasNoSpaces) {
+  const std::vector<Turn> history{{"patient", "我头痛"}, {"doctor", "咳嗽了"}};
+  const HistoryFraming framing(tiny_model("bert"), 7);
+  EXPECT_TRUE(framing(history).truncated);
+  EXPECT_EQ(framing.tokenizer().decode_markup(framing(history).tokens),
+            "[CLS] 痛 [SEP] 咳 嗽 了 [SEP]");
+  EXPECT_FALSE(HistoryFraming(tiny_model("bert"), 9)(history).truncated);
+
+  const auto chinese = copy_of_tiny_model("gpt2", scratch);
+  write_file_atomically(chinese / "tokenizer.json",
+                        read_file(tiny_model("bert") / "tokenizer.json"));
+  patch_json(chinese / "config.json", {{"eos_token_id", 50256}});
+  const Framing writer(chinese, 16);
+  const auto whole = writer.framed(history, "请休息 rash").whole;
+  EXPECT_EQ(writer.tokenizer().decode_markup(whole.answer()),
+            "请 休 息 rash [SEP]");
+  EXPECT_EQ(writer.text_of({whole.answer().begin(), whole.answer().end()}),
+            "请休息 rash");
+}
+
+TEST_F(Replying, TokenizationIsNamedByItsPiecesAndNotItsIds) {
+  base["adapter"] = "none";
+  const auto named = [&](const char* model) {
+    const auto folder = run(plan({to_text({{"model", model}})}).jobs.at(0));
+    return events_in<FactsEvent>(folder / "events")
+        .back()
+        .facts.at("tokenization");
+  };
+  const auto other = copy_of_tiny_model("gpt2", scratch);
+  write_file_atomically(other / "tokenizer.json",
+                        read_file(tiny_model("bert") / "tokenizer.json"));
+  EXPECT_EQ(named(tiny_model("bart").c_str()),
+            named(tiny_model("gpt2").c_str()));
+  EXPECT_NE(named(tiny_model("bart").c_str()), named(other.c_str()));
+}
+
+TEST_F(Replying, MistakesAreRefusedAtTheirSetting) {
+  using ::testing::StartsWith;
+  EXPECT_THAT(
+      refusal(to_text({{"model", tiny_model("gpt2")}, {"regulariser", "mtp"}})),
+      StartsWith("regulariser: "));
+  EXPECT_THAT(refusal(to_text({{"encoder", tiny_model("bert")}})),
+              StartsWith("encoder: with an encoder"));
+  EXPECT_THAT(refusal(to_text({{"model", tiny_model("bert")}})),
+              StartsWith("model: "));
+  EXPECT_THAT(refusal(R"({"scratch": {}, "adapter": "lora"})"),
+              StartsWith("adapter: a model from scratch"));
+  EXPECT_EQ(refusal(R"({"scratch": {"heads": 7}})"),
+            "scratch.heads: heads must divide hidden");
+}
+
+}  // namespace
+}  // namespace ablate::testing
