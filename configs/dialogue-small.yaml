@@ -11,7 +11,7 @@ axes:
     transformer:
       model: facebook/bart-base
       scratch: {layers: 2, hidden: 256, heads: 4}
-      epochs: 6
+      epochs: 5
       lr: 1e-3
     gpt2: {model: openai-community/gpt2}
     bart: {model: facebook/bart-base}
@@ -29,7 +29,8 @@ settings:
   train: ${ABLATE_DATA}/covid/english-train.json
   validation: ${ABLATE_DATA}/covid/english-dev.json
   test: ${ABLATE_DATA}/covid/english-test.json
-  epochs: 2
+  epochs: 1
+  validations: 2
   tapt_epochs: 1
   lr: 1e-4
   batch: 8

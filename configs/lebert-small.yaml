@@ -11,9 +11,10 @@ axes:
     bert: {lexicon: false}
     lebert: {lexicon: true}
   head: [softmax, crf]
-  lr: [5e-5, 1e-4]
-  batch: [16, 32]
-tune: [lr, batch]
+  steps:
+    many_small: {lr: 5e-5, batch: 16}
+    few_large: {lr: 1e-4, batch: 32}
+tune: [steps]
 
 settings:
   model: google-bert/bert-base-chinese

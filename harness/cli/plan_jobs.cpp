@@ -30,7 +30,7 @@ struct JobTally {
 };
 
 std::string noun_for(const std::string& kind) {
-  if (kind == "train") return "training";
+  if (kind.ends_with("train")) return kind + "ing";
   return kind == "evaluate" ? "evaluation" : kind;
 }
 

@@ -79,6 +79,14 @@ class CellTable {
     });
   }
 
+  /// Adds nothing if those are already the scores.
+  void add_validation(const Wording& words) {
+    if (words.results().split != "test") return;
+    add_numbers(
+        "Validation", [](const Cell& cell) { return cell.validation.mean; },
+        [&](Number value) { return words.score(value); });
+  }
+
   Table take() { return std::move(table_); }
 
  private:

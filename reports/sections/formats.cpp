@@ -177,6 +177,9 @@ std::string answer_text(const Report& report) {
   std::vector<const Cell*> cells = tuned_cells(report.analysis);
   std::string footer;
   if (cells.size() > kMostTerminalRows) {
+    std::erase_if(cells, [](const Cell* cell) { return cell->runs.empty(); });
+  }
+  if (cells.size() > kMostTerminalRows) {
     footer =
         fmt::format("{} of {} cells, by validation score; the report has all.",
                     kMostTerminalRows / 2, cells.size());
@@ -186,7 +189,7 @@ std::string answer_text(const Report& report) {
     });
     cells.resize(kMostTerminalRows / 2);
   }
-  Table table = brief_grid(report.analysis, cells);
+  Table table = brief_grid(report.analysis, cells, !footer.empty());
   table.footer = footer;
   return to_plain_text(
       {{.blocks = {std::move(table)}}, answer_section(report)});

@@ -24,11 +24,7 @@ Table full_grid(const Wording& words, const Addresses& addresses,
   CellTable table(words.analysis(), std::move(cells));
   const auto score = [&](Number value) { return words.score(value); };
   table.add_scores(words);
-  if (words.results().split == "test") {
-    table.add_numbers(
-        "Validation", [](const Cell& cell) { return cell.validation.mean; },
-        score);
-  }
+  table.add_validation(words);
   for (const std::string& task : words.analysis().tasks) {
     table.add_numbers(
         task, [&](const Cell& cell) { return cell.task_score(task).mean; },
@@ -87,9 +83,10 @@ void add_failures(const Report& report, const Levels& filter,
 }  // namespace
 
 Table brief_grid(const Analysis& analysis,
-                 const std::vector<const Cell*>& cells) {
+                 const std::vector<const Cell*>& cells, bool with_validation) {
   CellTable table(analysis, cells);
   table.add_scores(Wording(analysis));
+  if (with_validation) table.add_validation(Wording(analysis));
   const auto note = [](const Cell& cell) {
     if (cell.trouble.empty())
       return Entry{cell.selected ? "" : "not chosen by tuning"};

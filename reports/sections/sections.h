@@ -30,9 +30,10 @@ Sections effect_sections(const Report& report, const Addresses& addresses);
 Sections grid_sections(const Report& report, const Addresses& addresses,
                        const Levels& filter);
 
-/// Mean, SD and n for each of these cells, and no more.
+/// Mean, SD and n for each of these cells, and no more unless asked.
 Table brief_grid(const Analysis& analysis,
-                 const std::vector<const Cell*>& cells);
+                 const std::vector<const Cell*>& cells,
+                 bool with_validation = false);
 
 /// Every metric for the cells that tuning kept. One named as in "f1:PER" goes
 /// in a table of its own. Empty if there is only the primary metric.

@@ -42,7 +42,7 @@ void reuse_freed_memory() {
   static PaddingAllocator allocator;
   c10::SetCPUAllocator(&allocator);
   // Pages that went back to the kernel would be faulted in again at every step.
-  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_MMAP_MAX, 0);
   ::mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
 }
 

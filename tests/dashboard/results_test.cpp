@@ -123,7 +123,7 @@ TEST(Results, PerplexityGetsNoVerdictAcrossTokenizersAndBleuDoes) {
         good = model == "a" ? 2 : 6
         emit("{`split`: `" (part ? "test" : "validation") "`, `example`: `" i "`, `counts`: {`nll`: " \
           (30 - good + i % 3 + seed / 10) ", `tokens`: 10, `reference_length`: 10, `ngrams_1`: 10, " \
-          "`matches_1`: " (good + i * good % 4) "}}")
+          "`matches_1`: " (good + (i + good / 2) % 4) "}}")
         emit("{`split`: `test`, `scores`: {`f1`: 1}}")
       })";
   run_awk(project, "seeds: [1, 2, 3]\naxes: {model: [a, b, c]}", program,

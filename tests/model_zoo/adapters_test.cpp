@@ -12,7 +12,7 @@ namespace {
 std::deque<Linear> one_linear(const at::Tensor& weight,
                               const at::Tensor& bias = {}) {
   std::deque<Linear> linears;
-  linears.emplace_back("layer.q", weight, bias);
+  linears.emplace_back("layers.0.q", weight, bias);
   return linears;
 }
 

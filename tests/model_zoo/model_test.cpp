@@ -54,7 +54,7 @@ TEST_P(Family, PackedSequencesHaveTheLogitsAndGradientsOfLoneOnes) {
   const auto packed_gradients = take_gradients();
 
   std::int64_t row = 0;
-  for (const auto& [tokens, first_wanted] : sequences) {
+  for (const auto& [tokens, first_wanted, source] : sequences) {
     const Sequence whole[] = {{tokens, 0}};
     const auto alone = model->logits(whole).slice(0, first_wanted);
     alone.sin().sum().backward();
@@ -148,7 +148,7 @@ std::vector<at::Tensor> long_step(const std::filesystem::path& folder,
   }
   const auto sequences = from_the_middle(all);
   Tokens labels;
-  for (const auto& [tokens, first] : sequences) {
+  for (const auto& [tokens, first, source] : sequences) {
     std::ranges::copy(tokens.subspan(first), std::back_inserter(labels));
   }
   const auto model = load_model(folder, {.type = type});

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "runners/dialogue/dialogue.h"
 #include "runners/extraction/formats.h"
+#include "runners/tagging/tagging.h"
 #include "tests/runners/study.h"
 
 namespace ablate::testing {
@@ -212,7 +214,8 @@ TEST_F(Planning, AModelIsCheckedBeforeItsWeightsAndBeforeAnyJob) {
   scratch.write("t5/config.json", R"({"model_type": "t5"})");
   EXPECT_EQ(refusal(R"({"model": "t5"})"),
             "model: the architecture 't5' is not supported; choose a model "
-            "whose model_type is one of gemma, gpt2, llama, mistral, qwen2");
+            "whose model_type is one of bart, bert, gemma, gpt2, llama, "
+            "mistral, qwen2");
   resize_file(copy_of_tiny_model("gpt2", scratch) / "model.safetensors", 9000);
   EXPECT_THAT(refusal(R"({"model": "gpt2"})"), HasSubstr("it is cut short"));
 }
@@ -224,15 +227,22 @@ TEST_F(Planning, EstimatesGrowWithTheJob) {
 }
 
 TEST(Settings, TheManualListsEachWithItsDefault) {
-  const auto manual = read_file(source_folder() / "docs/extraction.md") +
-                      read_file(source_folder() / "docs/corpora.md");
-  for (const auto* table : {&extraction_settings(), &task_settings()}) {
+  const std::pair<const SettingTable*, const char*> pages[] = {
+      {&extraction_settings(), "extraction.md"},
+      {&task_settings(), "corpora.md"},
+      {&tagging_settings(), "tagging.md"},
+      {&dialogue_settings(), "dialogue.md"}};
+  for (const auto& [table, page] : pages) {
+    const auto docs = source_folder() / "docs";
+    const auto manual =
+        read_file(docs / page) + read_file(docs / "training.md");
     for (const auto& setting : *table) {
-      auto row = fmt::format("| `{}` | ", setting.name);
+      auto row = fmt::format("\n\\|[^|]*`{}`[^|]*\\|", setting.name);
       if (setting.fallback.is_primitive() && !setting.fallback.is_null()) {
-        row += fmt::format("`{}` |", display(setting.fallback));
+        row += fmt::format("[^|]*`{}`", display(setting.fallback));
       }
-      EXPECT_TRUE(manual.find(row) != std::string::npos) << row;
+      EXPECT_TRUE(::testing::Value(manual, ::testing::ContainsRegex(row)))
+          << page << row;
     }
   }
 }

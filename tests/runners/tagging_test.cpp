@@ -43,9 +43,18 @@ TEST_F(Tagging, EverySystemLearnsItsSentences) {
 }
 
 TEST_F(Tagging, TheBestValidationStepIsTheOneThatIsTested) {
+  // Training teaches that these are no entities, so validation falls in the
+  // end.
+  std::string others;
+  for (const char* unit : {"在", "工", "作", "是", "学", "生"}) {
+    for (const char* type : {"PER", "LOC"})
+      others += fmt::format("{} B-{}\n\n", unit, type);
+  }
+  scratch.write("b.bio", others);
   const auto jobs =
       plan(
-          {R"({"epochs": 3, "batch": 1, "validations": 3, "lr": 0.3, "warmup": 1})"})
+          {R"({"validation": "b.bio", "test": "b.bio", "scoring": "conlleval", "epochs": 10,
+    "batch": 1, "validations": 3, "warmup": 0.5})"})
           .jobs;
   std::map<std::int64_t, double> curve;
   for (const auto& [step, metrics] :
@@ -53,9 +62,9 @@ TEST_F(Tagging, TheBestValidationStepIsTheOneThatIsTested) {
     if (metrics.contains("validation_f1"))
       curve[step] = metrics.at("validation_f1");
   }
-  ASSERT_EQ(curve.size(), 9);
+  ASSERT_EQ(curve.size(), 30);
   const double best = std::ranges::max(curve | std::views::values);
-  ASSERT_GT(best, curve.at(9));
+  ASSERT_GT(best, curve.at(30));
   const auto events = run(jobs[1]) / "events";
   EXPECT_EQ(scores_of(events_in<ExampleEvent>(events)).at("f1"), best);
   EXPECT_EQ(curve.at(events_in<FactsEvent>(events).at(0).facts["chosen_step"]),
