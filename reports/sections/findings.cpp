@@ -42,16 +42,8 @@ std::string evidence(const Wording& words, const Contrast& contrast,
 
 std::string contrast_sentence(const Wording& words, const Contrast& contrast) {
   const Estimate& estimate = contrast.estimate;
-  // One seed tells of the models that it trained, not of the method.
-  const bool one_seed = estimate.noise.seeds == 1;
-  const auto name = [&](int level) {
-    std::string plain = words.level(contrast.axis, level);
-    if (!one_seed) return plain;
-    return (estimate.pairs == 1 ? "this " + plain + " model"
-                                : "this set of " + plain + " models");
-  };
-  std::string level = name(contrast.level);
-  std::string baseline = name(contrast.baseline);
+  std::string level = words.level(contrast.axis, contrast.level);
+  std::string baseline = words.level(contrast.axis, contrast.baseline);
   if (!estimate.delta) {
     const char* cause = contrast.omissions.missing.empty()
                             ? "they are the very same jobs"
@@ -77,7 +69,8 @@ std::string contrast_sentence(const Wording& words, const Contrast& contrast) {
     text += ": " + words.with_unit(words.delta(estimate)) +
             evidence(words, contrast, 1);
   }
-  if (one_seed) text[0] = 'T';
+  // One seed tells of the models that it trained, not of the method.
+  if (estimate.noise.seeds == 1) text.insert(0, "Among these trained models, ");
   if (contrast.undoing_seed_sd) {
     text += fmt::format(" A seed SD of {} would undo this difference.",
                         words.difference(*contrast.undoing_seed_sd, estimate));

@@ -252,7 +252,7 @@ visit("a page left open follows a study to its end", home, async (page) => {
   await page.locator("#workers-table").waitFor();
   writeFileSync(join(project.folder, "go3"), "");
   await page.getByText("2 succeeded").waitFor();
-  await page.getByText(/This x=3 model against this x=2 model/).waitFor();
+  await page.getByText(/Among these trained models, x=3 against x=2/).waitFor();
   assert.ok(await page.locator("#effects pre").isVisible());
   assert.equal(await page.locator("summary:focus").count(), 1);
 });

@@ -37,7 +37,9 @@ writeFileSync(
 project.ablate("run", "study.json");
 const { home } = await project.serve();
 const token = home.searchParams.get("token") ?? "";
-const browser = await chromium.launch({ executablePath: process.env.ABLATE_BROWSER });
+const browser = await chromium.launch({
+  executablePath: process.env.ABLATE_BROWSER,
+});
 after(async () => {
   await browser.close();
   await project.remove();
@@ -76,47 +78,73 @@ test("two raters rate blind, and the report has their scores", async () => {
   for (const [name, best] of Object.entries({ first: 5, second: 4 })) {
     await owner.getByLabel("A new rater’s name").fill(name);
     await owner.getByRole("button", { name: "Add" }).click();
-    const link = await owner.getByRole("row", { name }).getByRole("link").getAttribute("href");
+    const link = await owner
+      .getByRole("row", { name })
+      .getByRole("link")
+      .getAttribute("href");
     const rater = await browser.newPage();
     rater.on("console", (message) => faults.push(message.text()));
     await rater.goto(new URL(link ?? "", home).href);
-    const counts = await rateAll(rater, (reply) => (reply === "Rest. <b>" ? best : 1));
+    const counts = await rateAll(rater, (reply) =>
+      reply === "Rest. <b>" ? best : 1,
+    );
     assert.deepEqual(counts.sort(), [2, 3]);
     await rater.getByText("You have rated every reply").waitFor();
   }
   assert.deepEqual(faults, []);
 
   await owner.reload();
-  const row = owner.locator("#ratings-table").getByRole("row", { name: "egret" });
+  const row = owner
+    .locator("#ratings-table")
+    .getByRole("row", { name: "egret" });
   assert.match(await row.innerText(), /2\.75\s+1\.00 to 5\.00/);
   project.ablate("report", "birds", "--format", "json", "-o", "report.json");
-  const [safety] = JSON.parse(readFileSync(join(project.folder, "report.json"), "utf8")).ratings;
+  const [safety] = JSON.parse(
+    readFileSync(join(project.folder, "report.json"), "utf8"),
+  ).ratings;
   assert.deepEqual(
     safety.cells.map((/** @type {{mean: number}} */ cell) => cell.mean),
     [4.5, 2.75, 1],
   );
   // Two of five replies differ by one: 1 − 9 × 4 / 608.
-  assert.ok(Math.abs(safety.agreement - (1 - 36 / 608)) < 1e-9, safety.agreement);
-  const query = "SELECT count(*)::int AS n FROM ablate.ratings WHERE run_id IS NOT NULL";
-  const rows = await owner.request.get(new URL(`/api/sql${home.search}&q=${query}`, home).href);
+  assert.ok(
+    Math.abs(safety.agreement - (1 - 36 / 608)) < 1e-9,
+    safety.agreement,
+  );
+  const query =
+    "SELECT count(*)::int AS n FROM ablate.ratings WHERE run_id IS NOT NULL";
+  const rows = await owner.request.get(
+    new URL(`/api/sql${home.search}&q=${query}`, home).href,
+  );
   assert.deepEqual(await rows.json(), [{ n: 3 * 2 * 2 * 2 }]);
 });
 
 test("a rater's key opens nothing else, and a bad score saves nothing", async () => {
   const page = await browser.newPage();
   /** @param {string} path */
-  const status = async (path) => (await page.request.get(new URL(path, home).href)).status();
+  const status = async (path) =>
+    (await page.request.get(new URL(path, home).href)).status();
   const add = new URL(`/raters${home.search}&study=birds`, home).href;
-  const tab = await (await page.request.post(add, { form: { name: "third" } })).text();
+  const tab = await (
+    await page.request.post(add, { form: { name: "third" } })
+  ).text();
   const key = [...tab.matchAll(/key=([0-9a-f]+)/g)].at(-1)?.[1];
-  for (const path of ["/", "/studies/birds", "/api/studies", "/sql", "/runs/1", "/raters"]) {
+  for (const path of [
+    "/",
+    "/studies/birds",
+    "/api/studies",
+    "/sql",
+    "/runs/1",
+    "/raters",
+  ]) {
     assert.equal(await status(`${path}?key=${key}&token=${key}`), 401);
   }
   assert.equal(await status(`/rate?key=${token}`), 404);
   assert.equal(await status("/rate"), 404);
 
   await page.goto(new URL(`/rate?key=${key}`, home).href);
-  const field = (await page.getByRole("radio").first().getAttribute("name")) ?? "";
+  const field =
+    (await page.getByRole("radio").first().getAttribute("name")) ?? "";
   const sent = await page.request.post(page.url(), { form: { [field]: "6" } });
   assert.equal(sent.status(), 400);
   const foreign = await page.request.post(page.url(), {
@@ -125,5 +153,8 @@ test("a rater's key opens nothing else, and a bad score saves nothing", async ()
   });
   assert.equal(foreign.status(), 403);
   await page.goto(new URL(`/studies/birds/ratings${home.search}`, home).href);
-  assert.match(await page.getByRole("row", { name: "third" }).innerText(), /third\s+0\s/);
+  assert.match(
+    await page.getByRole("row", { name: "third" }).innerText(),
+    /third\s+0\s/,
+  );
 });

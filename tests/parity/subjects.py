@@ -107,7 +107,7 @@ class Subject:
 class Writer(Subject):
     def generate(self, model: Any, example: Facts, **options: Any) -> list[int]:
         prompt = torch.tensor([example["prompt_ids"]])
-        inputs = inputs_of([example.get("source_ids", example["prompt_ids"])])
+        inputs = inputs_of([example["source_ids" if "source_ids" in example else "prompt_ids"]])
         if "source_ids" in example:
             inputs["decoder_input_ids"] = prompt
             options["decoder_start_token_id"] = example["prompt_ids"][0]
@@ -119,7 +119,7 @@ class Writer(Subject):
 
     def outputs(self, model: Any) -> Facts:
         greedy = [self.generate(model, one) for one in self.examples]
-        # A random model seldom writes its own end token, so one that it does write ends.
+        # A random model seldom writes its own end token, so take one that it writes.
         end = self.generate(
             model, self.examples[0], num_beams=3, no_repeat_ngram_size=2
         )[5]
@@ -254,7 +254,7 @@ class Tagger(Subject):
         return super().build(num_labels=TAGS, **options)
 
     def outputs(self, model: Any) -> Facts:
-        """The pretrained head's loss on the first text, with its second token hidden."""
+        """The pretrained head's loss on the first text, with a token hidden."""
         ids = torch.tensor([self.examples[0]["ids"]])
         labels = torch.full_like(ids, IGNORED)
         labels[0, 1:3] = ids[0, 1:3]

@@ -79,7 +79,7 @@ TEST(Answer, WithOneSeedSpeaksOfTheModelsAndOfTheSdThatWouldUndoIt) {
       }));
   EXPECT_THAT(
       text,
-      AllOf(HasSubstr("This rank=16 model against this rank=8 model"),
+      AllOf(HasSubstr("Among these trained models, rank=16 against rank=8"),
             HasSubstr("provisional"), HasSubstr("A seed SD of 3.6 would undo"),
             HasSubstr("70.0   –  1"), HasSubstr("Without per-example counts")));
 }
