@@ -2,8 +2,6 @@ find_package(inja REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 ablate_library(report_stats stats schema)
-# Otherwise Boost.Math includes intrinsics that clang-tidy cannot read.
-target_compile_options(report_stats PRIVATE -U__SSE2__)
 
 # Only the statistics gain from more optimisation; a quick build matters more.
 add_compile_options($<$<CONFIG:Release>:-O1>)

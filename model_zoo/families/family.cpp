@@ -60,7 +60,7 @@ const Family& family_of(const ConfigFile& config) {
 }
 
 ConfigFile config_of(const ModelParts& parts) {
-  const ConfigFile config(parts.folder / "config.json");
+  ConfigFile config(parts.folder / "config.json");
   const auto family = family_of(config).name;
   if (!parts.encoder.empty() &&
       (family != "gpt2" ||

@@ -35,6 +35,7 @@ at::Tensor plain_attention(const at::Tensor& queries, const at::Tensor& keys,
   const auto key_groups = in_sight(keys);
   const auto value_groups = in_sight(values);
   std::vector<at::Tensor> results;
+  results.reserve(query_groups.size());
   for (size_t i = 0; i < query_groups.size(); ++i) {
     results.push_back(at::scaled_dot_product_attention(
                           query_groups[i], key_groups[i], value_groups[i],

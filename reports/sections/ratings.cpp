@@ -69,16 +69,14 @@ Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
                            : ""};
     });
   }
-  for (const auto& [title, count] :
-       {std::pair("Examples", &RatingMean::examples),
-        {"Raters", &RatingMean::raters}}) {
-    table.add_numbers(
-        title,
-        [&](const Cell& cell) {
-          return static_cast<double>(rated.at(&cell).*count);
-        },
-        [](Number value) { return fixed(*value, 0); });
-  }
+  const auto add_count = [&](const char* title, size_t RatingMean::* count) {
+    table.add({title, Content::kNumber}, [&](const Cell& cell) {
+      const RatingMean& own = rated.at(&cell);
+      return Entry{std::to_string(own.*count), static_cast<double>(own.*count)};
+    });
+  };
+  add_count("Examples", &RatingMean::examples);
+  add_count("Raters", &RatingMean::raters);
   Table means = table.take();
   means.sql = ratings.sql;
   return {{"ratings",

@@ -87,8 +87,7 @@ class DdiReader {
                 Document& document) {
     const auto interacts = comparable(required(pair, "ddi"));
     if (interacts == "false") return;
-    if (interacts != "true")
-      refuse(pair, "must have ddi=\"true\" or \"false\"");
+    if (interacts != "true") refuse(pair, R"(must have ddi="true" or "false")");
     Relation relation;
     for (const char* end : {"e1", "e2"}) {
       const auto name = names.find(required(pair, end));

@@ -130,7 +130,7 @@ TEST_F(Lebert, TheAdapterSitsAfterTheFirstLayer) {
   const auto first_layer = copy_of_tiny_model("bert", scratch);
   patch_json(first_layer / "config.json", {{"num_hidden_layers", 1}});
   const std::span<const Token> texts[] = {tokens};
-  const auto adapted =
+  auto adapted =
       tagger.lexicon()(load_encoder(first_layer, {})->encoder()->read(texts),
                        index_tensor({-1, 1, 2, -1}, at::kCPU).unsqueeze(1));
   // The hook's input is checked too, so that it cannot have moved.

@@ -107,7 +107,9 @@ class Subject:
 class Writer(Subject):
     def generate(self, model: Any, example: Facts, **options: Any) -> list[int]:
         prompt = torch.tensor([example["prompt_ids"]])
-        inputs = inputs_of([example["source_ids" if "source_ids" in example else "prompt_ids"]])
+        inputs = inputs_of(
+            [example["source_ids" if "source_ids" in example else "prompt_ids"]]
+        )
         if "source_ids" in example:
             inputs["decoder_input_ids"] = prompt
             options["decoder_start_token_id"] = example["prompt_ids"][0]

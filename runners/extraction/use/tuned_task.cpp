@@ -32,7 +32,7 @@ std::vector<TunedTask> tuned_tasks(const FinishedRun& run,
 
 std::string task_meant_by(const Json& key, const Json& tasks) {
   if (key.is_null()) return {};
-  const auto word = display(key);
+  auto word = display(key);
   if (key.is_string() && tasks.contains(word)) return word;
   std::string found;
   for (const auto& [name, task] : tasks.items()) {

@@ -32,7 +32,7 @@ struct Workload {
 };
 
 Workload workload_of(const Job& job) {
-  const auto shape = read_architecture(display(job.payload["model"]));
+  const auto shape = read_architecture(model_folder_of(job.payload));
   const auto& settings = job.payload["settings"];
   const size_t micro_batch = settings["micro_batch"];
   std::int64_t adapter = 0;

@@ -59,7 +59,8 @@ TEST(Tags, AnIllFormedRunIsNoEntityUnlessScoringIsLenient) {
 }
 
 TEST(Tags, AnyTagsGiveEntitiesThatAreWrittenWellFormedAndReadBack) {
-  std::mt19937 random(1);
+  std::seed_seq seed{1};
+  std::mt19937 random(seed);
   const auto choices = tags_of("O B-X I-X E-X S-X B-Y I-Y E-Y S-Y");
   for (int trial = 0; trial < 2000; ++trial) {
     std::vector<Tag> tags(1 + (random() % 8));
