@@ -25,6 +25,8 @@ function(ablate_program name folder)
   ablate_target(${name} ${folder})
   target_link_libraries(${name} PRIVATE ${ARGN})
   add_dependencies(programs ${name})
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${name})
 endfunction()
 
 # ablate_tests(<name> <folder> <libraries>...)
@@ -41,7 +43,8 @@ endfunction()
 # ablate_embed(<target> <namespace> <function> <files>...) compiles files into
 # the target. The target declares, in that namespace,
 #   const std::map<std::string_view, std::string_view>& <function>();
-# which maps each file's name to its content.
+# which maps each file's name to its content. Under configs/, the name is the
+# path from there.
 function(ablate_embed target namespace function)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${function}.cpp")
   add_custom_command(OUTPUT "${output}"

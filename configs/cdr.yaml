@@ -1,6 +1,6 @@
 # Do DoRA, or questions about entities in training, help on BC5CDR? The corpus was
 # labelled by MeSH indexers and CTD curators. Needs `ablate data fetch bc5cdr`.
-name: cdr
+name: cdr_formats
 runner: extraction
 metric: f1
 seeds: [1, 2, 3]

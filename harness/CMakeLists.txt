@@ -35,3 +35,13 @@ ablate_program(ablate-guard guard)
 target_link_options(ablate-guard PRIVATE -static-libstdc++ -static-libgcc)
 ablate_program(ablate cli scheduler dashboard public_data CLI11::CLI11)
 add_dependencies(ablate ablate-guard)
+
+# What `ablate init` writes.
+set(configs "${PROJECT_SOURCE_DIR}/configs")
+file(GLOB_RECURSE examples CONFIGURE_DEPENDS "${configs}/synthetic/*.jsonl")
+foreach(name quickstart.yaml cdr.yaml kg.yaml kg-small.yaml kg-subset.yaml lebert.yaml
+    lebert-small.yaml dialogue.yaml dialogue-small.yaml
+    peft/requirements.txt peft/study.yaml peft/train.py)
+  list(APPEND examples "${configs}/${name}")
+endforeach()
+ablate_embed(ablate ablate example_files ${examples})

@@ -16,6 +16,7 @@ using Action = std::function<int()>;
 std::shared_ptr<std::vector<std::string>> add_run_selection(CLI::App& command);
 
 // Each declares its command's arguments and returns what to do with them.
+Action define_init(CLI::App& command);
 Action define_plan(CLI::App& command);
 Action define_run(CLI::App& command);
 Action define_submit(CLI::App& command);
@@ -34,5 +35,6 @@ Action define_score(CLI::App& command);
 Action define_serve(CLI::App& command);
 Action define_db(CLI::App& command);
 Action define_data(CLI::App& command);
+Action define_completion(CLI::App& command);
 
 }  // namespace ablate

@@ -20,6 +20,8 @@ struct CommandEntry {
 };
 
 constexpr CommandEntry kCommands[] = {
+    {"init", "Write example studies, keeping any file that is there",
+     "init studies", define_init},
     {"plan", "Show what a study would run, and what is reused",
      "plan study.yaml", define_plan},
     {"run", "Run what a study still lacks, and report on it",
@@ -53,6 +55,8 @@ constexpr CommandEntry kCommands[] = {
      define_db},
     {"data", "List or download the public corpora", "data fetch bc5cdr",
      define_data},
+    {"completion", "Print a script that lets bash complete commands",
+     "completion >> ~/.bashrc", define_completion},
 };
 
 int dispatch(int count, char** arguments) {

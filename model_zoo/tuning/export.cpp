@@ -70,7 +70,7 @@ class ShardWriter {
 void write_config(const Exported& what, const std::filesystem::path& to) {
   auto config = what.parts.config();
   config["dtype"] = config["torch_dtype"] = "float32";
-  config.merge_patch(what.config_changes);
+  config.update(what.config_changes);
   write_json_file(to / "config.json", config);
 }
 

@@ -170,9 +170,10 @@ class DialoguePlanner final : public Planner {
                  static_cast<double>(whole.answer().size())});
             cut += truncated ? 1 : 0;
           }
-          auto line = fmt::format("{}: {} of {} {} examples are truncated",
-                                  display(setup.settings["model"]), cut,
-                                  lengths.decoder.size(), split);
+          auto line = fmt::format(
+              "{}: {} of {} {} examples are truncated",
+              display(setup.settings[setup.encoder ? "encoder" : "model"]), cut,
+              lengths.decoder.size(), split);
           if (cut > 0 && std::ranges::count(data_lines_, line) == 0)
             data_lines_.push_back(std::move(line));
           return lengths;

@@ -1,0 +1,22 @@
+name: CI
+"on":
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    # Debian has Chromium as a package; the tests make namespaces of their own.
+    container:
+      image: debian:12
+      options: --privileged --init
+    timeout-minutes: 90
+    steps:
+      - run: apt-get update -qq && apt-get install -qq --yes ca-certificates git
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: .ci/run
