@@ -55,8 +55,9 @@ void measure_7b_model(Scoreboard& board, const std::string& device) {
   // The text is cut to fit, and the last of the 513 tokens is only a label.
   const auto corpus = [&](const std::string& name, const std::string& text) {
     return folder.write(
-        name, to_text({{"text", text},
-                       {"relations", {Json::array({"Velamine", "rash"})}}}));
+        name,
+        to_text({{"text", text},
+                 {"relations", Json::parse(R"([["Velamine", "rash"]])")}}));
   };
   std::string long_text;
   for (int dose = 1; dose < 200; ++dose)
