@@ -23,6 +23,7 @@ axes:
     untuned: {adapter: none, beams: 1}
 exclude:
   - {system: [transformer, gpt2], training: [tapt, mtp], reason: it has no pretrained encoder}
+by: [system]  # Untuned perplexities would swamp a mean difference between systems.
 
 settings:
   precision: bf16
