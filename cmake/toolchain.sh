@@ -3,7 +3,7 @@
 # Sourced by the launcher, tests/run and .ci/run.
 
 source_dir=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd -P)
-cache_dir=${ABLATE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ablate}
+cache_dir=$(realpath -ms "${ABLATE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ablate}")
 micromamba_version=2.9.0-0
 
 say() { printf 'ablate: %s\n' "$*" >&2; }

@@ -3,10 +3,11 @@ find_package(CLI11 REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(libpqxx REQUIRED)
 find_package(PostgreSQL REQUIRED)
-find_package(utf8proc REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_program(ABLATE_INITDB initdb REQUIRED)
 cmake_path(GET ABLATE_INITDB PARENT_PATH postgres_bin)
+set(ABLATE_POSTGRES_BIN "${postgres_bin}" CACHE STRING
+  "The folder of PostgreSQL's programs; if relative, from that of ablate")
 
 # The harness waits on processes and the database; a quick build matters more.
 add_compile_options($<$<CONFIG:Release>:-O1>)
@@ -14,12 +15,12 @@ add_compile_options($<$<CONFIG:Release>:-O1>)
 ablate_library(system system schema Threads::Threads
   Boost::process Boost::filesystem)
 ablate_library(study study schema yaml-cpp::yaml-cpp)
+ablate_embed(study ablate key_files study/keys.yaml)
 ablate_library(public_data data system web yaml-cpp::yaml-cpp LibArchive::LibArchive)
 ablate_embed(public_data ablate catalogue_files data/corpora.yaml)
 ablate_library(planning planning study system)
-ablate_library(store store planning web libpqxx::pqxx
-  PostgreSQL::PostgreSQL utf8proc::utf8proc)
-target_compile_definitions(store PRIVATE ABLATE_POSTGRES_BIN="${postgres_bin}")
+ablate_library(store store planning web libpqxx::pqxx PostgreSQL::PostgreSQL)
+target_compile_definitions(store PRIVATE ABLATE_POSTGRES_BIN="${ABLATE_POSTGRES_BIN}")
 ablate_library(scheduler scheduler store)
 target_compile_definitions(system PRIVATE ABLATE_VERSION="${PROJECT_VERSION}")
 

@@ -1,5 +1,4 @@
 find_package(inja REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 ablate_library(report_stats stats schema)
 
@@ -7,7 +6,7 @@ ablate_library(report_stats stats schema)
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
 ablate_library(report_render render report_stats)
-target_link_libraries(report_render PRIVATE pantor::inja ${UTF8PROC_LIBRARY})
+target_link_libraries(report_render PRIVATE pantor::inja)
 file(GLOB templates CONFIGURE_DEPENDS templates/*)
 ablate_embed(report_render ablate::reports template_files ${templates})
 file(GLOB assets CONFIGURE_DEPENDS assets/*.css assets/*.js)

@@ -1,10 +1,8 @@
 find_package(LibArchive REQUIRED)
 find_package(pugixml REQUIRED)
-find_package(utf8proc REQUIRED)
 
 # What needs no libtorch.
-ablate_library(corpora corpora schema model_files utf8proc::utf8proc
-  LibArchive::LibArchive pugixml::pugixml)
+ablate_library(corpora corpora schema model_files LibArchive::LibArchive pugixml::pugixml)
 ablate_target(corpora metrics)
 
 # What the three runners share.

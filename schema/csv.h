@@ -2,6 +2,9 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "schema/json.h"
 
 namespace ablate {
 
@@ -27,6 +30,18 @@ inline std::string csv_text(std::string_view text) {
     cell += letter;
   }
   return cell + '"';
+}
+
+/// A line of numbers, texts, and nulls or empty texts for missing values.
+inline std::string csv_row(const std::vector<Json>& cells) {
+  std::string row;
+  for (const auto& cell : cells) {
+    if (&cell != cells.data()) row += ',';
+    if (cell.is_null() || cell == "") continue;
+    row += cell.is_number() ? to_text(cell)
+                            : csv_text(as_valid_text(display(cell)));
+  }
+  return row + '\n';
 }
 
 }  // namespace ablate

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "schema/json.h"
+
 namespace ablate {
 
 /// Throws InputError, naming the file and the cause. Later read errors throw.
@@ -20,5 +22,11 @@ void write_file_atomically(const std::filesystem::path& path,
 /// Writes every byte, or throws an error that names `path`.
 void write_all(int descriptor, std::string_view bytes,
                const std::filesystem::path& path);
+
+/// Indented, for people to read.
+inline void write_json_file(const std::filesystem::path& file,
+                            const Json& content) {
+  write_file_atomically(file, content.dump(2) + '\n');
+}
 
 }  // namespace ablate

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "schema/digest.h"
+#include "schema/errors.h"
 #include "schema/files.h"
 #include "schema/user_folders.h"
 
@@ -42,6 +43,11 @@ std::string remembered_digest(const std::string& path,
 }  // namespace
 
 InputFile describe_input(const std::filesystem::path& path) {
+  if (const auto name = std::filesystem::absolute(path).string();
+      as_valid_text(name) != name) {
+    throw InputError(fmt::format("the name of {} is not UTF-8; rename it",
+                                 as_valid_text(name)));
+  }
   InputFile input{.path = std::filesystem::absolute(path).string(),
                   .stamp = stamp_of(path)};
   const bool remember = !input.stamp.empty() &&

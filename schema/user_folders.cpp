@@ -28,7 +28,8 @@ std::filesystem::path cache_home() {
 }
 
 std::filesystem::path user_cache_folder() {
-  if (const auto folder = environment_value("ABLATE_CACHE")) return *folder;
+  if (const auto folder = environment_value("ABLATE_CACHE"))
+    return std::filesystem::absolute(*folder);
   return cache_home() / "ablate";
 }
 

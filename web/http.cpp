@@ -8,6 +8,7 @@
 #include <memory>
 #include <new>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include "schema/user_folders.h"
 
 namespace ablate {
@@ -55,11 +56,8 @@ class HttpRequest {
     curl_header* header = nullptr;
     while ((header = curl_easy_nextheader(handle_.get(), CURLH_HEADER, -1,
                                           header)) != nullptr) {
-      std::string name = header->name;
-      std::ranges::transform(name, name.begin(), [](unsigned char letter) {
-        return std::tolower(letter);
-      });
-      response.headers[name] = header->value;
+      response.headers[boost::to_lower_copy(std::string(header->name))] =
+          header->value;
     }
     return response;
   }

@@ -35,6 +35,7 @@ Action define_score(CLI::App& command);
 Action define_serve(CLI::App& command);
 Action define_db(CLI::App& command);
 Action define_data(CLI::App& command);
+Action define_schema(CLI::App& command);
 Action define_completion(CLI::App& command);
 
 }  // namespace ablate

@@ -11,10 +11,12 @@ std::string completion_cases(const CLI::App& command, const std::string& path) {
   std::string cases;
   std::vector<std::string> words;
   for (const auto* inner : command.get_subcommands({})) {
+    if (inner->get_group().empty()) continue;  // It is hidden.
     words.push_back(inner->get_name());
     cases += completion_cases(*inner, path + inner->get_name() + " ");
   }
   for (const auto* option : command.get_options()) {
+    if (option->get_group().empty()) continue;
     for (const auto& name : option->get_lnames()) words.push_back("--" + name);
   }
   return cases +

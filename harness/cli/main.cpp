@@ -55,6 +55,8 @@ constexpr CommandEntry kCommands[] = {
      define_db},
     {"data", "List or download the public corpora", "data fetch bc5cdr",
      define_data},
+    {"schema", "Print the JSON Schema of study files, for editors",
+     "schema > study.schema.json", define_schema},
     {"completion", "Print a script that lets bash complete commands",
      "completion >> ~/.bashrc", define_completion},
 };

@@ -13,6 +13,7 @@
 #include "harness/store/session.h"
 #include "harness/system/console.h"
 #include "harness/system/host.h"
+#include "reports/stats/results.h"
 
 namespace ablate {
 namespace {
@@ -50,8 +51,7 @@ int exit_status_for(const std::map<std::string, std::int64_t>& run_states) {
 std::string describe_states(
     const std::map<std::string, std::int64_t>& run_states) {
   std::vector<std::string> parts;
-  for (const char* state : {"succeeded", "diverged", "failed", "out_of_memory",
-                            "timed_out", "cancelled", "running", "queued"}) {
+  for (const char* state : reports::kStates) {
     if (run_states.contains(state))
       parts.push_back(fmt::format("{} {}", run_states.at(state), state));
   }

@@ -56,7 +56,7 @@ reports::Sections comparison_sections(const Visit& visit,
           .href = visit.here.run(run["run_id"]).text()},
          {.text = run["study"],
           .href = visit.here.study(run["study"], "runs").text()},
-         {run_label(run)},
+         {display(run["label"])},
          state_entry(run["state"], run["error"])});
   }
   const size_t alike = std::erase_if(settings, [](const auto& setting) {

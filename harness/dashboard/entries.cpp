@@ -62,12 +62,4 @@ std::map<std::string, Json> flat_settings(const Json& settings) {
   return flat;
 }
 
-std::string run_label(const Json& run) {
-  std::string label;
-  for (const auto& [axis, level] : run["levels"].items()) {
-    label.append(axis).append("=").append(display(level)).append(", ");
-  }
-  return label + "seed " + display(run["seed"]);
-}
-
 }  // namespace ablate::dashboard

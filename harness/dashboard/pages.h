@@ -65,7 +65,4 @@ std::string time_text(const Json& timestamp);
 /// Nested settings as one level, with names such as "tasks.cdr.train".
 std::map<std::string, Json> flat_settings(const Json& settings);
 
-/// Such as "adapter=lora, rank=8, seed 1".
-std::string run_label(const Json& run);
-
 }  // namespace ablate::dashboard

@@ -175,7 +175,7 @@ Page run_page(const Visit& visit) {
   const Json run = load_run(visit.database, visit.run());
   const std::string study = run["study"];
   Page page{.title = "Run " + display(run["run_id"]),
-            .subtitle = run_label(run),
+            .subtitle = display(run["label"]),
             .tabs = {{"← " + study, visit.here.study(study, "runs").text()},
                      {"Curves", "#curves"},
                      {"Attempts and logs", "#attempts"},

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 
+#include <boost/scope/scope_exit.hpp>
 #include "harness/system/console.h"
 #include "harness/system/host.h"
 #include "schema/digest.h"
@@ -111,9 +112,7 @@ size_t fetch_corpus(const PublicCorpus& corpus,
       archives[file.origin] = download(file.origin, options);
     return member_of(archives[file.origin], file.member);
   };
-  const auto clear = [](const void*) { show_live_lines({}); };
-  const std::unique_ptr<const void, decltype(clear)> however_it_ends(&corpus,
-                                                                     clear);
+  const boost::scope::scope_exit clear([] { show_live_lines({}); });
   for (size_t turn = 1; const auto& file : wanted) {
     if (progress_is_on_terminal()) {
       show_live_lines(

@@ -86,8 +86,8 @@ std::vector<size_t> spread_order(size_t cells) {
 
 }  // namespace
 
-Launch Submission::launch_of(const Job& job) const {
-  return {study.runner,  study.folder().string(), plan.payload_of(job),
+Launch Submission::launch() const {
+  return {study.runner,  study.folder().string(), Json(),
           study.timeout, study.resources.memory,  facts};
 }
 

@@ -37,7 +37,8 @@ struct Submission {
   Plan plan;
   Json facts;  // The git state of the study's folder.
 
-  Launch launch_of(const Job& job) const;
+  /// What its jobs share; each adds its payload.
+  Launch launch() const;
 
   /// The jobs' positions, in the order in which they should start: seed by
   /// seed, so that a whole grid is there early.

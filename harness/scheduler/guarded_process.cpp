@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "harness/system/host.h"
 #include "schema/files.h"
 
@@ -45,12 +46,7 @@ Command guard_command(const Assignment& assignment, int lifeline, int report) {
           : std::vector<std::string>{sibling_program("ablate-runner"), "run"};
   for (auto argument : arguments) {
     for (const auto& [name, value] : own) {
-      const auto written = "${" + name + "}";
-      for (size_t at = 0;
-           (at = argument.find(written, at)) != std::string::npos;
-           at += value.size()) {
-        argument.replace(at, written.size(), value);
-      }
+      boost::replace_all(argument, "${" + name + "}", value);
     }
     command.arguments.push_back(std::move(argument));
   }

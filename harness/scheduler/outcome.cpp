@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include "harness/system/console.h"
 #include "harness/system/process.h"
 
@@ -18,9 +19,7 @@ std::optional<std::string> allocation_failure(std::string_view log) {
   constexpr int kLinesRead = 6;
   for (int read = 0; read < kLinesRead && !log.empty(); ++read) {
     auto line = last_line(log);
-    auto lower = line;
-    std::ranges::transform(lower, lower.begin(),
-                           [](unsigned char c) { return std::tolower(c); });
+    const auto lower = boost::to_lower_copy(line);
     for (const char* sign :
          {"out of memory", "memoryerror", "bad_alloc", "can't allocate memory",
           "cannot allocate memory"}) {

@@ -103,10 +103,6 @@ SlurmDriver::SlurmDriver(Session& session, const Submission& submission,
   }
 }
 
-void SlurmDriver::say_once(const std::string& warning) {
-  if (said_.insert(warning).second) say("warning: " + warning);
-}
-
 size_t SlurmDriver::review_submitted(std::int64_t study_id) {
   auto& database = session_.database();
   for (; !unrecorded_.empty(); unrecorded_.pop_back()) {
@@ -126,7 +122,7 @@ size_t SlurmDriver::review_submitted(std::int64_t study_id) {
     if (found != queue.end() && !state.has_ended()) {
       if (state.name == "PENDING" && state.reason != "None" &&
           state.reason != "Priority" && state.reason != "Resources") {
-        say_once("Slurm is holding a job back: " + state.reason);
+        warn_once("Slurm is holding a job back: " + state.reason);
       }
       ++remaining;
       continue;
@@ -178,7 +174,7 @@ void SlurmDriver::run(std::int64_t study_id) {
         ended = in_slurm == 0 && !ready && !elsewhere;
       });
     } catch (const SlurmError& error) {
-      say_once(fmt::format("{}; trying again", error.what()));
+      warn_once(fmt::format("{}; trying again", error.what()));
     }
     pause = std::exchange(changed_, false)
                 ? 500ms

@@ -28,11 +28,9 @@ class SlurmDriver {
   size_t review_submitted(std::int64_t study_id);
   /// Returns whether any job was ready.
   bool submit_ready(std::int64_t study_id, size_t room);
-  void say_once(const std::string& warning);
 
   Session& session_;
   SlurmBatch batch_;
-  std::set<std::string> said_;
   std::vector<std::pair<JobForSlurm, std::string>> unrecorded_;
   bool auto_takes_gpu_ = false;
   bool changed_ = false;

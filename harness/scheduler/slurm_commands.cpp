@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "harness/system/host.h"
 #include "harness/system/process.h"
 
@@ -26,22 +27,10 @@ std::string ask_slurm(std::vector<std::string> arguments,
   auto finished = run_to_end(
       {.arguments = std::move(arguments), .environment = environment}, input);
   if (finished.exit.succeeded()) return std::move(finished.output);
-  const auto said = finished.errors.substr(0, finished.errors.find('\n'));
+  const auto said = first_line(finished.errors);
   throw SlurmError(said.empty()
                        ? program + " ended with " + finished.exit.describe()
                        : said);
-}
-
-std::string replaced(const std::string& text, char letter,
-                     std::string_view with) {
-  std::string result;
-  for (const char next : text)
-    result += next == letter ? with : std::string_view(&next, 1);
-  return result;
-}
-
-std::string shell_word(const std::string& text) {
-  return "'" + replaced(text, '\'', R"('\'')") + "'";
 }
 
 }  // namespace
@@ -51,7 +40,8 @@ std::vector<std::string> SlurmBatch::options_for(const JobForSlurm& job) const {
   const auto& slurm = study.slurm;
   std::vector<std::string> options = {
       "--job-name=ablate-" + study.name,
-      "--output=" + replaced(folder.string(), '%', "%%") + "/%j.out",
+      "--output=" + boost::replace_all_copy(folder.string(), "%", "%%") +
+          "/%j.out",
       "--chdir=" + workspace.string(), "--ntasks=1",
       fmt::format("--cpus-per-task={}", job.cpus),
       // `run` submits it again, and so keeps count of the attempts.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <boost/scope/scope_exit.hpp>
 #include "harness/scheduler/capacity.h"
 #include "harness/scheduler/reaper.h"
 #include "harness/store/status.h"
@@ -109,12 +110,10 @@ void Worker::start(Assignment assignment) {
               *capacity_.gpu_fault);
   auto& slot = slots_.emplace_back(queue_, std::move(assignment));
   slot.thread = std::async(std::launch::async, [this, &slot] {
-    const auto announce = [this](Slot* ended) {
-      ended->ended = true;
+    const boost::scope::scope_exit announce([&] {
+      slot.ended = true;
       slot_ended_.release();
-    };
-    const std::unique_ptr<Slot, decltype(announce)> however_it_ends(&slot,
-                                                                    announce);
+    });
     slot.attempt.run();
   });
 }
@@ -125,10 +124,6 @@ void Worker::report_misfits() {
        placement_problems(session_.database(), options_.only_study)) {
     warn_once(problem);
   }
-}
-
-void Worker::warn_once(const std::string& warning) {
-  if (warned_.insert(warning).second) say("warning: " + warning);
 }
 
 }  // namespace ablate

@@ -51,7 +51,6 @@ class Worker {
   void fill_slots(Until until);
   void start(Assignment assignment);
   void report_misfits();
-  void warn_once(const std::string& warning);
 
   Session& session_;
   Queue queue_;
@@ -62,7 +61,6 @@ class Worker {
   OutageWatch outages_;
   Clock::time_point next_heartbeat_;
   Clock::time_point next_misfit_check_;
-  std::set<std::string> warned_;
   bool started_any_ = false;
   bool disk_full_ = false;
   std::counting_semaphore<> slot_ended_{0};

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <memory>
 
+#include "harness/system/host.h"
 #include "schema/errors.h"
 #include "web/http.h"
 
@@ -38,8 +39,20 @@ std::map<std::string, std::string> connection_keywords(const std::string& url) {
   return keywords;
 }
 
+void forget_libpq_variables() {
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(
+      PQconninfoParse("", nullptr), PQconninfoFree);
+  for (const auto* option = options.get(); option->keyword != nullptr;
+       ++option) {
+    if (option->envvar != nullptr) ::unsetenv(option->envvar);
+  }
+  // Those that no keyword stands for.
+  for (const char* name : {"PGDATESTYLE", "PGGEQO", "PGREQUIRESSL", "PGTZ"})
+    ::unsetenv(name);
+}
+
 std::filesystem::path postgres_program(const std::string& name) {
-  return std::filesystem::path(ABLATE_POSTGRES_BIN) / name;
+  return (sibling_program(ABLATE_POSTGRES_BIN) / name).lexically_normal();
 }
 
 Command client_command(const std::string& program, const std::string& url,

@@ -21,4 +21,9 @@ std::filesystem::path postgres_program(const std::string& name);
 Command client_command(const std::string& program, const std::string& url,
                        const std::vector<std::string>& arguments);
 
+/// Removes libpq's variables from this process. They are meant for the user's
+/// other servers, and would fill in whatever the embedded one's address leaves
+/// open. Call it before any thread starts.
+void forget_libpq_variables();
+
 }  // namespace ablate

@@ -49,9 +49,8 @@ void restore_database(Database& database, const std::filesystem::path& file) {
       {"--single-transaction", "--no-owner", "--no-acl", archive}));
   database.use(migrate);
   if (!finished.exit.succeeded()) {
-    throw InputError(
-        fmt::format("{} could not be restored: {}", file.string(),
-                    finished.errors.substr(0, finished.errors.find('\n'))));
+    throw InputError(fmt::format("{} could not be restored: {}", file.string(),
+                                 first_line(finished.errors)));
   }
   // Workers that were up at the time of the dump belong to the other database.
   database.exec("DELETE FROM worker");

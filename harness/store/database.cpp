@@ -7,13 +7,10 @@
 
 #include "harness/store/address.h"
 #include "harness/store/migrations.h"
+#include "harness/system/descriptor.h"
 
 namespace ablate {
 namespace {
-
-std::string first_line(std::string_view text) {
-  return std::string(text.substr(0, text.find('\n')));
-}
 
 /// Whether the same statement may well work later: the server is going down,
 /// or is short of disk or memory.
@@ -73,6 +70,7 @@ void Database::use(const std::function<void(pqxx::connection&)>& action) {
       pqxx::nontransaction(*connection).exec(R"sql(
           SET search_path = ablate_private;
           SET client_min_messages = error;
+          SET DateStyle = ISO;
           SET jit = off;
           SET idle_in_transaction_session_timeout = '60s';
           SET work_mem = '64MB';

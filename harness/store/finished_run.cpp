@@ -32,14 +32,8 @@ FinishedRun load_finished_run(Session& session, std::int64_t run) {
   };
   FinishedRun finished{.settings = found["settings"]};
   for (const auto& row : database.rows(R"sql(
-      SELECT to_json(own) AS place,
-        ARRAY(SELECT jsonb_array_elements(files) FROM input_set
-              WHERE digest = ANY (j.input_sets)) AS inputs,
-        ARRAY(SELECT p FROM unnest(j.needs) WITH ORDINALITY AS needed (key, turn)
-              JOIN job d USING (key)
-              JOIN attempt_place p ON (p.job_id, p.number) = (d.id, d.attempt)
-              ORDER BY turn) AS needs
-      FROM run_job rj JOIN job j ON j.id = rj.job_id
+      SELECT to_json(own) AS place, s.inputs, s.needs
+      FROM run_job rj JOIN job j ON j.id = rj.job_id JOIN job_source s ON s.job_id = j.id
       JOIN attempt_place own ON (own.job_id, own.number) = (j.id, j.attempt)
       WHERE rj.run_id = $1 AND j.scored ORDER BY j.id)sql",
                                        pqxx::params{run})) {

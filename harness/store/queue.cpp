@@ -79,17 +79,13 @@ std::optional<Assignment> Queue::claim(const std::string& worker) {
   const auto found =
       database_.rows(R"sql(
       SELECT own.*, j.launch, greatest(a.cpus, 1) AS threads, a.gpus, j.device,
-        ARRAY(SELECT jsonb_array_elements(files) FROM input_set
-              WHERE digest = ANY (j.input_sets)) AS inputs,
+        s.inputs, s.needs,
         ARRAY(SELECT content FROM unnest(j.parts) WITH ORDINALITY AS used (digest, turn)
               JOIN payload_part USING (digest) ORDER BY turn) AS parts,
-        ARRAY(SELECT p FROM unnest(j.needs) WITH ORDINALITY AS needed (key, turn)
-              JOIN job d USING (key)
-              JOIN attempt_place p ON (p.job_id, p.number) = (d.id, d.attempt)
-              ORDER BY turn) AS needs,
         ARRAY(SELECT p FROM attempt_place p WHERE p.job_id = $1 AND p.number < $2
               ORDER BY number) AS predecessors
       FROM attempt_place own JOIN attempt a USING (job_id, number)
+      JOIN job_source s USING (job_id)
       JOIN job j ON j.id = job_id WHERE job_id = $1 AND number = $2)sql",
                      pqxx::params{claimed[0][0].view(), claimed[0][1].view()});
   const auto& row = found.at(0);
@@ -126,7 +122,9 @@ bool Queue::has_work(const std::string& worker, const WorkerOptions& options,
 
 void Queue::seal_predecessors(AttemptId owner) {
   database_.exec(
-      "UPDATE attempt SET sealed = true WHERE job_id = $1 AND number < $2",
+      R"sql(
+      UPDATE attempt SET sealed = true WHERE job_id = $1 AND number < $2 AND EXISTS (
+        SELECT FROM attempt WHERE job_id = $1 AND number = $2 AND state = 'running'))sql",
       pqxx::params{owner.job, owner.number});
 }
 

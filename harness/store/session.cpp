@@ -1,10 +1,20 @@
 #include "harness/store/session.h"
 
+#include "harness/store/address.h"
+
 namespace ablate {
+namespace {
+
+std::unique_ptr<EmbeddedServer> embedded_in(const Workspace& workspace) {
+  forget_libpq_variables();
+  return std::make_unique<EmbeddedServer>(workspace);
+}
+
+}  // namespace
 
 Session::Session(const std::optional<std::string>& url) try
     : workspace_(Workspace::locate()),
-      server_(url ? nullptr : std::make_unique<EmbeddedServer>(workspace_)),
+      server_(url ? nullptr : embedded_in(workspace_)),
       database_([this, url] { return url ? *url : server_->url(); }) {
 } catch (const DatabaseUnavailable& error) {
   if (!url) throw;

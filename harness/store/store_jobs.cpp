@@ -76,7 +76,7 @@ class JobCopier {
         study_(submission.study),
         sets_(store_input_sets(transaction, submission.plan)),
         parts_(store_parts(transaction, submission.plan)),
-        launch_(submission.launch_of({})) {}
+        launch_(submission.launch()) {}
 
   void copy(std::string_view table, const std::vector<const Job*>& jobs,
             const StoredJobs& stored, std::int64_t first_place) {

@@ -7,10 +7,10 @@
 #include <set>
 #include <vector>
 
-#include "harness/system/console.h"
-#include "reports/render/terminal_width.h"
 #include "schema/csv.h"
 #include "schema/errors.h"
+#include "schema/terminal_table.h"
+#include "schema/wording.h"
 
 namespace ablate {
 namespace {
@@ -20,21 +20,13 @@ constexpr pqxx::oid kBoolean = 16;
 const std::set<pqxx::oid> kNumberTypes = {20, 21, 23, 26, 700, 701, 1700};
 const std::set<pqxx::oid> kJsonTypes = {114, 3802};
 
-std::string on_one_line(std::string_view text) {
-  std::string line;
-  for (const char letter : printable(text)) {
-    line += letter == '\n'   ? "\\n"
-            : letter == '\t' ? "\\t"
-                             : std::string(1, letter);
-  }
-  return line;
-}
-
 std::string field_text(const pqxx::field_ref& field) {
   if (field.type() == kBoolean && !field.is_null())
     return field.as<bool>() ? "true" : "false";
   return std::string(field.view());
 }
+
+}  // namespace
 
 std::vector<std::string> column_names(const pqxx::result& rows) {
   std::vector<std::string> names;
@@ -43,8 +35,6 @@ std::vector<std::string> column_names(const pqxx::result& rows) {
     names.emplace_back(rows.column_name(column));
   return names;
 }
-
-}  // namespace
 
 pqxx::result run_user_query(pqxx::connection& connection,
                             const std::string& sql, bool write) {
@@ -115,39 +105,16 @@ std::string rows_as_csv(const pqxx::result& rows) {
 }
 
 std::string rows_as_table(const pqxx::result& rows) {
-  // One long text would otherwise pad every other row to its length.
-  constexpr size_t kWidestPadded = 100;
-  std::vector<std::vector<std::string>> lines = {column_names(rows)};
+  TerminalTable table{.rows = {column_names(rows)}, .ruled = true};
+  for (int column = 0; column < rows.columns(); ++column)
+    table.right_aligned.push_back(
+        kNumberTypes.contains(rows.column_type(column)));
   for (const auto row : rows) {
-    auto& cells = lines.emplace_back();
+    auto& cells = table.rows.emplace_back();
     for (const auto field : row) cells.push_back(field_text(field));
   }
-  std::vector<size_t> widths(rows.columns());
-  for (auto& cells : lines) {
-    for (size_t column = 0; column < cells.size(); ++column) {
-      cells[column] = on_one_line(cells[column]);
-      widths[column] =
-          std::max(widths[column],
-                   std::min(terminal_width(cells[column]), kWidestPadded));
-    }
-  }
-  auto& rule = *lines.emplace(lines.begin() + 1);
-  for (const size_t width : widths) rule.emplace_back(width, '-');
-
-  std::string text;
-  for (const auto& cells : lines) {
-    std::string line;
-    for (int column = 0; column < rows.columns(); ++column) {
-      const auto& cell = cells[column];
-      const std::string padding(
-          widths[column] - std::min(widths[column], terminal_width(cell)), ' ');
-      line += kNumberTypes.contains(rows.column_type(column)) ? padding + cell
-                                                              : cell + padding;
-      line += "  ";
-    }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
-  }
-  return text + fmt::format("({})\n", count_of(rows.size(), "row"));
+  return to_aligned_text(std::move(table)) +
+         fmt::format("({})\n", count_of(rows.size(), "row"));
 }
 
 }  // namespace ablate

@@ -26,4 +26,6 @@ std::string rows_as_csv(const pqxx::result& rows);
 /// Aligned columns, for a terminal.
 std::string rows_as_table(const pqxx::result& rows);
 
+std::vector<std::string> column_names(const pqxx::result& rows);
+
 }  // namespace ablate

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/study/keys.h"
 #include "harness/study/study.h"
 #include "schema/errors.h"
 
@@ -68,8 +69,7 @@ void apply_override(const std::string& assignment, Yaml& document,
   move_to(place, value);
 
   const auto* axes = document.find("axes");
-  if (std::ranges::find(study_keys(), path.substr(0, path.find('.'))) ==
-      study_keys().end()) {
+  if (std::ranges::count(study_keys(), path.substr(0, path.find('.'))) == 0) {
     path.insert(0, axes && axes->find(path) ? "axes." : "settings.");
   }
   auto& entry = entry_at(document, path, place);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "harness/study/axes.h"
+#include "harness/study/keys.h"
 #include "harness/study/overrides.h"
 #include "harness/study/units.h"
 #include "harness/study/variables.h"
@@ -35,10 +36,10 @@ std::string read_study_text(const std::filesystem::path& file) {
 }
 
 void check_top_keys(const Yaml& document) {
+  const auto keys = study_keys();
   for (const auto& entry : document.children) {
-    if (std::ranges::find(study_keys(), entry.key) != study_keys().end())
-      continue;
-    const auto advice = suggest(entry.key, study_keys());
+    if (std::ranges::count(keys, entry.key) > 0) continue;
+    const auto advice = suggest(entry.key, keys);
     entry.key_place.fail(
         fmt::format("unknown key '{}'; {}", entry.key,
                     advice.ends_with('?')
@@ -173,7 +174,7 @@ Json read_criteria(const Yaml* given) {
 }
 
 Resources read_resources(const Yaml& map) {
-  map.allow_keys({"cpus", "gpus", "memory"});
+  map.allow_keys(study_keys("resources"));
   Resources resources;
   if (const auto* cpus = map.find("cpus"))
     resources.cpus = cpus->whole_number(1, kMostDevices);
@@ -185,7 +186,7 @@ Resources read_resources(const Yaml& map) {
 }
 
 SlurmOptions read_slurm(const Yaml& map) {
-  map.allow_keys({"partition", "account", "time", "gpus", "options"});
+  map.allow_keys(study_keys("slurm"));
   SlurmOptions slurm;
   if (const auto* partition = map.find("partition"))
     slurm.partition = partition->word();
@@ -211,14 +212,6 @@ std::string Study::display_path(const std::filesystem::path& path) const {
   const auto relative =
       path.lexically_normal().lexically_relative(folder()).string();
   return relative.starts_with("../") ? path.string() : relative;
-}
-
-const std::vector<std::string>& study_keys() {
-  static const std::vector<std::string> keys = {
-      "name",      "runner",   "command", "inputs", "metric",  "goal", "margin",
-      "seeds",     "settings", "axes",    "when",   "exclude", "tune", "by",
-      "resources", "timeout",  "retries", "slurm",  "criteria"};
-  return keys;
 }
 
 Study load_study(const std::filesystem::path& file,

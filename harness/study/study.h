@@ -94,7 +94,4 @@ struct Study {
 Study load_study(const std::filesystem::path& file,
                  const std::vector<std::string>& overrides = {});
 
-/// The keys that a study file may have at its top.
-const std::vector<std::string>& study_keys();
-
 }  // namespace ablate

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -18,8 +19,7 @@ using Units = std::map<std::string, double, std::less<>>;
 /// The sum of number-and-unit terms, if it is positive and not absurd.
 std::optional<double> parse_quantity(std::string text, const Units& units) {
   std::erase(text, ' ');
-  std::ranges::transform(text, text.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
+  boost::to_lower(text);
   const char* next = text.data();
   const char* end = next + text.size();
   double total = 0;

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <mutex>
+#include <set>
 
 #include "schema/user_folders.h"
 
@@ -33,6 +34,13 @@ void redraw(const std::string& permanent, std::vector<std::string> lines) {
 void say(std::string_view line) {
   const std::scoped_lock lock(console_mutex);
   redraw(printable(line) + '\n', live_lines);
+}
+
+void warn_once(const std::string& warning) {
+  static std::set<std::string> given;
+  const std::scoped_lock lock(console_mutex);
+  if (given.insert(warning).second)
+    redraw("warning: " + printable(warning) + '\n', live_lines);
 }
 
 void show_live_lines(std::vector<std::string> lines) {

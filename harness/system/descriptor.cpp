@@ -26,11 +26,7 @@ Result checked(Result result, const std::string& action) {
 
 Descriptor::Descriptor(const std::filesystem::path& path, int flags) {
   const auto action = "open " + path.string();
-  number_ = checked(::open(path.c_str(), flags | O_CLOEXEC, 0666), action);
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) ::close(number_);
+  file_.reset(checked(::open(path.c_str(), flags | O_CLOEXEC, 0666), action));
 }
 
 Descriptor Descriptor::in_memory() {
@@ -46,7 +42,7 @@ std::pair<Descriptor, Descriptor> Descriptor::pipe() {
 
 size_t Descriptor::size() const {
   struct stat status{};
-  checked(::fstat(number_, &status), "read a file");
+  checked(::fstat(number(), &status), "read a file");
   return status.st_size;
 }
 
@@ -56,7 +52,7 @@ std::string Descriptor::read_at(size_t offset, size_t limit) const {
   size_t filled = 0;
   while (filled < bytes.size()) {
     const auto got =
-        checked(::pread(number_, &bytes[filled], bytes.size() - filled,
+        checked(::pread(number(), &bytes[filled], bytes.size() - filled,
                         static_cast<off_t>(offset + filled)),
                 "read a file");
     if (got == 0) break;
@@ -66,15 +62,20 @@ std::string Descriptor::read_at(size_t offset, size_t limit) const {
   return bytes;
 }
 
-std::string tail_of_file(const std::filesystem::path& path, size_t limit) {
+std::string tail_of_file(const std::filesystem::path& path) {
+  constexpr size_t kTail = 8192;
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.number() < 0) return {};
-  const size_t start = file.size() - std::min(limit, file.size());
-  auto tail = file.read_at(start, limit);
+  const size_t start = file.size() - std::min(kTail, file.size());
+  auto tail = file.read_at(start, kTail);
   if (const auto cut = tail.find('\n'); start > 0 && cut < tail.size() / 2) {
     tail.erase(0, cut + 1);
   }
   return as_valid_text(tail);
+}
+
+std::string first_line(std::string_view text) {
+  return std::string(text.substr(0, text.find('\n')));
 }
 
 std::string last_line(std::string_view text) {

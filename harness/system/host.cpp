@@ -7,6 +7,8 @@
 #include <sys/socket.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <vector>
 
 #include "harness/system/descriptor.h"
@@ -26,10 +28,18 @@ std::filesystem::path sibling_program(const std::string& name) {
   return folder / name;
 }
 
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-./").find(static_cast<char>(letter)) !=
+               std::string::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
+  return "'" + boost::replace_all_copy(text, "'", R"('\'')") + "'";
+}
+
 std::string invocation() {
-  const auto launcher = environment_value("ABLATE_LAUNCHER").value_or("ablate");
-  return launcher.find(' ') == std::string::npos ? launcher
-                                                 : "'" + launcher + "'";
+  return shell_word(environment_value("ABLATE_LAUNCHER").value_or("ablate"));
 }
 
 std::string ablate_version() { return ABLATE_VERSION; }

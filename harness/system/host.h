@@ -21,4 +21,7 @@ int free_port();
 /// Unguessable hexadecimal digits, two for each byte.
 std::string random_hex(size_t bytes);
 
+/// Quoted where a shell would need that.
+std::string shell_word(const std::string& text);
+
 }  // namespace ablate

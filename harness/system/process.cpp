@@ -133,10 +133,14 @@ std::optional<std::filesystem::path> find_program(
   return std::nullopt;
 }
 
+/// The system call's number. Headers for glibc 2.28, as on many clusters, lack
+/// it.
+constexpr long kPidfdOpen = 434;
+
 Process::Process(const Command& command)
     : pid_(start(command)),
       own_session_(command.own_session),
-      handle_(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0))) {}
+      handle_(static_cast<int>(::syscall(kPidfdOpen, pid_, 0))) {}
 
 Process::~Process() {
   if (detached_) return;

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "model_zoo/adapters/low_rank.h"
-#include "model_zoo/table.h"
+#include "schema/table.h"
 
 namespace ablate {
 

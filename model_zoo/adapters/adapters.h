@@ -18,8 +18,13 @@ struct AdapterOptions {
   double lr_ratio = 1;  // How much faster B learns than A, under LoRA+.
   std::vector<std::string> modules;  // Those to adapt, named within a layer.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AdapterOptions, kind, rank, alpha, dropout,
-                                   lr_ratio, modules)
+// With defaults, so that saved weights still load after an option is added.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AdapterOptions, kind, rank,
+                                                alpha, dropout, lr_ratio,
+                                                modules)
+
+/// Before the name of each adapter's tensor, as in PEFT's files.
+constexpr auto kPeftPrefix = "base_model.model.";
 
 std::vector<std::string> adapter_names();
 bool uses_lr_ratio(const std::string& kind);

@@ -60,7 +60,7 @@ at::Tensor AdapterSite::add_parameter(const std::string& suffix,
                                       double rate_factor) const {
   auto value = initial.to(linear.weight().device()).requires_grad_();
   parameters.push_back(
-      {"base_model.model." + linear.name() + suffix, value, rate_factor});
+      {kPeftPrefix + linear.name() + suffix, value, rate_factor});
   return value;
 }
 

@@ -33,9 +33,4 @@ std::vector<std::vector<Completion>> decode_in_rounds(
     const CausalModel& model, size_t items, const Questioner& questioner,
     const GreedyOptions& options);
 
-/// One completion for each prompt.
-std::vector<Completion> decode_greedily(const CausalModel& model,
-                                        std::span<const Tokens> prompts,
-                                        const GreedyOptions& options);
-
 }  // namespace ablate

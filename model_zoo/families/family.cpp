@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "model_zoo/families/families.h"
-#include "model_zoo/table.h"
+#include "schema/table.h"
 
 namespace ablate {
 namespace {

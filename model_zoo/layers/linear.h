@@ -34,7 +34,6 @@ class Linear {
   at::Tensor operator()(const at::Tensor& x) const;
 
   const std::string& name() const { return name_; }
-  bool is_adapted() const { return adapter_ != nullptr; }
   bool is_transposed() const { return transposed_; }
 
   /// [out, in]

@@ -11,10 +11,6 @@
 namespace ablate {
 namespace {
 
-void write_json_file(const std::filesystem::path& file, const Json& content) {
-  write_file_atomically(file, content.dump(2) + '\n');
-}
-
 void copy_tokenizer(const std::filesystem::path& from,
                     const std::filesystem::path& to) {
   for (const char* name : kTokenizerFiles) {
@@ -75,7 +71,6 @@ void write_config(const Exported& what, const std::filesystem::path& to) {
 }
 
 constexpr std::string_view kClassifier = "classifier";
-constexpr auto kPeftPrefix = "base_model.model.";
 
 }  // namespace
 

@@ -3,7 +3,7 @@
 #include <ATen/Context.h>
 
 #include "model_zoo/layers/large_product.h"
-#include "model_zoo/table.h"
+#include "schema/table.h"
 
 namespace ablate {
 namespace {

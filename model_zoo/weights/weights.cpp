@@ -36,10 +36,6 @@ at::Tensor usual_start(const std::string& name, at::IntArrayRef shape,
 Weights::Weights(const std::filesystem::path& source,
                  const Placement& placement)
     : source_(source), placement_(placement) {
-  if (!std::filesystem::is_directory(source)) {
-    stored_ = read_safetensors(source).tensors;
-    return;
-  }
   for (const auto& name : weight_file_names(source)) {
     stored_.merge(name.ends_with(".bin")
                       ? read_pytorch_file(source / name)
@@ -124,14 +120,6 @@ Parameters Weights::unfreeze(bool all) {
     parameters.push_back({name, given.requires_grad_()});
   }
   return parameters;
-}
-
-std::int64_t Weights::stored_bytes() const {
-  std::int64_t bytes = 0;
-  for (const auto& [name, tensor] : stored_) {
-    bytes += tensor.numel() * tensor.element_size();
-  }
-  return bytes;
 }
 
 c10::ScalarType Weights::stored_type() const {

@@ -64,8 +64,6 @@ class Weights {
   /// trainable fp32 copies, wherever they are held.
   Parameters unfreeze(bool all);
 
-  std::int64_t stored_bytes() const;
-
   /// The type of the largest tensor, and so of nearly all the bytes.
   c10::ScalarType stored_type() const;
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "reports/render/terminal_width.h"
 #include "reports/render/writers.h"
+#include "schema/terminal_table.h"
 #include "schema/wording.h"
 
 namespace ablate::reports {
@@ -31,26 +31,16 @@ struct PlainTextOf {
   }
 
   std::string operator()(const Table& table) const {
-    std::vector<std::vector<std::string>> lines(table.rows.size() + 1);
-    std::vector<size_t> widths(table.columns.size());
-    for (size_t i = 0; i < table.columns.size(); ++i) {
-      for (size_t line = 0; line < lines.size(); ++line) {
-        lines[line].push_back(one_line(
-            line == 0 ? table.columns[i].title : table.rows[line - 1][i].text));
-        widths[i] = std::max(widths[i], terminal_width(lines[line][i]));
-      }
+    TerminalTable aligned{.rows = {{}}, .indent = "  "};
+    for (const Column& column : table.columns) {
+      aligned.rows[0].push_back(one_line(column.title));
+      aligned.right_aligned.push_back(column.content == Content::kNumber);
     }
-    std::string text;
-    for (const std::vector<std::string>& line : lines) {
-      for (size_t i = 0; i < line.size(); ++i) {
-        const std::string padding(widths[i] - terminal_width(line[i]), ' ');
-        text += "  " + (table.columns[i].content == Content::kNumber
-                            ? padding + line[i]
-                            : line[i] + padding);
-      }
-      text.erase(text.find_last_not_of(' ') + 1);
-      text += '\n';
+    for (const auto& row : table.rows) {
+      auto& cells = aligned.rows.emplace_back();
+      for (const Entry& entry : row) cells.push_back(one_line(entry.text));
     }
+    const auto text = to_aligned_text(std::move(aligned));
     return table.footer.empty() ? text : text + one_line(table.footer) + "\n";
   }
 

@@ -54,10 +54,7 @@ void add_failures(const Report& report, const Levels& filter,
         !passes(run.levels, filter)) {
       continue;
     }
-    std::string cause = run.state + run.error;
-    std::erase_if(cause,
-                  [](char letter) { return letter >= '0' && letter <= '9'; });
-    by_cause[cause].push_back(&run);
+    by_cause[run.state + run.cause].push_back(&run);
   }
   if (by_cause.empty()) return;
   Table table{.id = "failures",

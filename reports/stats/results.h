@@ -92,6 +92,7 @@ struct Run {
   Levels levels;
   std::string state = "succeeded";
   std::string error;
+  std::string cause;               // The error without its numbers and ids.
   bool selected = true;            // Its `tune` values won on validation.
   std::vector<std::int64_t> jobs;  // Sorted.
 

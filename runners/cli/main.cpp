@@ -27,8 +27,10 @@ int run_verb(std::string_view verb) {
     std::cout << to_text(answer_plan_request(request)) << '\n';
     return std::cout.flush() ? 0 : 1;
   }
-  if (verb == "devices") {
-    std::cout << to_text(describe_devices()) << '\n';
+  if (verb == "devices" || verb == "settings") {
+    std::cout << to_text(verb == "devices" ? describe_devices()
+                                           : describe_settings())
+              << '\n';
     return 0;
   }
   if (verb == "predict" || verb == "export" || verb == "score") {
@@ -44,8 +46,9 @@ int run_verb(std::string_view verb) {
             required_variable("ABLATE_EVENTS"));
     return 0;
   }
-  std::cerr << "usage: ablate-runner plan|run|devices|predict|export|score\n"
-               "This program works for `ablate`; try `ablate run FILE`.\n";
+  std::cerr
+      << "usage: ablate-runner plan|run|devices|settings|predict|export|score\n"
+         "This program works for `ablate`; try `ablate run FILE`.\n";
   return 2;
 }
 

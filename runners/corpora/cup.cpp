@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include "runners/corpora/collection.h"
 #include "runners/corpora/readers.h"
 #include "runners/corpora/records.h"
@@ -18,19 +19,11 @@
 namespace ablate {
 namespace {
 
-std::string in_lower_case(std::string text) {
-  for (char& letter : text) {
-    letter =
-        static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return text;
-}
-
 /// The files have names in lower case. These are as, and where, the text has
 /// them.
 std::vector<Mention> cup_mentions(const Json& record, const std::string& text,
                                   const FilePlace& place) {
-  const auto lower = in_lower_case(text);
+  const auto lower = boost::to_lower_copy(text);
   std::multimap<size_t, Mention> by_start;
   for (const std::string type : {"chemical", "disease"}) {
     const auto& ids = member(record, type + "2id");
@@ -39,7 +32,7 @@ std::vector<Mention> cup_mentions(const Json& record, const std::string& text,
     }
     for (const auto& [name, given] : ids.items()) {
       const auto id = text_in(given, "a name's id", place);
-      const auto start = lower.find(in_lower_case(name));
+      const auto start = lower.find(boost::to_lower_copy(name));
       const auto spelled =
           start == std::string::npos ? name : text.substr(start, name.size());
       by_start.emplace(start,

@@ -43,9 +43,15 @@ std::optional<Turn> labelled_turn(std::string_view line) {
   return std::nullopt;
 }
 
-bool is_id_line(std::string_view line) {
-  return line.starts_with("id=") && line.size() > 3 &&
-         line.find_first_not_of("0123456789", 3) == line.npos;
+/// Of "id=7".
+std::optional<std::string> id_on(std::string_view line) {
+  const size_t sign = line.substr(0, 8).find('=');
+  if (sign == line.npos || comparable(line.substr(0, sign)) != "id")
+    return std::nullopt;
+  const auto id = trimmed(line.substr(sign + 1));
+  if (id.empty() || id.find_first_not_of("0123456789") != id.npos)
+    return std::nullopt;
+  return std::string(id);
 }
 
 std::vector<Dialogue> parse_raw_dialogues(LineReader& lines) {
@@ -53,8 +59,8 @@ std::vector<Dialogue> parse_raw_dialogues(LineReader& lines) {
   bool talking = false;
   while (const auto whole = lines.next()) {
     const auto line = trimmed(*whole);
-    if (is_id_line(line)) {
-      all.push_back({std::string(line.substr(3))});
+    if (const auto id = id_on(line)) {
+      all.push_back({*id});
       talking = false;
     } else if (!talking) {
       talking = comparable(line) == "dialogue";
@@ -128,7 +134,7 @@ std::vector<Dialogue> parse_dialogues(const std::filesystem::path& path) {
     return all;
   }
   LineReader lines(path);
-  if (is_id_line(trimmed(lines.peek().value_or(""))))
+  if (id_on(trimmed(lines.peek().value_or(""))))
     return parse_raw_dialogues(lines);
   while (const auto line = lines.next()) {
     if (!trimmed(*line).starts_with('{')) {
@@ -188,6 +194,8 @@ CorpusOf<Dialogue> read_dialogues(const std::filesystem::path& path) {
       continue;
     }
     for (const auto& turn : dialogue.turns) {
+      // Dialogues that share a system prompt are no more alike for it.
+      if (turn.speaker == "system" && dialogue.turns.size() > 1) continue;
       dialogue.text += (dialogue.text.empty() ? "" : " ") + turn.text;
     }
     while (const size_t before = times[dialogue.id]++) {

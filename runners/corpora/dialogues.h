@@ -18,7 +18,7 @@ struct Turn {
 
 struct Dialogue {
   std::string id;
-  std::string text;  // All that is said.
+  std::string text;  // All that is said, without a system prompt.
   std::vector<Turn> turns;
 
   Json content() const;

@@ -33,7 +33,9 @@ Mention mention_in(const Json& given, const FilePlace& place) {
   const auto& id = member(given, "id");
   return {text_in(member(given, "text"), "an entity's \"text\"", place),
           text_in(member(given, "type"), "an entity's \"type\"", place),
-          id.is_null() ? "" : text_in(id, "an entity's \"id\"", place)};
+          id.is_null() || display(id) == "-1"
+              ? ""
+              : text_in(id, "an entity's \"id\"", place)};
 }
 
 }  // namespace

@@ -77,9 +77,10 @@ size_t vector_width(LineReader& lines) {
   return width;
 }
 
-/// It may have spaces. A tab or a number, such as its frequency, ends it.
+/// It may have spaces. A tab, or else a number such as its frequency, ends it.
 std::string_view listed_word(std::string_view entry) {
-  entry = entry.substr(0, entry.find('\t'));
+  if (const size_t tab = entry.find('\t'); tab != entry.npos)
+    return trimmed(entry.substr(0, tab));
   const auto columns = columns_of(entry);
   const auto count =
       std::find_if(columns.begin() + 1, columns.end(), number_in);

@@ -42,7 +42,7 @@ std::optional<std::string_view> LineReader::peek() {
 bool LineReader::read_line() {
   auto& bytes = *file_.rdbuf();
   if (bytes.sgetc() == EOF) return false;
-  ++number_;
+  number_ += 1 + std::exchange(blank_lines_read_, 0);
   line_.clear();
   int byte = bytes.sbumpc();
   for (; byte != EOF && byte != '\n' && byte != '\r'; byte = bytes.sbumpc()) {
@@ -52,7 +52,15 @@ bool LineReader::read_line() {
     }
     line_ += static_cast<char>(byte);
   }
-  if (byte == '\r' && bytes.sgetc() == '\n') bytes.sbumpc();
+  if (byte != '\r') return true;
+  // A file that was converted twice ends each line in "\r\r\n".
+  size_t returns = 0;
+  for (; bytes.sgetc() == '\r'; bytes.sbumpc()) ++returns;
+  if (bytes.sgetc() == '\n') {
+    bytes.sbumpc();
+  } else {
+    blank_lines_read_ = returns;
+  }
   return true;
 }
 

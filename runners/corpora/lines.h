@@ -44,6 +44,7 @@ class LineReader {
   std::ifstream file_;
   std::string line_;
   size_t number_ = 0;
+  size_t blank_lines_read_ = 0;  // After the current one.
   bool peeked_ = false;
 };
 

@@ -84,18 +84,21 @@ OverlapIndex::OverlapIndex(const std::vector<std::string_view>& texts)
   std::ranges::sort(texts_by_shingle_);
 }
 
-std::optional<Overlap> OverlapIndex::find(std::string_view text) const {
+std::optional<size_t> OverlapIndex::find(std::string_view text) const {
   const auto skeleton = skeleton_of(text);
   if (const auto same = exact_.find(skeleton); same != exact_.end()) {
-    return Overlap{.index = same->second, .exact = true, .share = 1};
+    return same->second;
   }
   const auto shingles = shingles_of(skeleton);
-  Overlap best;
+  std::optional<size_t> closest;
+  double most = 0;
   for (const size_t index : candidates_for(shingles)) {
     const double share = matching_share(shingles, shingles_[index]);
-    if (share > best.share) best = {.index = index, .share = share};
+    if (share <= most) continue;
+    most = share;
+    closest = index;
   }
-  return best.share > 0 ? std::optional(best) : std::nullopt;
+  return closest;
 }
 
 std::vector<size_t> OverlapIndex::candidates_for(

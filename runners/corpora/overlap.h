@@ -9,12 +9,6 @@
 
 namespace ablate {
 
-struct Overlap {
-  size_t index = 0;    // Of the indexed text.
-  bool exact = false;  // They differ only in case, spacing and punctuation.
-  double share = 0;    // How much of the shorter text is in the longer.
-};
-
 /// Tells whether a text is one of a set, or nearly so. It works on the bytes of
 /// letters and digits, so a language needs no spaces between its words. Time
 /// and memory are near linear in the size of the texts.
@@ -32,8 +26,9 @@ class OverlapIndex {
     return OverlapIndex(texts);
   }
 
-  /// The closest indexed text, if one matches; the first of equal ones.
-  std::optional<Overlap> find(std::string_view text) const;
+  /// The place of the closest indexed text, if one matches; the first of equal
+  /// ones.
+  std::optional<size_t> find(std::string_view text) const;
 
  private:
   using Shingles = std::vector<std::uint32_t>;  // Sorted and distinct.

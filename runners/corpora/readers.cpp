@@ -5,8 +5,8 @@
 
 #include <span>
 
-#include "model_zoo/table.h"
 #include "runners/corpora/collection.h"
+#include "schema/table.h"
 
 namespace ablate {
 namespace {

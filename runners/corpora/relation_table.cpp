@@ -77,9 +77,7 @@ class RelationTable {
   void read() {
     const size_t width = request_.fields.size() + 1;
     const auto rows = read_spreadsheet(request_.table, width);
-    // Titles above the table have fewer cells.
-    const auto first = std::ranges::find_if(
-        rows, [&](const SheetRow& row) { return row.filled() >= width; });
+    const auto first = first_row(rows, width);
     if (first == rows.end()) {
       FilePlace{request_.table.string()}.refuse(
           fmt::format("no row has {} cells: a document's id, {}", width,
@@ -100,6 +98,32 @@ class RelationTable {
   }
 
  private:
+  /// Titles above the table have fewer cells, or else a header follows them.
+  std::vector<SheetRow>::const_iterator first_row(
+      const std::vector<SheetRow>& rows, size_t width) const {
+    const auto is_full = [&](const SheetRow& row) {
+      return row.filled() >= width;
+    };
+    const auto is_heading = [&](const std::string& cell) {
+      const auto name = letters_and_digits(cell);
+      return std::ranges::count(kIdHeadings, name) +
+                 std::ranges::count(request_.fields, name, letters_and_digits) >
+             0;
+    };
+    const auto data = std::ranges::find_if(rows, [&](const SheetRow& row) {
+      return is_full(row) &&
+             std::ranges::any_of(row.cells, [&](const std::string& cell) {
+               return by_id_.contains(cell) ||
+                      by_id_.contains(plain_number(cell));
+             });
+    });
+    const auto header =
+        std::find_if(rows.begin(), data, [&](const SheetRow& row) {
+          return is_full(row) && std::ranges::any_of(row.cells, is_heading);
+        });
+    return header != data ? header : std::ranges::find_if(rows, is_full);
+  }
+
   FilePlace place_of(const SheetRow& row) const {
     return {fmt::format("{}:{}", request_.table.string(), row.number)};
   }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "runners/corpora/readers.h"
@@ -36,12 +37,48 @@ Tag tag_at(std::string_view text, const FilePlace& place) {
                   whole_characters(text, 40)));
 }
 
+bool is_document_mark(std::string_view first_column) {
+  return first_column == "-DOCSTART-" || first_column == "-X-";
+}
+
+bool is_conll(const std::filesystem::path& path) {
+  LineReader lines(path);
+  while (const auto line = lines.next()) {
+    const auto columns = columns_of(*line);
+    if (is_document_mark(columns[0])) continue;
+    if ((columns.size() == 1 && !line->starts_with(' ')) ||
+        !Tag::parse(columns.back()))
+      return false;
+  }
+  return true;
+}
+
+void refuse_numbering(const std::vector<RawSentence>& all) {
+  const auto counts_from = [&](size_t first) {
+    return std::ranges::all_of(all, [&](const RawSentence& raw) {
+      size_t next = first;
+      return std::ranges::all_of(raw.units, [&](const std::string& unit) {
+        return unit == std::to_string(next++);
+      });
+    });
+  };
+  if (!all.empty() && (counts_from(0) || counts_from(1))) {
+    all[0].place.refuse(
+        "the first column numbers the tokens; remove it, so that the token "
+        "comes first and its tag last");
+  }
+}
+
 std::vector<RawSentence> parse_conll(LineReader& lines) {
   std::vector<RawSentence> all;
   size_t last = 0;
   while (const auto line = lines.next()) {
     auto columns = columns_of(*line);
-    if (columns[0] == "-DOCSTART-" || columns[0] == "-X-") continue;
+    if (is_document_mark(columns[0])) continue;
+    // Between tabs, a token may have spaces in it.
+    const auto content = trimmed(*line);
+    if (const size_t tab = content.find('\t'); tab != content.npos)
+      columns[0] = trimmed(content.substr(0, tab));
     // The token is itself a space.
     if (columns.size() == 1 && line->starts_with(' '))
       columns.insert(columns.begin(), " ");
@@ -55,6 +92,7 @@ std::vector<RawSentence> parse_conll(LineReader& lines) {
     all.back().units.emplace_back(columns.front());
     all.back().tags.push_back(tag_at(columns.back(), lines.place()));
   }
+  refuse_numbering(all);
   return all;
 }
 
@@ -65,12 +103,26 @@ const Json& first_member(const Json& record,
   return member(record, found == keys.end() ? *keys.begin() : *found);
 }
 
-Entity span_of(const Json& entity, const FilePlace& place) {
+Entity span_of(const Json& entity, const RawSentence& raw,
+               std::span<const size_t> starts) {
+  const auto& place = raw.place;
   const auto& start = member(entity, "start");
   const auto& end = member(entity, "end");
   if (!start.is_number_unsigned() || !end.is_number_unsigned()) {
     place.refuse(
         R"(an entity needs a "start" and an "end", which count characters)");
+  }
+  if (const auto& name = member(entity, "text");
+      name.is_string() && start < end && end < starts.size()) {
+    const auto found = std::string_view(raw.text).substr(
+        starts[start], starts[end] - starts[start]);
+    if (comparable(found) != comparable(display(name))) {
+      place.refuse(fmt::format(
+          "from {} to {} the text has '{}', not '{}'; offsets count characters "
+          "from 0, and the end is the first one after the entity",
+          display(start), display(end), whole_characters(found, 40),
+          whole_characters(display(name), 40)));
+    }
   }
   return {
       start, end,
@@ -90,8 +142,9 @@ RawSentence parse_record(const Json& record, const FilePlace& place,
     if (text.is_string()) raw.text = text;
     if (!tagged) return raw;
     if (tags.is_null() && record.contains("entities")) {
+      const auto starts = character_starts(raw.text);
       for (const auto& one : list_in(record, "entities", place)) {
-        raw.spans.push_back(span_of(one, place));
+        raw.spans.push_back(span_of(one, raw, starts));
       }
       return raw;
     }
@@ -115,37 +168,50 @@ RawSentence parse_record(const Json& record, const FilePlace& place,
 }
 
 std::vector<RawSentence> parse_abstracts(LineReader& lines,
-                                         const std::string& file) {
+                                         const std::string& file,
+                                         std::vector<std::string>& notes) {
   std::vector<RawSentence> all;
-  size_t mentions = 0;
-  size_t misplaced = 0;
+  size_t spans = 0;
+  std::vector<std::string> misplaced;
   for (auto& document : parse_pubtator(lines, {.fields = {"", ""}})) {
     auto& raw = all.emplace_back(FilePlace{file + ": document " + document.id},
                                  document.id);
     const auto starts = character_starts(document.text);
+    std::map<std::pair<size_t, size_t>, std::vector<std::string_view>> names;
     for (const auto& [name, type, id, start, end] : document.mentions) {
       raw.spans.push_back({start, end, type});
-      ++mentions;
-      if (start >= end || end >= starts.size()) continue;
-      misplaced += document.text.compare(starts[start],
-                                         starts[end] - starts[start], name) != 0
-                       ? 1
-                       : 0;
+      if (start < end && end < starts.size())
+        names[{starts[start], starts[end]}].push_back(name);
+    }
+    spans += names.size();
+    for (const auto& [span, own] : names) {
+      // The parts of a composite mention have names of their own.
+      if (own.size() > 1 ||
+          document.text.compare(span.first, span.second - span.first, own[0]) ==
+              0)
+        continue;
+      misplaced.push_back(
+          fmt::format("'{}' in {}", whole_characters(own[0], 40), document.id));
     }
     raw.text = std::move(document.text);
   }
-  // The parts of a composite mention have names of their own.
-  if (4 * misplaced > mentions) {
+  if (4 * misplaced.size() > spans) {
     throw InputError(
         file +
         ": its mentions are not where their offsets say; those "
         "count the characters of the title, a space and the abstract");
   }
+  if (!misplaced.empty()) {
+    notes.push_back(fmt::format(
+        "{} has other text at the offsets of {}. The offsets are used.", file,
+        first_few(misplaced)));
+  }
   return all;
 }
 
 std::vector<RawSentence> parse_sentences(const std::filesystem::path& path,
-                                         bool tagged) {
+                                         bool tagged,
+                                         std::vector<std::string>& notes) {
   LineReader lines(path);
   const auto first = trimmed(lines.peek().value_or(""));
   if (first.starts_with('{') && trimmed(first.substr(1)).starts_with('"')) {
@@ -156,9 +222,14 @@ std::vector<RawSentence> parse_sentences(const std::filesystem::path& path,
     }
     return all;
   }
-  if (tagged)
-    return is_pubtator_title(first) ? parse_abstracts(lines, path)
-                                    : parse_conll(lines);
+  if (tagged && is_pubtator_title(first))
+    return parse_abstracts(lines, path, notes);
+  if (tagged) return parse_conll(lines);
+  if (is_conll(path)) {
+    auto all = parse_conll(lines);
+    for (auto& raw : all) raw.tags.clear();
+    return all;
+  }
   std::vector<RawSentence> all;
   for (auto& [id, text, record] : read_texts(path)) {
     all.push_back(
@@ -220,7 +291,8 @@ Sentence from_units(const RawSentence& raw, std::string_view between) {
 
 /// Says how many runs of tags the strict rules take for no entity.
 void check_tags(const std::vector<RawSentence>& all, TagRules rules,
-                const std::string& file, std::vector<std::string>& notes) {
+                bool is_gold, const std::string& file,
+                std::vector<std::string>& notes) {
   size_t runs = 0;
   size_t broken = 0;
   std::string first;
@@ -236,7 +308,7 @@ void check_tags(const std::vector<RawSentence>& all, TagRules rules,
       "{} of its {} runs of tags are no whole entity in {}; the first is in "
       "the sentence at line {}",
       broken, runs, rules.marks_ends ? "BIOES" : "BIO", first);
-  if (2 * broken > runs) {
+  if (is_gold && 2 * broken > runs) {
     throw InputError(fmt::format(
         "{}: {}. If entities there may start with I, set `scoring: conlleval`",
         file, found));
@@ -248,10 +320,10 @@ void check_tags(const std::vector<RawSentence>& all, TagRules rules,
 
 CorpusOf<Sentence> read_sentences(const std::filesystem::path& path,
                                   const SentenceReading& reading) {
-  const auto all =
-      parse_sentences(path, reading.role != SentenceReading::kUntagged);
-  if (all.empty()) throw InputError(path.string() + " has no sentences");
   CorpusOf<Sentence> corpus;
+  const auto all = parse_sentences(
+      path, reading.role != SentenceReading::kUntagged, corpus.notes);
+  if (all.empty()) throw InputError(path.string() + " has no sentences");
   const bool by_characters =
       reading.by_characters.value_or(is_mostly_wide(all));
   TagRules rules{false, reading.lenient};
@@ -277,8 +349,8 @@ CorpusOf<Sentence> read_sentences(const std::filesystem::path& path,
           fmt::format("an earlier sentence has the id '{}'", sentence.id));
     }
   }
-  if (reading.role == SentenceReading::kGold)
-    check_tags(all, rules, path, corpus.notes);
+  check_tags(all, rules, reading.role == SentenceReading::kGold, path,
+             corpus.notes);
   return corpus;
 }
 

@@ -1,4 +1,3 @@
-#include "model_zoo/table.h"
 #include "runners/corpora/records.h"
 #include "runners/dialogue/dialogue.h"
 #include "runners/dialogue/replier.h"
@@ -7,6 +6,7 @@
 #include "runners/use/scoring.h"
 #include "schema/csv.h"
 #include "schema/files.h"
+#include "schema/table.h"
 #include "schema/wording.h"
 
 namespace ablate {
@@ -17,10 +17,8 @@ constexpr size_t kBatchesOfRepliesInAStretch = 4;
 std::string reply_as_json(const Json& record) { return to_text(record) + '\n'; }
 
 std::string reply_as_csv(const Json& record) {
-  return fmt::format("{},{},{},{}\r\n", csv_text(display(record["id"])),
-                     csv_text(display(record["history"])),
-                     csv_text(display(record["reply"])),
-                     !record["trained_on"].is_null());
+  return csv_row(
+      {record["id"], record["history"], record["reply"], record["trained_on"]});
 }
 
 struct ReplyFormat {
@@ -31,7 +29,7 @@ struct ReplyFormat {
 
 constexpr ReplyFormat kReplyFormats[] = {
     {"jsonl", "", reply_as_json},
-    {"csv", "id,history,reply,trained_on\r\n", reply_as_csv},
+    {"csv", "id,history,reply,trained_on\n", reply_as_csv},
 };
 
 const Json& evaluation_of(const FinishedRun& run, const std::string& task) {
@@ -129,9 +127,9 @@ UseAnswer export_dialogue(const ExportRequest& request) {
   if (!start.empty()) generation["decoder_start_token_id"] = start.front();
   if (start.size() > 1) generation["forced_bos_token_id"] = start.back();
   const auto form = export_model(request, job, {*model, tuned, parts});
-  write_file_atomically(
+  write_json_file(
       std::filesystem::path(request.folder) / "generation_config.json",
-      generation.dump(2) + '\n');
+      generation);
   return {.notes = {fmt::format("Step {}, as {}.", Tuning(tuned).step, form)}};
 }
 

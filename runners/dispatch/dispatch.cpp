@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "model_zoo/diverged.h"
-#include "model_zoo/table.h"
 #include "runners/dialogue/dialogue.h"
 #include "runners/extraction/extraction.h"
 #include "runners/extraction/use/use.h"
 #include "runners/tagging/tagging.h"
+#include "schema/table.h"
 
 namespace ablate {
 namespace {
@@ -24,6 +24,7 @@ struct JobKind {
 
 struct Runner {
   std::string_view name;
+  const SettingTable& (*settings)();
   std::variant<Plan, PlanRefusal> (*plan)(const PlanRequest&);
   std::vector<JobKind> kinds;
   UseAnswer (*predict)(const PredictRequest&);
@@ -33,6 +34,7 @@ struct Runner {
 
 const Runner kRunners[] = {
     {"extraction",
+     extraction_settings,
      plan_extraction,
      {{"train", kExtractionTrainingRecipe, train_extraction},
       {"evaluate", kExtractionEvaluationRecipe, evaluate_extraction}},
@@ -40,6 +42,7 @@ const Runner kRunners[] = {
      export_extraction,
      score_extraction},
     {"tagging",
+     tagging_settings,
      plan_tagging,
      {{"train", kTaggingTrainingRecipe, train_tagging},
       {"evaluate", kTaggingEvaluationRecipe, evaluate_tagging}},
@@ -47,6 +50,7 @@ const Runner kRunners[] = {
      export_tagging,
      score_tagging},
     {"dialogue",
+     dialogue_settings,
      plan_dialogue,
      {{"pretrain", kDialogueTrainingRecipe, pretrain_dialogue},
       {"train", kDialogueTrainingRecipe, train_dialogue},
@@ -65,6 +69,13 @@ Json drained(std::vector<Item> items) {
 }
 
 }  // namespace
+
+Json describe_settings() {
+  Json schemas;
+  for (const auto& runner : kRunners)
+    schemas[runner.name] = settings_map(runner.settings()).schema;
+  return schemas;
+}
 
 Json answer_plan_request(const PlanRequest& request) {
   try {

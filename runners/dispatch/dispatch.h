@@ -8,6 +8,9 @@
 
 namespace ablate {
 
+/// For each runner's name, the JSON Schema of its settings.
+Json describe_settings();
+
 /// {"plan": Plan} or {"refusal": PlanRefusal}.
 Json answer_plan_request(const PlanRequest& request);
 

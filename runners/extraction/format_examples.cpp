@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "runners/corpora/text.h"
 #include "runners/extraction/prompts.h"
 
@@ -16,11 +17,7 @@ std::string abridged(std::string_view text, size_t bytes) {
 }
 
 std::string on_one_line(std::string_view text) {
-  std::string line;
-  for (const char letter : text) {
-    line += letter == '\n' ? std::string("↵") : std::string(1, letter);
-  }
-  return line;
+  return boost::replace_all_copy(std::string(text), "\n", "↵");
 }
 
 /// The one with the least to show, of those that have a relation.

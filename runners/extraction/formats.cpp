@@ -6,10 +6,10 @@
 #include <ranges>
 #include <set>
 
-#include "model_zoo/table.h"
 #include "runners/corpora/text.h"
 #include "runners/metrics/relations.h"
 #include "schema/digest.h"
+#include "schema/table.h"
 
 namespace ablate {
 namespace {
@@ -53,12 +53,7 @@ Entities gold_entities(const Document& document, const Task& task) {
 /// A misspelt type would otherwise teach the model that there is never any.
 void check_entity_types(const Task& task,
                         const std::vector<Document>& documents) {
-  std::set<std::string> present;
-  for (const auto& document : documents) {
-    for (const auto& mention : document.mentions) {
-      present.insert(comparable(mention.type));
-    }
-  }
+  const auto present = entity_types_in(documents);
   for (const auto& [type, question] : task.entity_questions()) {
     if (present.contains(comparable(type))) continue;
     auto place = task.place_of("entity_types");

@@ -55,7 +55,7 @@ HeldOutTexts::Matches HeldOutTexts::find(
   for (size_t i = 0; i < documents.size(); ++i) {
     if (const auto found = index_.find(documents[i].text)) {
       matches.places.push_back(i);
-      by_source[source_of_text_[found->index]].push_back(i);
+      by_source[source_of_text_[*found]].push_back(i);
     }
   }
   for (const auto& [source, places] : by_source) {

@@ -91,8 +91,9 @@ class ExtractionPlanner final : public Planner {
                      .first->second;
 
     auto model = find_model(
-        settings,
-        {{ModelKind::kDecoder}, "a decoder alone, such as a Llama or GPT-2"});
+        settings, {.kinds = {ModelKind::kDecoder},
+                   .example = "a decoder alone, such as a Llama or GPT-2",
+                   .needs_chat = true});
     if (model.found) cap_length(settings, model.found->architecture.positions);
     return {std::move(settings), &data, std::move(model)};
   }

@@ -11,8 +11,6 @@
 namespace ablate {
 namespace {
 
-constexpr size_t kMostListedRelations = 5;
-
 /// What scoring takes from the documents, beyond their lessons.
 std::string digest_of_gold(const std::vector<Document>& documents,
                            const Task& task) {
@@ -43,14 +41,11 @@ void note_unnameable(const std::vector<Document>& documents, const Task& task,
       unnameable.push_back(write_tuples({tuple}) + " in " + document.id);
     }
   }
-  const size_t count = unnameable.size();
-  if (count == 0) return;
-  unnameable.resize(std::min(count, kMostListedRelations));
+  if (unnameable.empty()) return;
   plan.add_note(fmt::format(
       "No name in its document expresses {} of the {} relations of {}; every "
-      "run misses them: {}{}.",
-      count, split, task.name(), fmt::join(unnameable, ", "),
-      count > unnameable.size() ? " and more" : ""));
+      "run misses them: {}.",
+      unnameable.size(), split, task.name(), first_few(unnameable)));
 }
 
 /// Its line in a stepwise answer would be read as the relations.

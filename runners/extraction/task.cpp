@@ -53,12 +53,7 @@ void respell_labels(const Json& labels, const CorpusRequest& request,
 
 /// The first of `types` that no document has; empty if they have them all.
 std::string absent_entity_type(const Json& types, const Corpus& corpus) {
-  std::set<std::string> present;
-  for (const auto& document : corpus.documents) {
-    for (const auto& mention : document.mentions) {
-      present.insert(comparable(mention.type));
-    }
-  }
+  const auto present = entity_types_in(corpus.documents);
   for (const auto& [type, question] : types.items()) {
     if (!present.contains(comparable(type))) return type;
   }
@@ -66,6 +61,15 @@ std::string absent_entity_type(const Json& types, const Corpus& corpus) {
 }
 
 }  // namespace
+
+std::set<std::string> entity_types_in(const std::vector<Document>& documents) {
+  std::set<std::string> types;
+  for (const auto& document : documents) {
+    for (const auto& mention : document.mentions)
+      types.insert(comparable(mention.type));
+  }
+  return types;
+}
 
 Json Task::pinned_settings() const {
   auto pinned = settings_;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,9 @@
 namespace ablate {
 
 const SettingTable& task_settings();
+
+/// The types of the documents' mentions, made comparable.
+std::set<std::string> entity_types_in(const std::vector<Document>& documents);
 
 /// Checks one entry of `tasks`, and fills in its defaults.
 Json resolve_task(const std::string& name, const Json& given);

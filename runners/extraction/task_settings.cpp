@@ -10,15 +10,19 @@
 namespace ablate {
 namespace {
 
-/// YAML makes numbers of labels such as 1 and 2.
-std::string label_rule(const Json& value) {
-  return value.is_number_integer() ? "" : some_text()(value);
-}
-
-std::string labels_rule(const Json& value) {
-  return value.is_object() && !value.empty()
-             ? map_of(or_absent(some_text()))(value)
-             : list_of(label_rule)(value);
+Rule labels_rule() {
+  // YAML makes numbers of labels such as 1 and 2.
+  const auto list = list_of(rule_of("text", {{"type", {"string", "integer"}}},
+                                    [text = some_text()](const Json& value) {
+                                      return value.is_number_integer() ||
+                                             text.complaint(value).empty();
+                                    }));
+  const auto meanings = map_of(or_absent(some_text()));
+  return {{{"anyOf", Json::array({list.schema, meanings.schema})}},
+          [=](const Json& value) {
+            return (value.is_object() && !value.empty() ? meanings : list)
+                .complaint(value);
+          }};
 }
 
 /// What describes a corpus, be it the task's own or an extra one.
@@ -30,7 +34,8 @@ SettingTable with_corpus_settings(const SettingTable& others) {
           {"table", nullptr, or_absent(some_text()),
            "the table of relations that goes with PubAnnotation files"},
           {"type_map", Json::object(), map_of(some_text()),
-           "the task's name for each of the corpus's types of entity"},
+           "the task's name for each of the corpus's types of entity, where "
+           "they differ"},
       },
       others);
 }
@@ -58,14 +63,19 @@ void check_corpus(const Json& corpus, const Json& task,
   }
 }
 
-void resolve_extras(Json& task, const SettingPath& path) {
+const SettingTable& extra_settings() {
   static const auto table = with_corpus_settings(
       {{"path", nullptr, some_text(), "the extra corpus's file or folder"},
-       {"limit", nullptr, or_absent(whole_number(1, kMostDocuments))}});
+       {"limit", nullptr, or_absent(whole_number(1, kMostDocuments)),
+        "how many of its first documents to use"}});
+  return table;
+}
+
+void resolve_extras(Json& task, const SettingPath& path) {
   for (size_t i = 0; i < task["extra"].size(); ++i) {
     const auto place = below(below(path, "extra"), std::to_string(i));
     auto& extra = task["extra"][i];
-    extra = resolve_settings(extra, table, place);
+    extra = resolve_settings(extra, extra_settings(), place);
     check_corpus(extra, task, place);
   }
 }
@@ -96,29 +106,29 @@ void resolve_fields(Json& task, const SettingPath& path) {
 }  // namespace
 
 const SettingTable& task_settings() {
-  static const auto table = with_corpus_settings(joined(
-      split_settings(),
-      {
-          {"extra", Json::array(),
-           [](const Json& value) {
-             return value == Json::array() ? "" : list_of(any_map())(value);
-           },
-           "more corpora to train on"},
-          {"fields", nullptr, list_of(some_text()),
-           "the names of a relation's fields, such as [drug, effect]"},
-          {"labels", Json::object(), map_of(labels_rule),
-           "the values that a field may have"},
-          {"question", nullptr, some_text(),
-           "what the model is asked about each document"},
-          {"stepwise_question", nullptr, or_absent(some_text()),
-           "what `format: stepwise` asks instead"},
-          {"entity_types", Json::object(), map_of(some_text()),
-           "a question for each type of entity"},
-          {"empty_answer", "None.", some_text(),
-           "the answer when there is nothing to list"},
-          {"cup_task", nullptr, or_absent(whole_number(0, 1000)),
-           "the task's number in the Cup's submission file"},
-      }));
+  static const auto table = with_corpus_settings(
+      joined(split_settings(),
+             {
+                 {"extra", Json::array(),
+                  or_empty(list_of(settings_map(extra_settings()))),
+                  "more corpora to train on"},
+                 {"fields", nullptr, list_of(some_text()),
+                  "the names of a relation's fields, such as [drug, effect]"},
+                 {"labels", Json::object(), map_of(labels_rule()),
+                  "for a field, the values that it may have: a list, or a map "
+                  "from each to its meaning"},
+                 {"question", nullptr, some_text(),
+                  "what the model is asked about each document"},
+                 {"stepwise_question", nullptr, or_absent(some_text()),
+                  "what `format: stepwise` asks instead"},
+                 {"entity_types", Json::object(), map_of(some_text()),
+                  "a question for each type of entity. Types match the "
+                  "corpus's in any case"},
+                 {"empty_answer", "None.", some_text(),
+                  "the answer when there is nothing to list"},
+                 {"cup_task", nullptr, or_absent(whole_number(0, 1000)),
+                  "the task's number in the AI4S Cup's submission file"},
+             }));
   return table;
 }
 

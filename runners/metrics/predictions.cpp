@@ -58,10 +58,10 @@ std::vector<Relation> predicted_relations(
 class PredictionMatcher {
  public:
   explicit PredictionMatcher(const std::vector<Document>& gold)
-      : gold_(gold), index_(texts_of(gold)), claims_(gold.size()) {
+      : gold_(gold), index_(OverlapIndex::of(gold)), claims_(gold.size()) {
     for (size_t i = gold.size(); i-- > 0;) {
       by_id_[gold[i].id] = i;
-      twins_[index_.find(gold[i].text).value().index].push_back(i);
+      twins_[index_.find(gold[i].text).value()].push_back(i);
     }
   }
 
@@ -80,7 +80,7 @@ class PredictionMatcher {
     const auto found = index_.find(prediction.text);
     if (!found) return std::nullopt;
     // Documents with the same text take such predictions in turn.
-    auto& twins = twins_.at(found->index);
+    auto& twins = twins_.at(*found);
     while (twins.size() > 1 && claims_[twins.back()] != nullptr) {
       twins.pop_back();
     }
@@ -88,14 +88,6 @@ class PredictionMatcher {
   }
 
  private:
-  static std::vector<std::string_view> texts_of(
-      const std::vector<Document>& documents) {
-    std::vector<std::string_view> texts;
-    texts.reserve(documents.size());
-    for (const auto& document : documents) texts.emplace_back(document.text);
-    return texts;
-  }
-
   const std::vector<Document>& gold_;
   OverlapIndex index_;
   std::map<std::string, size_t> by_id_;

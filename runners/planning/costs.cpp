@@ -18,7 +18,7 @@ constexpr double kWide = sizeof(float);
 /// The allocator holds this much for each byte of activations.
 constexpr double kFragmentation = 1.05;
 
-/// As in the greedy decoder.
+/// The greedy decoder reads about this many at once.
 constexpr double kPromptRowsAtOnce = 1500;
 
 /// Decoding waits on memory, so its tokens take longer than a prompt's.

@@ -105,6 +105,8 @@ class PlannedCorpus {
       if (name != "train") whole[name] = std::move(items);
     }
     check_overlap(whole, corpus.settings().at("overlap") == "keep", plan);
+    if (corpus.has_validation())
+      note_validation_overlap(whole.at("test"), plan);
     for (auto& [name, split] : splits) {
       for (const auto& item : split.items) {
         // An id is in the results of evaluation, but not in what is learned.
@@ -184,6 +186,20 @@ class PlannedCorpus {
     if (keep) return;
     left_out_.assign(matching.begin(), matching.end());
     training = without(std::move(training), left_out_);
+  }
+
+  void note_validation_overlap(const std::vector<Item>& test,
+                               PlanBuilder& plan) const {
+    const auto index = OverlapIndex::of(test);
+    const auto& items = splits.at("validation").items;
+    const auto shared = std::ranges::count_if(items, [&](const Item& item) {
+      return index.find(item.text).has_value();
+    });
+    if (shared == 0) return;
+    plan.add_note(
+        fmt::format("The validation split beside {} shares {} of its {} {} "
+                    "with the test split, so choices made on it see test data.",
+                    name_, shared, items.size(), nouns_));
   }
 
   std::string nouns_;

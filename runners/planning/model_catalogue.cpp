@@ -26,14 +26,15 @@ void fetch_and_check_weights(ModelSource& source) {
 
 const PlannedModel* ModelCatalogue::find(const std::string& name,
                                          const std::string& revision,
-                                         const std::string& setting) {
+                                         const std::string& setting,
+                                         bool needs_chat) {
   const auto [entry, fresh] = models_.try_emplace({name, revision});
   auto& model = entry->second;
   if (!fresh) return model ? &*model : nullptr;
   return blaming({setting}, [&]() -> const PlannedModel* {
     try {
       ModelSource source(name, revision, study_folder_);
-      const auto* found = &model.emplace(inspect(source));
+      const auto* found = &model.emplace(inspect(source, needs_chat));
       if (found->inputs.empty()) unfetched_.emplace(found, std::move(source));
       return found;
     } catch (const ModelUnreachable& error) {
@@ -47,7 +48,7 @@ const PlannedModel* ModelCatalogue::find(const std::string& name,
   });
 }
 
-PlannedModel ModelCatalogue::inspect(ModelSource& source) {
+PlannedModel ModelCatalogue::inspect(ModelSource& source, bool needs_chat) {
   auto architecture = read_architecture(source.folder());
   // A folder is known by its weights. A missing tokenizer is refused there too.
   const bool local = !source.inputs().empty();
@@ -57,7 +58,8 @@ PlannedModel ModelCatalogue::inspect(ModelSource& source) {
   std::vector<size_t> inputs;
   if (local) inputs.push_back(plan_.add_inputs(source.inputs()));
   std::optional<Chat> chat;
-  if (architecture.kind == ModelKind::kDecoder) chat.emplace(source.folder());
+  if (needs_chat && architecture.kind == ModelKind::kDecoder)
+    chat.emplace(source.folder());
   return {source.folder().string(), source.identity(), std::move(inputs),
           std::move(architecture), std::move(chat)};
 }

@@ -16,7 +16,7 @@ struct PlannedModel {
   Json identity;
   std::vector<size_t> inputs;  // Places in Plan::input_sets.
   Architecture architecture;
-  std::optional<Chat> chat;  // Of a decoder by itself.
+  std::optional<Chat> chat;  // Of a decoder, if its runner needs one.
 };
 
 /// The models that a plan's runs name, each looked at once. Errors are
@@ -32,7 +32,7 @@ class ModelCatalogue {
   /// Downloads no weights. Null if this is a preview and the Hub does not
   /// give the model. `setting` is the one that names it.
   const PlannedModel* find(const std::string& name, const std::string& revision,
-                           const std::string& setting);
+                           const std::string& setting, bool needs_chat);
 
   /// Of a model that find() gave.
   void fetch_weights(const PlannedModel& model, const std::string& setting);
@@ -41,7 +41,7 @@ class ModelCatalogue {
   const std::vector<std::string>& unreachable() const { return unreachable_; }
 
  private:
-  PlannedModel inspect(ModelSource& source);
+  PlannedModel inspect(ModelSource& source, bool needs_chat);
 
   std::filesystem::path study_folder_;
   PlanBuilder& plan_;

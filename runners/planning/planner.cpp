@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "runners/training/tuning_settings.h"
 #include "schema/wording.h"
 
 namespace ablate {
@@ -40,7 +39,8 @@ Planner::NamedModel Planner::find_model(const Json& settings,
   if (request_.preview) {
     placements_.emplace(settings.at("precision"), settings.at("device"));
   }
-  const auto* found = models_.find(name, revision, role.setting);
+  const auto* found =
+      models_.find(name, revision, role.setting, role.needs_chat);
   if (found == nullptr) return {nullptr, Json::array({name, revision})};
   if (!role.kinds.contains(found->architecture.kind)) {
     throw SettingError(
@@ -85,7 +85,11 @@ Job Planner::describe(const Json& identity, const Json& settings,
   for (const char* key : {"runner", "kind", "recipe", "settings"}) {
     job.payload[key] = identity.at(key);
   }
-  job.payload.update(execution_settings(settings));
+  // These say how a job is run and leave its result alone, so no key has them.
+  for (const char* name :
+       {"checkpoint_seconds", "gradient_checkpointing", "device"}) {
+    job.payload[name] = settings.at(name);
+  }
   std::set distinct(inputs.begin(), inputs.end());
   if (model.found) {
     job.payload["model"] = model.found->folder;

@@ -40,6 +40,7 @@ class Planner {
     const char* setting = "model";
     const char* revision = "revision";
     bool needs_weights = true;
+    bool needs_chat = false;
   };
   NamedModel find_model(const Json& settings, const ModelRole& role);
 

@@ -42,8 +42,16 @@ decltype(auto) blaming(const SettingPath& path, const Action& action) {
   }
 }
 
-/// Says what a value should have been, or nothing if it is right.
-using Rule = std::function<std::string(const Json&)>;
+/// The values that a setting may have.
+struct Rule {
+  Json schema;  // In JSON Schema, with those values in words as its `title`.
+  /// Says what a value should have been, or nothing if it is right.
+  std::function<std::string(const Json&)> complaint;
+};
+
+/// For the values that pass `test`, which `schema` describes to editors.
+Rule rule_of(const std::string& words, Json schema,
+             std::function<bool(const Json&)> test);
 
 Rule whole_number(std::int64_t least, std::int64_t most);
 Rule number(double least, double most);
@@ -52,9 +60,11 @@ Rule true_or_false();
 Rule some_text();
 Rule one_of(std::vector<std::string> choices);
 Rule list_of(Rule rule);
-Rule any_map();
 Rule map_of(Rule rule);
 Rule or_absent(Rule rule);
+/// A list or a map follows the second rule, and any other value the first.
+Rule simple_or(Rule simple, Rule structured);
+Rule or_empty(Rule list);
 
 /// The kinds of job whose result a setting decides by its mere value.
 enum Decides { kNeither = 0, kTraining = 1, kEvaluation = 2, kBoth = 3 };
@@ -72,6 +82,10 @@ inline SettingTable joined(SettingTable first, const SettingTable& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
+
+/// A map of these settings. resolve_settings() checks them, since it knows
+/// their path.
+Rule settings_map(const SettingTable& table);
 
 /// Checks the settings, which lie at `path`, and fills in their defaults.
 Json resolve_settings(const Json& given, const SettingTable& table,

@@ -2,17 +2,33 @@
 
 #include <fmt/format.h>
 
-#include "runners/corpora/text.h"
-
 namespace ablate {
 namespace {
 
-std::string share_or_count(const Json& value) {
-  const bool share = value.is_number() && value > 0 && value < 1;
-  if (share || whole_number(1, kMostDocuments)(value).empty()) return {};
-  return fmt::format(
-      "must be a share such as 0.1 or a count such as 50, not {}",
-      whole_characters(to_text(value), 60));
+const SettingTable& split_limits() {
+  static const auto limit = or_absent(whole_number(1, kMostDocuments));
+  static const SettingTable table{
+      {"train", nullptr, limit, "how many to train on"},
+      {"validation", nullptr, limit, "how many to validate on"},
+      {"test", nullptr, limit, "how many to test on"}};
+  return table;
+}
+
+const SettingTable& split_sizes() {
+  static const auto size = or_absent(
+      rule_of("a share such as 0.1 or a count such as 50",
+              {{"type", "number"}, {"exclusiveMinimum", 0}},
+              [count = whole_number(1, kMostDocuments)](const Json& value) {
+                return (value.is_number() && value > 0 && value < 1) ||
+                       count.complaint(value).empty();
+              }));
+  static const SettingTable table{
+      {"validation", nullptr, size,
+       "how much of `train` becomes the validation split"},
+      {"test", nullptr, size, "how much of `train` becomes the test split"},
+      {"seed", nullptr, or_absent(whole_number(0, kMostDocuments)),
+       "of the shuffle; 0 unless given"}};
+  return table;
 }
 
 }  // namespace
@@ -22,11 +38,12 @@ SettingTable split_settings() {
       {"train", nullptr, some_text(), "the training documents"},
       {"validation", nullptr, or_absent(some_text()),
        "the validation documents"},
-      {"test", nullptr, or_absent(some_text()), "the test documents"},
-      {"split", Json::object(), any_map(),
-       "how much of train to hold out as validation and test"},
-      {"limit", Json::object(), any_map(),
-       "how many of each split's first documents to use"},
+      {"test", nullptr, or_absent(some_text()),
+       "the test documents; required unless `split` takes them from `train`"},
+      {"split", Json::object(), settings_map(split_sizes()),
+       "splits to take from `train`"},
+      {"limit", Json::object(), settings_map(split_limits()),
+       "use only the first documents of a split"},
   };
 }
 
@@ -36,16 +53,10 @@ Setting overlap_setting() {
 }
 
 void resolve_splits(Json& task, const SettingPath& path) {
-  static const auto limit = or_absent(whole_number(1, kMostDocuments));
-  static const SettingTable limits{{"train", nullptr, limit},
-                                   {"validation", nullptr, limit},
-                                   {"test", nullptr, limit}};
-  static const SettingTable sizes{
-      {"validation", nullptr, or_absent(share_or_count)},
-      {"test", nullptr, or_absent(share_or_count)},
-      {"seed", nullptr, or_absent(whole_number(0, kMostDocuments))}};
-  task["limit"] = resolve_settings(task["limit"], limits, below(path, "limit"));
-  task["split"] = resolve_settings(task["split"], sizes, below(path, "split"));
+  task["limit"] =
+      resolve_settings(task["limit"], split_limits(), below(path, "limit"));
+  task["split"] =
+      resolve_settings(task["split"], split_sizes(), below(path, "split"));
   for (const std::string split : {"validation", "test"}) {
     if (!task.contains(split) || !task["split"].contains(split)) continue;
     throw SettingError(

@@ -1,4 +1,3 @@
-#include "model_zoo/table.h"
 #include "runners/corpora/text.h"
 #include "runners/metrics/entities.h"
 #include "runners/tagging/recogniser.h"
@@ -7,6 +6,7 @@
 #include "runners/use/scoring.h"
 #include "schema/csv.h"
 #include "schema/files.h"
+#include "schema/table.h"
 #include "schema/wording.h"
 
 namespace ablate {
@@ -44,10 +44,8 @@ std::string as_csv_rows(const Sentence& sentence,
                         const std::string& trained_on) {
   std::string rows;
   for (const auto& entity : entities_json(sentence)) {
-    rows += fmt::format("{},{},{},{},{},{}\r\n", csv_text(sentence.id),
-                        display(entity["start"]), display(entity["end"]),
-                        csv_text(display(entity["type"])),
-                        csv_text(display(entity["text"])), !trained_on.empty());
+    rows += csv_row({sentence.id, entity["start"], entity["end"],
+                     entity["type"], entity["text"], trained_on});
   }
   return rows;
 }
@@ -70,7 +68,7 @@ struct SentenceFormat {
 
 constexpr SentenceFormat kSentenceFormats[] = {
     {"jsonl", "", as_json_line},
-    {"csv", "id,start,end,type,text,trained_on\r\n", as_csv_rows},
+    {"csv", "id,start,end,type,text,trained_on\n", as_csv_rows},
     {"conll", "", as_conll_lines},
 };
 
@@ -169,6 +167,7 @@ std::variant<UseAnswer, PlanRefusal> score_tagging(
     const auto [scorer, missing, unknown] =
         score_sentences(predictions.documents, gold);
     auto notes = unmatched_notes(request, gold.size(), missing, unknown);
+    std::ranges::copy(predictions.notes, std::back_inserter(notes));
     auto rows = Json::array({score_row("all", scorer.totals())});
     for (const auto& [type, counts] : scorer.by_type())
       rows.push_back(score_row(type, counts));

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "model_zoo/table.h"
+#include "schema/table.h"
 
 namespace ablate {
 namespace {

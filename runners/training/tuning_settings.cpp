@@ -13,22 +13,27 @@ SettingTable fine_tuning_settings() {
       {"revision", "main", some_text(), "a branch, tag or commit on the Hub"},
       {"precision", "fp32", one_of(precision_names()),
        "the type of frozen weights and activations", kBoth},
-      {"adapter", "lora", one_of(adapters), "what is trained", kTraining},
+      {"adapter", "lora", one_of(adapters),
+       "what is trained: `full` is every weight, and `none` leaves the model "
+       "untuned",
+       kTraining},
       {"rank", 8, whole_number(1, 4096), "the rank of the update", kTraining},
       {"alpha", nullptr, or_absent(positive_number()),
-       "the update is scaled by alpha / rank", kTraining},
+       "the update is scaled by `alpha / rank`; twice `rank` unless given",
+       kTraining},
       {"dropout", 0, number(0, 0.99), "dropout on the adapter's input",
        kTraining},
       {"targets", kTargets, list_of(one_of(kTargets)),
        "the projections to adapt"},
-      {"lr", 2e-4, positive_number(), "the peak learning rate", kTraining},
+      {"lr", 2e-4, positive_number(), "AdamW's peak rate", kTraining},
       {"lr_ratio", 16, positive_number(),
-       "how much faster B learns under lora_plus"},
+       "how much faster B learns than A, under `lora_plus`"},
       {"schedule", "linear", one_of(schedule_names()),
-       "how the rate falls after warm-up", kTraining},
-      {"warmup", 0, number(0, 1), "the share of steps that warm up", kTraining},
-      {"weight_decay", 0, number(0, 100), "AdamW's decay of matrices",
-       kTraining},
+       "how the rate falls to zero after warm-up, if it does", kTraining},
+      {"warmup", 0, number(0, 1),
+       "the share of steps over which the rate rises from zero", kTraining},
+      {"weight_decay", 0, number(0, 100),
+       "AdamW's decay of matrices; vectors get none", kTraining},
       {"clip", 1, number(0, 1e6), "the largest gradient norm; 0 for no limit",
        kTraining},
       {"epochs", 3, whole_number(1, 100'000), "passes over the training data",
@@ -36,13 +41,14 @@ SettingTable fine_tuning_settings() {
       {"batch", 8, whole_number(1, 65'536),
        "documents, sentences or replies in a step", kTraining},
       {"micro_batch", 2, whole_number(1, 1024),
-       "how many of them are computed at once", kTraining},
+       "how many of a batch are computed at once. Lower it to save memory",
+       kTraining},
       {"checkpoint_seconds", 120, number(0, 1e6),
        "the time between checkpoints"},
       {"gradient_checkpointing", false, true_or_false(),
        "whether layers are computed twice, to save memory"},
       {"device", "auto", one_of({"auto", "cpu", "cuda"}),
-       "where a job computes"},
+       "where a job computes; `auto` takes a GPU where there is one"},
   };
 }
 
@@ -55,12 +61,14 @@ SettingTable validated_tuning_settings() {
   named("warmup")->fallback = 0.1;
   named("batch")->fallback = named("micro_batch")->fallback = 16;
   *named("lr") = {"lr", nullptr, or_absent(positive_number()),
-                  "the peak learning rate; 4e-5 under full, and otherwise 5e-4",
+                  "AdamW's peak rate; 4e-5 under `full`, and otherwise 5e-4",
                   kTraining};
   return joined(
       std::move(table),
       {{"model_dropout", 0.1, number(0, 0.99),
-        "dropout on embeddings and on each block's output", kTraining},
+        "dropout on embeddings and on each block's output, in BERT, BART and "
+        "GPT-2. Attention weights and inner activations get none",
+        kTraining},
        {"validations", 1, whole_number(1, 1000),
         "how often in an epoch the model is validated", kTraining}});
 }
@@ -91,15 +99,6 @@ Json canonical_training_settings(const Json& settings,
     canonical["lr_ratio"] = settings.at("lr_ratio");
   }
   return canonical;
-}
-
-Json execution_settings(const Json& settings) {
-  Json chosen;
-  for (const char* name :
-       {"checkpoint_seconds", "gradient_checkpointing", "device"}) {
-    chosen[name] = settings.at(name);
-  }
-  return chosen;
 }
 
 Placement placement_of(const Json& job) {

@@ -25,10 +25,6 @@ Json canonical_training_settings(const Json& settings,
                                  const SettingTable& table,
                                  const std::vector<std::string>& modules);
 
-/// Those that say how a job is run and leave its result alone. They belong at
-/// the top of its payload, and not in its key.
-Json execution_settings(const Json& settings);
-
 Placement placement_of(const Json& job);
 
 AdapterOptions adapter_options_in(const Json& training_settings);

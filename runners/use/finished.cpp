@@ -64,7 +64,7 @@ TrainedOn::TrainedOn(const std::filesystem::path& folder)
 
 std::string TrainedOn::find(std::string_view text) const {
   const auto found = index_.find(text);
-  return found ? texts_[found->index].id : "";
+  return found ? texts_[*found].id : "";
 }
 
 void in_stretches(const std::string& label, size_t total, size_t stretch,

@@ -4,6 +4,7 @@
 
 #include "runners/corpora/readers.h"
 #include "runners/planning/flat_corpus.h"
+#include "schema/terminal_table.h"
 #include "schema/wording.h"
 
 namespace ablate {
@@ -11,27 +12,18 @@ namespace ablate {
 std::string scores_text(const ScoreRequest& request, const Json& rows,
                         const std::vector<std::string>& columns) {
   if (request.as_json) return to_text(rows) + '\n';
-  const auto& title = columns.front();
-  size_t width = title.size();
-  for (const auto& row : rows)
-    width = std::max(width, display(row[title]).size());
-  std::string table;
-  const auto add_line = [&](const auto& value_of) {
-    table += fmt::format("{:<{}}", printable(display(value_of(title))), width);
-    for (const auto& name : std::span(columns).subspan(1)) {
-      const Json value = value_of(name);
-      if (value.is_null()) continue;
-      table += value.is_number_float()
-                   ? fmt::format("{:>10.4f}", value.get<double>())
-                   : fmt::format("{:>10}", display(value));
-    }
-    table += '\n';
-  };
-  add_line([](const std::string& name) { return Json(name); });
+  TerminalTable table{{columns}, std::vector(columns.size(), true)};
+  table.right_aligned[0] = false;
   for (const auto& row : rows) {
-    add_line([&](const std::string& name) { return row.value(name, Json()); });
+    auto& cells = table.rows.emplace_back();
+    for (const auto& name : columns) {
+      const auto value = row.value(name, Json(""));
+      cells.push_back(value.is_number_float()
+                          ? fmt::format("{:.4f}", value.get<double>())
+                          : display(value));
+    }
   }
-  return table;
+  return to_aligned_text(std::move(table));
 }
 
 std::vector<std::string> unmatched_notes(

@@ -127,7 +127,6 @@ CREATE TABLE worker (
   only_study bigint,
   only_job bigint,
   lease interval NOT NULL,
-  started_at timestamptz NOT NULL DEFAULT now(),
   heartbeat_at timestamptz NOT NULL DEFAULT now()
 );
 

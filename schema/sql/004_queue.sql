@@ -33,6 +33,18 @@ CREATE VIEW attempt_place AS
 SELECT a.job_id, a.number, j.key, a.worker_id, a.state, a.events_offset, a.sealed
 FROM attempt a JOIN job j ON j.id = a.job_id WHERE a.worker_id IS NOT NULL;
 
+-- The files that a job reads, and the accepted attempts of the jobs that it needs.
+CREATE VIEW job_source AS
+SELECT
+  j.id AS job_id,
+  ARRAY(SELECT jsonb_array_elements(files) FROM input_set
+        WHERE digest = ANY (j.input_sets)) AS inputs,
+  ARRAY(SELECT p FROM unnest(j.needs) WITH ORDINALITY AS needed (key, turn)
+        JOIN job d USING (key)
+        JOIN attempt_place p ON (p.job_id, p.number) = (d.id, d.attempt)
+        ORDER BY turn) AS needs
+FROM job j;
+
 CREATE FUNCTION run_label(p_run bigint) RETURNS text LANGUAGE sql STABLE
 BEGIN ATOMIC
   SELECT concat_ws(' ', (

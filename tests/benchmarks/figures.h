@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <map>
 #include <vector>
 
@@ -26,8 +27,8 @@ class Figures {
   }
 
   double median(const std::string& name) const {
-    const auto& values = rounds_.at(name);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+    auto values = rounds_.at(name);
+    return boost::math::statistics::median(values);
   }
   double worst(const std::string& name) const {
     return rounds_.at(name).back();

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <chrono>
 #include <functional>
+#include <vector>
 
 namespace ablate {
 
@@ -15,11 +16,14 @@ inline double milliseconds_for(const std::function<void()>& action) {
       .count();
 }
 
+inline double median_of(size_t rounds, const std::function<double()>& measure) {
+  std::vector<double> figures(rounds);
+  std::ranges::generate(figures, measure);
+  return boost::math::statistics::median(figures);
+}
+
 inline double median_milliseconds(const std::function<void()>& action) {
-  std::array<double, 5> times{};
-  for (double& time : times) time = milliseconds_for(action);
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return median_of(5, [&] { return milliseconds_for(action); });
 }
 
 }  // namespace ablate

@@ -45,8 +45,8 @@ TEST_F(Installed, InitWritesExamplesThatRunAndKeepsAUsersOwnFiles) {
 TEST_F(Installed, BashCompletesCommandsAndTheirOptions) {
   EXPECT_EQ(shell(R"(source <(ablate completion)
       offer() { COMP_WORDS=(ablate "$@"); COMP_CWORD=$#; _ablate || true; echo "${COMPREPLY[*]}"; }
-      offer re; offer run s.yaml --sl; offer db d; offer data fetch --m; offer run '')"),
-            "retry report\n--slots\ndump\n--mirror\n\n");
+      offer re; offer run s.yaml --sl; offer db d; offer data fetch --m; offer run ''; offer db su)"),
+            "retry report\n--slots\ndump\n--mirror\n\n\n");
 }
 
 }  // namespace

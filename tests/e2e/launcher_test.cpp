@@ -15,7 +15,7 @@ class Launcher : public ::testing::Test {
  protected:
   void SetUp() override {
     for (const char* folder : {"harness", "model_zoo", "reports", "runners",
-                               "schema", "web", "cmake"}) {
+                               "schema", "web", "cmake", "configs"}) {
       fs::create_directories(checkout / folder);
     }
     for (const char* file :
@@ -35,10 +35,10 @@ add_custom_target(programs sh "${PROJECT_SOURCE_DIR}/cmake/compile.sh")
 
     fs::create_directory(root / "bin");
     for (const char* tool :
-         {"awk",       "bash",  "chmod", "cp",       "curl", "cut",
-          "dirname",   "env",   "find",  "flock",    "head", "ln",
-          "mkdir",     "mv",    "nproc", "readlink", "rm",   "sh",
-          "sha256sum", "sleep", "tail",  "touch",    "uname"}) {
+         {"awk",     "bash",      "chmod", "cp",       "curl",     "cut",
+          "dirname", "env",       "find",  "flock",    "head",     "ln",
+          "mkdir",   "mv",        "nproc", "readlink", "realpath", "rm",
+          "sh",      "sha256sum", "sleep", "tail",     "touch",    "uname"}) {
       fs::create_symlink(find_program(tool).value(), root / "bin" / tool);
     }
     root.write(release, installer);

@@ -1,4 +1,7 @@
+#include <fmt/ranges.h>
+#include <set>
 #include "tests/e2e/shell_study.h"
+#include "tests/support/chance.h"
 
 namespace ablate::testing {
 namespace {
@@ -157,6 +160,45 @@ TEST_F(Reuse, MissingFilesGetOneMessage) {
           "file's folder",
           path().string()));
   EXPECT_EQ(value("SELECT count(*) FROM ablate.studies"), 0);
+}
+
+TEST_F(Reuse, AnyOrderAndSpellingOfAGridHasTheSameJobs) {
+  Chance chance(1);
+  trainer("score 0.5");
+  const std::vector<std::vector<std::string>> rates{
+      {"1e-4", "0.0001", "1.0E-4"}, {"2", "2.0", "2e0"}, {"'2'", R"("2")"}};
+  std::set<std::pair<size_t, std::string>> distinct;
+  for (int trial = 0; trial < 12; ++trial) {
+    const auto chosen = chance.shuffled<size_t>({0, 1, 2});
+    const auto seeds = chance.shuffled<std::string>({"1", "2", "3", "4"});
+    const auto first = chance.one_of(rates[chosen[0]]);
+    const auto second = chance.one_of(rates[chosen[1]]);
+    const auto lines = chance.shuffled<std::string>(
+        {"command: [sh, train.sh]", "metric: f1",
+         fmt::format("seeds: [{}, {}]", seeds[0], seeds[1]),
+         chance.one_of<std::string>({"settings: {a: 1, b: {c: 2, d: 3}}",
+                                     "settings: {b: {d: 3.0, c: 2}, a: 1}"}),
+         chance.one_of<std::string>(
+             {fmt::format("axes: {{lr: [{}, {}]}}", first, second),
+              fmt::format("axes: {{pace: {{x: {{lr: {}}}, y: {{lr: {}}}}}}}",
+                          first, second)})});
+    const auto file = write(fmt::format("s{}.yaml", trial),
+                            fmt::to_string(fmt::join(lines, "\n")));
+    must({"submit", file});
+    for (const size_t rate : {chosen[0], chosen[1]})
+      distinct.insert({{rate, seeds[0]}, {rate, seeds[1]}});
+    ASSERT_EQ(value("SELECT count(*) FROM ablate_private.job"), distinct.size())
+        << read_file(file);
+  }
+}
+
+TEST_F(Reuse, AnInputWhoseNameIsNotUtf8IsRefusedBeforeAnyJob) {
+  trainer("score 0.5");
+  study("[1]");
+  write("caf\xE9.py", "pass");
+  const auto refused = ablate({"submit", "s.yaml"});
+  EXPECT_EQ(refused.exit.status, 2);
+  EXPECT_THAT(refused.errors, HasSubstr(".py is not UTF-8; rename it"));
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ TEST_F(OtherRunners, ATaggerPredictsScoresAndExports) {
 
   write("texts.txt", "张三 在南京\n学\n");
   EXPECT_THAT(must({"predict", "s", "texts.txt", "--format", "csv"}),
-              HasSubstr("1,4,6,LOC,南京,true\r\n"));
+              HasSubstr("1,4,6,LOC,南京,1\n"));
   for (const char* format : {"jsonl", "conll"}) {
     must({"predict", "s", "texts.txt", "--format", format, "-o", "found"});
     const auto rows =

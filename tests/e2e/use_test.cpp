@@ -242,10 +242,10 @@ TEST_F(UsingARun, ScoringNeedsNoModelOrDatabaseAndSaysWhatDidNotMatch) {
   const auto scored =
       ablate({"score", "s.yaml", "-", "--task=triples"}, predictions);
   EXPECT_EQ(scored.output,
-            "task           f1 precision    recall        tp        fp        "
-            "fn documents   missing   unknown\n"
-            "triples    0.4000    0.5000    0.3333         1         1         "
-            "2         3         1         1\n");
+            "task         f1  precision  recall  tp  fp  fn  documents  "
+            "missing  unknown\n"
+            "triples  0.4000     0.5000  0.3333   1   1   2          3        "
+            "1        1\n");
   EXPECT_EQ(scored.errors,
             "triples: 1 document with no prediction, scored as answering "
             "nothing (test2).\n"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/scope/scope_exit.hpp>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,8 @@ inline Study study_from(const std::string& text,
   folder.write("grid.yaml", text);
   const auto before = std::filesystem::current_path();
   std::filesystem::current_path(folder.path());
-  const std::shared_ptr<void> restore(
-      nullptr, [&](void*) { std::filesystem::current_path(before); });
+  const boost::scope::scope_exit restore(
+      [&] { std::filesystem::current_path(before); });
   return load_study("grid.yaml", overrides);
 }
 

@@ -189,8 +189,7 @@ class Parity : public ::testing::TestWithParam<std::string> {
             scratch.path(), events)
         .run();
     const auto ours = losses.clone().fill_(NAN);
-    auto lines = open_for_reading(scratch / "events");
-    for (std::string line; std::getline(lines, line);) {
+    for (const auto& line : lines_of(scratch / "events")) {
       const auto points = std::get<PointsEvent>(parse_event(line));
       ours[points.step - 1].fill_(points.metrics.at("loss"));
     }

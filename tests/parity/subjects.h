@@ -8,6 +8,7 @@
 #include "model_zoo/tokenizer/chat.h"
 #include "runners/dialogue/framing.h"
 #include "runners/tagging/windows.h"
+#include "tests/model_zoo/decoding.h"
 
 namespace ablate::testing {
 

@@ -205,5 +205,47 @@ TEST_F(Replying, MistakesAreRefusedAtTheirSetting) {
             "scratch.heads: heads must divide hidden");
 }
 
+// If a change moves these, raise the recipe's version and pin them again.
+TEST_F(Replying, RecipesComputeWhatTheirVersionsDid) {
+  EXPECT_EQ(kDialogueTrainingRecipe, 1);
+  EXPECT_THAT(losses_of(plan({R"({"regulariser": "tapt"})"}).jobs[0],
+                        "pretraining_loss"),
+              near({6.8490, 5.8569}));
+  EXPECT_THAT(losses_of(plan({bert_gpt({{"regulariser", "mtp"}})}).jobs[0]),
+              near({6.7727, 6.6271}));
+  EXPECT_EQ(kDialogueEvaluationRecipe, 1);
+  const auto untuned = examples_of(R"({"adapter": "none"})").at(0);
+  EXPECT_NEAR(untuned.counts.at("nll"), 17.9166, 1e-3);
+  EXPECT_EQ(sha256(untuned.output.value()).substr(0, 12), "af1e4d97eef7");
+}
+
+TEST_F(Replying, ASharedSystemPromptIsNoOverlap) {
+  std::string prompt;
+  for (int rule = 0; rule < 40; ++rule)
+    prompt += fmt::format("Follow rule {} of the clinic. ", rule);
+  const auto dialogue = [&](const char* complaint) {
+    return to_text(Json::array(
+        {Json::array({"system: " + prompt, fmt::format("user: {}", complaint),
+                      "assistant: Rest."})}));
+  };
+  scratch.write("a.json", dialogue("joint pain"));
+  scratch.write("b.json", dialogue("fever and rash"));
+  base.merge_patch({{"overlap", "remove"}, {"validation", nullptr}});
+  EXPECT_TRUE(ask({R"({"test": "b.json"})"}).contains("plan"));
+  EXPECT_TRUE(ask({"{}"}).contains("refusal"));
+}
+
+TEST_F(Replying, ADecoderNeedsNoEndTokenInItsConfiguration) {
+  std::filesystem::copy(tiny_model("gpt2"), scratch / "bare");
+  for (const char* name :
+       {"config.json", "generation_config.json", "tokenizer_config.json"}) {
+    auto content = Json::parse(read_file(scratch / "bare" / name));
+    content.merge_patch({{"eos_token_id", nullptr}, {"eos_token", nullptr}});
+    write_json_file(scratch / "bare" / name, content);
+  }
+  EXPECT_EQ(scores_of(examples_of(R"({"model": "bare"})")),
+            scores_of(examples_of(to_text({{"model", tiny_model("gpt2")}}))));
+}
+
 }  // namespace
 }  // namespace ablate::testing

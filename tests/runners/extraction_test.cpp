@@ -36,14 +36,9 @@ TEST_F(Extraction, TrainingTeachesTheAnswersAndWhereTheyEnd) {
 // If a change moves these, raise the recipe's version and pin them again.
 TEST_F(Extraction, RecipesComputeWhatTheirVersionsDid) {
   const auto planned = plan({R"({"format": "mixed", "dropout": 0.1})"});
-  std::vector<double> losses;
-  for (const auto& points :
-       events_in<PointsEvent>(run(planned.jobs[0]) / "events")) {
-    losses.push_back(points.metrics.at("loss"));
-  }
   EXPECT_EQ(kExtractionTrainingRecipe, 2);
-  EXPECT_THAT(losses, ::testing::Pointwise(DoubleNear(1e-3),
-                                           {6.6212, 5.9432, 5.5154, 4.7490}));
+  EXPECT_THAT(losses_of(planned.jobs[0]),
+              near({6.6212, 5.9432, 5.5154, 4.7490}));
 
   const auto untuned =
       examples_of(R"({"adapter": "none", "max_new_tokens": 8})");

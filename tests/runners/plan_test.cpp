@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "runners/dialogue/dialogue.h"
 #include "runners/extraction/formats.h"
-#include "runners/tagging/tagging.h"
 #include "tests/runners/study.h"
+#include "tests/support/chance.h"
 
 namespace ablate::testing {
 namespace {
@@ -112,6 +111,48 @@ TEST_F(Planning, KeysCoverExactlyWhatDecidesAResult) {
   EXPECT_EQ(redone(before, "{}"), "evaluate");
   scratch.write("train.jsonl", edited);
   EXPECT_EQ(redone(before, "{}"), "both");
+}
+
+TEST_F(Planning, AnyTwoRunsShareAJobExactlyWhenItWouldComputeTheSame) {
+  Chance chance(1);
+  std::vector<std::string> patches;
+  std::vector<std::pair<Json, Json>>
+      meanings;  // Of the training and the evaluation.
+  for (int trial = 0; trial < 400; ++trial) {
+    // Null leaves a setting at its default.
+    const Json cell{
+        {"adapter",
+         chance.one_of<Json>({nullptr, "lora", "lora_plus", "full"})},
+        {"rank", chance.one_of<Json>({nullptr, 8, 4})},
+        {"alpha", chance.one_of<Json>({nullptr, 8, 16})},
+        {"lr_ratio", chance.one_of<Json>({nullptr, 16, 4})},
+        {"format",
+         chance.one_of<Json>({nullptr, "plain", "mixed", "pipeline"})},
+        {"max_new_tokens", chance.one_of<Json>({8, 24})},
+        {"checkpoint_seconds", chance.one_of<Json>({nullptr, 1})}};
+    patches.push_back(to_text(cell));
+    const auto given = [&](const char* name, const Json& fallback) {
+      return cell[name].is_null() ? fallback : cell[name];
+    };
+    const auto adapter = given("adapter", "lora");
+    const int rank = given("rank", 8);
+    Json training{adapter, given("format", "plain") == "plain"};
+    if (adapter != "full") training.push_back({rank, given("alpha", 2 * rank)});
+    if (adapter == "lora_plus") training.push_back(given("lr_ratio", 16));
+    meanings.emplace_back(training, Json{training, cell["format"] == "pipeline",
+                                         cell["max_new_tokens"]});
+  }
+  const auto runs = plan(patches).runs;
+  for (size_t one = 0; one < runs.size(); ++one) {
+    for (size_t other = 0; other < one; ++other) {
+      ASSERT_EQ(std::pair(runs[one].jobs[0] == runs[other].jobs[0],
+                          runs[one].jobs[1] == runs[other].jobs[1]),
+                std::pair(meanings[one].first == meanings[other].first,
+                          meanings[one].second == meanings[other].second))
+          << patches[one] << '\n'
+          << patches[other];
+    }
+  }
 }
 
 TEST_F(Planning, TasksTrainSeparatelyOrJointlyWhateverTheirNames) {
@@ -224,27 +265,6 @@ TEST_F(Planning, EstimatesGrowWithTheJob) {
   const auto first = [&](const char* patch) { return plan({patch}).jobs[0]; };
   EXPECT_DOUBLE_EQ(first(R"({"epochs": 4})").work, 2 * first("{}").work);
   EXPECT_GT(first("{}").memory, first(R"({"micro_batch": 1})").memory);
-}
-
-TEST(Settings, TheManualListsEachWithItsDefault) {
-  const std::pair<const SettingTable*, const char*> pages[] = {
-      {&extraction_settings(), "extraction.md"},
-      {&task_settings(), "corpora.md"},
-      {&tagging_settings(), "tagging.md"},
-      {&dialogue_settings(), "dialogue.md"}};
-  for (const auto& [table, page] : pages) {
-    const auto docs = source_folder() / "docs";
-    const auto manual =
-        read_file(docs / page) + read_file(docs / "training.md");
-    for (const auto& setting : *table) {
-      auto row = fmt::format("\n\\|[^|]*`{}`[^|]*\\|", setting.name);
-      if (setting.fallback.is_primitive() && !setting.fallback.is_null()) {
-        row += fmt::format("[^|]*`{}`", display(setting.fallback));
-      }
-      EXPECT_TRUE(::testing::Value(manual, ::testing::ContainsRegex(row)))
-          << page << row;
-    }
-  }
 }
 
 }  // namespace

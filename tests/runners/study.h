@@ -14,8 +14,7 @@ namespace ablate::testing {
 template <typename Kind>
 std::vector<Kind> events_in(const std::filesystem::path& file) {
   std::vector<Kind> found;
-  auto lines = open_for_reading(file);
-  for (std::string line; std::getline(lines, line);) {
+  for (const auto& line : lines_of(file)) {
     const auto event = parse_event(line);
     if (const auto* one = std::get_if<Kind>(&event)) found.push_back(*one);
   }
@@ -71,6 +70,21 @@ class RunnerStudy : public ::testing::Test {
       folder = folders.contains(job.key) ? folders[job.key] : run(job);
     }
     return events_in<ExampleEvent>(folder / "events");
+  }
+
+  std::vector<double> losses_of(const Job& training,
+                                const std::string& name = "loss") {
+    std::vector<double> losses;
+    for (const auto& points :
+         events_in<PointsEvent>(run(training) / "events")) {
+      if (points.metrics.contains(name))
+        losses.push_back(points.metrics.at(name));
+    }
+    return losses;
+  }
+
+  static auto near(const std::vector<double>& pinned) {
+    return ::testing::Pointwise(::testing::DoubleNear(1e-3), pinned);
   }
 
   /// Its setting's path and its message.

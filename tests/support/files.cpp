@@ -30,6 +30,13 @@ std::optional<std::filesystem::path> public_data(const std::string& relative) {
   return path;
 }
 
+std::vector<std::string> lines_of(const std::filesystem::path& file) {
+  std::ifstream stream(file);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
 ScratchFolder::ScratchFolder() {
   auto pattern =
       (std::filesystem::temp_directory_path() / "ablate-test-XXXXXX").string();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ablate::testing {
 
@@ -14,6 +15,9 @@ std::filesystem::path programs_folder();
 
 /// A file of the public corpora in $ABLATE_DATA, if it is there.
 std::optional<std::filesystem::path> public_data(const std::string& relative);
+
+/// None if the file is missing.
+std::vector<std::string> lines_of(const std::filesystem::path& file);
 
 /// A new folder, removed with its content at the end of the test.
 class ScratchFolder {

@@ -114,10 +114,7 @@ pqxx::result fetch_as_console(Database& database, const std::string& sql,
 ConsoleRows console_rows(Database& database, const std::string& sql,
                          size_t limit) {
   const pqxx::result result = fetch_as_console(database, sql, limit + 1);
-  ConsoleRows found;
-  for (int column = 0; column < result.columns(); ++column) {
-    found.columns.emplace_back(result.column_name(column));
-  }
+  ConsoleRows found{.columns = column_names(result)};
   for (const auto row : result) {
     found.more = found.rows.size() == limit;
     if (found.more) break;

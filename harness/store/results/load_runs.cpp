@@ -37,19 +37,22 @@ class RunLoader {
     // The seeds of a cell follow each other.
     std::string last_levels;
     std::vector<reports::Run>& runs = results_.runs;
-    for (const auto& [id, seed, levels, state, error] :
+    for (const auto& [id, seed, levels, state, error, cause] :
          snapshot_.stream<std::int64_t, std::int64_t, std::string_view,
-                          std::string, std::string>(fmt::format(R"sql(
-        SELECT id, seed, levels, state, coalesce(error, '') FROM current_run
+                          std::string, std::string, std::string>(
+             fmt::format(R"sql(
+        SELECT id, seed, levels, state, coalesce(error, ''), coalesce(cause_of(error), '')
+        FROM current_run
         WHERE study_id = {} ORDER BY id)sql",
-                                                                study_))) {
+                         study_))) {
       runs.push_back({.id = id,
                       .seed = seed,
                       .levels = levels == last_levels
                                     ? runs.back().levels
                                     : index(Json::parse(levels)),
                       .state = state,
-                      .error = error});
+                      .error = error,
+                      .cause = cause});
       last_levels = levels;
     }
     by_id_.reserve(runs.size());

@@ -72,7 +72,7 @@ Json list_runs(Database& database, const Outline& outline,
 
 Json load_run(Database& database, std::int64_t run) {
   const Json found = database.rows(R"sql(
-      SELECT study, run_id, seed, levels, settings, state, error, (
+      SELECT study, run_id, run_label($1) AS label, seed, levels, settings, state, error, (
           SELECT coalesce(json_agg(s ORDER BY split, task, metric), '[]') FROM (
             SELECT split, task, metric, value FROM ablate.scores WHERE run_id = $1) AS s
         ) AS scores, (

@@ -55,7 +55,7 @@ UseAnswer export_extraction(const ExportRequest& request) {
   const auto model = load_model(model_folder_of(job), {}, epoch.weights);
   const auto form =
       export_model(request, job, {*model, epoch.weights, model_folder_of(job)});
-  write_file_atomically(folder / "prompts.json", description.dump(2) + '\n');
+  write_json_file(folder / "prompts.json", description);
   return {.notes = {fmt::format("{}: epoch {}, as {}.", fmt::join(names, ", "),
                                 epoch.number, form)}};
 }

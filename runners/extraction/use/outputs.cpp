@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
-#include "model_zoo/table.h"
 #include "runners/corpora/text.h"
 #include "schema/csv.h"
+#include "schema/table.h"
 
 namespace ablate {
 namespace {
@@ -82,10 +82,7 @@ std::string as_edges(const Answered& answered) {
   const auto add = [&](Tuple cells, const std::string& output) {
     cells.insert(cells.end(), {answered.input->id, answered.task->name(),
                                answered.trained_on, problems, output});
-    for (auto& cell : cells) {
-      if (!cell.empty()) cell = csv_text(as_valid_text(cell));
-    }
-    rows += fmt::format("{}\n", fmt::join(cells, ","));
+    rows += csv_row({cells.begin(), cells.end()});
   };
   const SortedTuples tuples(answered);
   for (const auto& tuple : tuples.relations) {

@@ -73,8 +73,9 @@ class Scorer {
 
  private:
   void add_tasks() {
-    static const SettingTable table{
-        {"tasks", nullptr, map_of(any_map()), "the tasks, with their gold"}};
+    static const SettingTable table{{"tasks", nullptr,
+                                     map_of(settings_map(task_settings())),
+                                     "the tasks, with their gold"}};
     auto given = request_.cells[cell];
     auto own = Json::object();
     if (given.contains("tasks")) own["tasks"] = std::move(given["tasks"]);

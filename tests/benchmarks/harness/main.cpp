@@ -17,12 +17,6 @@ struct StartedProject : Project {
   StartedProject() { must({"db", "start"}); }
 };
 
-double median_of_three(const std::function<double()>& measure) {
-  std::array<double, 3> figures{measure(), measure(), measure()};
-  std::ranges::sort(figures);
-  return figures[1];
-}
-
 /// From the job's claim until its last point is committed, with two points to a
 /// line as in the manual's example.
 double ablate_points_per_second(const Project& project, int turn) {
@@ -64,8 +58,8 @@ double mlflow_points_per_second(const Project& project) {
 void points(Scoreboard& board) {
   const StartedProject project;
   int turn = 0;
-  const double own = median_of_three(
-      [&] { return ablate_points_per_second(project, ++turn); });
+  const double own =
+      median_of(3, [&] { return ablate_points_per_second(project, ++turn); });
   board.at_least("points from a runner into PostgreSQL", own, 100'000, "/s");
   const double peer = mlflow_points_per_second(project);
   Scoreboard::note("points through MLflow's log_batch", peer, "/s");
@@ -149,8 +143,8 @@ void submission(Scoreboard& board, const std::string& kind,
                 std::string (*study)(int runs)) {
   board.at_most(
       "planning and submitting 10,000 runs of " + kind,
-      median_of_three([&] { return seconds_to_submit(study(10'000), 10'000); }),
-      2, "s");
+      median_of(3, [&] { return seconds_to_submit(study(10'000), 10'000); }), 2,
+      "s");
   board.at_most("planning and submitting 100,000 runs of " + kind,
                 seconds_to_submit(study(100'000), 100'000), 20, "s");
 }

@@ -12,6 +12,7 @@
 
 #include "runners/dispatch/dispatch.h"
 #include "schema/files.h"
+#include "tests/support/files.h"
 
 namespace ablate::testing {
 
@@ -47,8 +48,7 @@ Usage measure(const std::vector<std::string>& arguments, int threads,
 
 std::vector<Event> FinishedJob::all_events() const {
   std::vector<Event> events;
-  auto lines = open_for_reading(folder / "events");
-  for (std::string line; std::getline(lines, line);) {
+  for (const auto& line : testing::lines_of(folder / "events")) {
     events.push_back(parse_event(line));
   }
   return events;

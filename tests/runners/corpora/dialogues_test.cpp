@@ -57,7 +57,7 @@ TEST(Dialogues, EveryFormatGivesTheSameTargets) {
 TEST(Dialogues, ARepeatedIdStaysApartAndAFaultIsNamed) {
   using ::testing::HasSubstr;
   EXPECT_THAT(targets_of("id=4\nDialogue\nPatient: a\nDoctor: "
-                         "b\nid=4\nDialogue\nPatient: c\nDoctor: d\n"),
+                         "b\nID = 4\nDialogue\nPatient: c\nDoctor: d\n"),
               ::testing::ElementsAre("4.2 a > b", "4-2.2 c > d"));
   EXPECT_THAT(error_of([] {
                 targets_of(

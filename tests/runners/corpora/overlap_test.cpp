@@ -32,9 +32,8 @@ TEST(Overlap, IgnoresCaseSpacingAndPunctuationAndSaysWhichText) {
       {"Other.", "Émex (β) hurts. Avoid it.", "今天，下雨了。"});
   const auto found = index.find("E\u0301MEX β hurts.Avoid\u00A0it");
   ASSERT_TRUE(found);
-  EXPECT_EQ(found->index, 1);
-  EXPECT_TRUE(found->exact);
-  EXPECT_EQ(index.find("今 天 下 雨 了!").value().index, 2);
+  EXPECT_EQ(*found, 1);
+  EXPECT_EQ(index.find("今 天 下 雨 了!").value(), 2);
   EXPECT_FALSE(overlaps("???", "!!!"));
 }
 
@@ -46,7 +45,7 @@ TEST(Overlap, FindsEditsAndContainment) {
   EXPECT_TRUE(overlaps(prose(1, 25), prose(2, 10) + prose(1, 25)));
   EXPECT_TRUE(overlaps(abstract, prose(2, 20) + abstract));
   EXPECT_TRUE(overlaps(abstract, prose(2, 3000) + abstract + prose(3, 3000)));
-  EXPECT_FALSE(OverlapIndex({abstract}).find(edited).value().exact);
+  EXPECT_EQ(OverlapIndex({abstract}).find(edited), 0);
 }
 
 TEST(Overlap, FindsAnEditInChinese) {
@@ -78,7 +77,7 @@ TEST(Overlap, FindsTheRightOneOfManyTextsWithTheSameBoilerplate) {
     texts.push_back(prose(0, 40) + prose(i, 40));
   }
   const OverlapIndex index({texts.begin(), texts.end()});
-  EXPECT_EQ(index.find("A title. " + texts[1900]).value().index, 1900);
+  EXPECT_EQ(index.find("A title. " + texts[1900]).value(), 1900);
   EXPECT_FALSE(index.find(prose(0, 40) + prose(5000, 40)));
 }
 

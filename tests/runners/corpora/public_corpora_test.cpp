@@ -61,7 +61,7 @@ class PublicCorpora : public ::testing::Test {
     std::set<size_t> matched;
     for (const auto& document : corpus.documents) {
       if (const auto found = index.find(document.text)) {
-        matched.insert(found->index);
+        matched.insert(*found);
       }
     }
     return matched.size();

@@ -123,5 +123,14 @@ TEST_F(Readers, UnlabelledTexts) {
               HasSubstr("a.txt has no texts"));
 }
 
+TEST_F(Readers, AnIdOfMinusOneLinksAnEntityToNothing) {
+  EXPECT_EQ(
+      read(
+          "jsonl",
+          R"({"text": "a b", "relations": [], "entities": [)"
+          R"({"text": "a", "type": "t", "id": -1}, {"text": "b", "type": "t", "id": "-1"}]})"),
+      "<1> a b [a/t/] [b/t/]");
+}
+
 }  // namespace
 }  // namespace ablate::testing

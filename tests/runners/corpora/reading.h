@@ -1,10 +1,9 @@
 #pragma once
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <gmock/gmock.h>
 
 #include "runners/corpora/readers.h"
+#include "tests/runners/corpora/zip.h"
 #include "tests/support/files.h"
 
 namespace ablate::testing {
@@ -47,19 +46,7 @@ class Readers : public ::testing::Test {
   }
 
   void write_zip(const std::string& name, const Cases& files) const {
-    auto* zip = archive_write_new();
-    archive_write_set_format_zip(zip);
-    archive_write_set_bytes_per_block(zip, 0);
-    archive_write_open_filename(zip, (scratch / name).c_str());
-    for (const auto& [path, content] : files) {
-      auto* entry = archive_entry_new();
-      archive_entry_set_pathname(entry, path.c_str());
-      archive_entry_set_filetype(entry, AE_IFREG);
-      archive_write_header(zip, entry);
-      archive_write_data(zip, content.data(), content.size());
-      archive_entry_free(entry);
-    }
-    archive_write_free(zip);
+    write_archive(scratch / name, files);
   }
 
   ScratchFolder scratch;

@@ -2,6 +2,7 @@
 
 #include "runners/corpora/readers.h"
 #include "runners/metrics/relations.h"
+#include "tests/support/chance.h"
 #include "tests/support/files.h"
 
 namespace ablate::testing {
@@ -26,6 +27,30 @@ TEST(Tuples, FieldsWithDelimitersAreQuotedAndComeBack) {
             R"x(("1,2-diol", "a (b"), ("""x"" y", plain), ("a)", """"))x");
   EXPECT_EQ(parse_tuples(text).tuples, tuples);
   EXPECT_FALSE(parse_tuples(text).leftovers);
+}
+
+TEST(Tuples, AnyAreReadBackAndAnAnswerCutShortKeepsItsWholeOnes) {
+  Chance chance(1);
+  const std::vector<std::string> pieces{"a",    "β", ",", "(",   ")",    "\"",
+                                        "\"\"", ";", ".", "x y", "), (", "\\"};
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::vector<Tuple> tuples(1 + chance.below(3), Tuple(1 + chance.below(3)));
+    for (auto& tuple : tuples) {
+      for (auto& field : tuple) {
+        for (size_t left = 1 + chance.below(4); left > 0; --left)
+          field += chance.one_of(pieces);
+      }
+    }
+    const auto written = write_tuples(tuples);
+    const auto whole = parse_tuples(written);
+    ASSERT_EQ(whole.tuples, tuples) << written;
+    ASSERT_FALSE(whole.leftovers) << written;
+    const auto cut =
+        parse_tuples(written.substr(0, chance.below(written.size()))).tuples;
+    ASSERT_LT(cut.size(), tuples.size()) << written;
+    tuples.resize(cut.size());
+    ASSERT_EQ(cut, tuples) << written;
+  }
 }
 
 TEST(Tuples, LooseOutputGivesWhatItHasAndAdmitsTheRest) {

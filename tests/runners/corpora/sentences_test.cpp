@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include <random>
-
 #include "runners/corpora/lexicon.h"
 #include "runners/corpora/lines.h"
 #include "runners/corpora/text.h"
 #include "runners/metrics/entities.h"
+#include "tests/support/chance.h"
 #include "tests/support/files.h"
 
 namespace ablate::testing {
@@ -59,12 +58,11 @@ TEST(Tags, AnIllFormedRunIsNoEntityUnlessScoringIsLenient) {
 }
 
 TEST(Tags, AnyTagsGiveEntitiesThatAreWrittenWellFormedAndReadBack) {
-  std::seed_seq seed{1};
-  std::mt19937 random(seed);
+  Chance chance(1);
   const auto choices = tags_of("O B-X I-X E-X S-X B-Y I-Y E-Y S-Y");
   for (int trial = 0; trial < 2000; ++trial) {
-    std::vector<Tag> tags(1 + (random() % 8));
-    for (auto& tag : tags) tag = choices[random() % choices.size()];
+    std::vector<Tag> tags(1 + chance.below(8));
+    for (auto& tag : tags) tag = chance.one_of(choices);
     const auto lenient = entities_in(tags, {.lenient = true});
     EXPECT_TRUE(std::ranges::includes(lenient, entities_in(tags, {})));
     for (const bool marks_ends : {true, false}) {
@@ -99,6 +97,53 @@ TEST_F(Sentences, EverySchemeAndFormatGivesTheSameEntities) {
   }
   EXPECT_THAT(marked("New B-LOC\nYork M-LOC\nCity E-LOC\nsleeps O\n"),
               ElementsAre("⟦LOC: New York City⟧ sleeps"));
+}
+
+TEST_F(Sentences, ColumnsAreNeverMisreadInSilence) {
+  for (const char* content :
+       {"New York\tB-LOC\nsleeps\tO\t\n",
+        "New B-LOC\r\r\nYork I-LOC\r\r\nsleeps O\r\r\n"}) {
+    EXPECT_THAT(marked(content), ElementsAre("⟦LOC: New York⟧ sleeps"))
+        << content;
+  }
+  EXPECT_THAT(marked("Ann B-PER\r\rran O\r"), ElementsAre("⟦PER: Ann⟧", "ran"));
+  EXPECT_THAT(fault("a O\r\r\rb\r"), HasSubstr("a:4: expected a token"));
+  EXPECT_THAT(fault("1\tAnn\tB-PER\n2\tran\tO\n\n1\tNo\tO\n"),
+              HasSubstr("a:1: the first column numbers the tokens"));
+  EXPECT_THAT(
+      marked("Ann B-PER\nran O\n", {.role = SentenceReading::kUntagged}),
+      ElementsAre("Ann ran"));
+  EXPECT_THAT(
+      marked("Take type O\nAnn ran\n", {.role = SentenceReading::kUntagged}),
+      ElementsAre("Take type O", "Ann ran"));
+  marked("Ann B-PER\n\nBob S-PER\n", {.role = SentenceReading::kPredicted});
+  EXPECT_THAT(notes,
+              ElementsAre(HasSubstr(
+                  "1 of its 2 runs of tags are no whole entity in BIOES")));
+}
+
+TEST_F(Sentences, OffsetsFindTheirWordsOrAreReported) {
+  // The spaces are counted by the offsets, or were added after them.
+  for (const char* content :
+       {"7|t|Über rash\n7|a|No fever\n7\t5\t9\trash\tD\n7\t13\t18\tfever\tD\n",
+        "7|t| Über rash  \n7|a| No "
+        "fever\n7\t6\t10\trash\tD\n7\t17\t22\tfever\tD\n",
+        "7|t|Über rash \n7|a|No fever "
+        "\n7\t5\t9\trash\tD\n7\t13\t18\tfever\tD\n"}) {
+    EXPECT_THAT(marked(content), ElementsAre("Über ⟦D: rash⟧ No ⟦D: fever⟧"))
+        << content;
+    EXPECT_THAT(notes, ElementsAre());
+  }
+  marked(
+      "7|t|a b c "
+      "d\n7\t0\t1\ta\tD\n7\t2\t3\tb\tD\n7\t4\t5\tc\tD\n7\t6\t7\te\tD\n");
+  EXPECT_THAT(
+      notes,
+      ElementsAre(HasSubstr("has other text at the offsets of 'e' in 7")));
+  EXPECT_THAT(
+      fault(
+          R"({"text": "张三在", "entities": [{"start": 0, "end": 1, "type": "PER", "text": "张三"}]})"),
+      HasSubstr("a:1: from 0 to 1 the text has '张', not '张三'"));
 }
 
 TEST_F(Sentences, AFaultNamesItsLineAndCause) {
@@ -146,6 +191,7 @@ TEST_F(Sentences, ALexiconGivesEachCharacterItsLongestWords) {
   EXPECT_EQ(words("南京 9 ns\r\n市\r\n南京市\t3\r\n市长\r\n北京\r\n大桥上\r\n",
                   false),
             "南京市,南京,|南京市,南京,|南京市,市长,|市长,||||");
+  EXPECT_EQ(words("南京 2 号\t9\n", false), "|||||||");
   EXPECT_EQ(words("3 2\n北京 bad\n大桥 1 2.5 \n大桥 1 7\n", true),
             "|||||大桥2.5,|大桥2.5,|");
   EXPECT_EQ(words("大桥 1 2.5\n", true), "|||||大桥2.5,|大桥2.5,|");

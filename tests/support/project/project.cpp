@@ -99,10 +99,7 @@ Json Project::value(const std::string& query) const {
 }
 
 std::vector<std::string> Project::lines(const std::string& relative) const {
-  std::ifstream file(path() / relative);
-  std::vector<std::string> found;
-  for (std::string line; std::getline(file, line);) found.push_back(line);
-  return found;
+  return lines_of(path() / relative);
 }
 
 int Project::postmaster() const {

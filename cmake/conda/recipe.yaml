@@ -1,0 +1,68 @@
+# Built by cmake/conda/package, which supplies the version and the pins.
+package:
+  name: ablate
+  version: ${{ env.get("ABLATE_VERSION") }}
+
+source:
+  path: ../..
+
+build:
+  script:
+    # That is the compilers' prefix here, and $CMAKE_ARGS says where the libraries are.
+    - unset CONDA_PREFIX
+    - >-
+      cmake $CMAKE_ARGS -S . -B build -G Ninja -DABLATE_TESTS=OFF -DABLATE_POSTGRES_BIN=.
+      -DCMAKE_PREFIX_PATH="$PREFIX"
+    - cmake --build build --parallel "$CMAKE_BUILD_PARALLEL_LEVEL"
+    - cmake --install build --strip
+    - mkdir -p "$PREFIX/share/bash-completion/completions"
+    - build/bin/ablate completion >"$PREFIX/share/bash-completion/completions/ablate"
+
+requirements:
+  build:
+    - ${{ compiler("c") }}
+    - ${{ compiler("cxx") }}
+    - ${{ stdlib("c") }}
+    - cmake
+    - ninja
+    - rust
+  host:
+    - cli11
+    - cpp-httplib
+    - fmt
+    - inja
+    - libarchive
+    - libboost-devel
+    - libcurl
+    - libpq
+    - libpqxx
+    - libtorch
+    - libutf8proc
+    - llvm-openmp
+    - nlohmann_json
+    - onednn
+    - openssl
+    - postgresql
+    - pugixml
+    - yaml-cpp
+  run:
+    # A workspace's database opens only under the major version that made it.
+    - postgresql ${{ postgresql }}.*
+    - libtorch ${{ libtorch }}
+    - onednn ${{ onednn }}
+  ignore_run_exports:
+    from_package: [cpp-httplib]
+
+tests:
+  - files:
+      source: [tests/parity/models/llama/]
+    script:
+      - ablate init studies
+      - >-
+        ablate run studies/quickstart.yaml --set "model=$PWD/tests/parity/models/llama"
+        --set 'seeds=[1]' --set max_new_tokens=2
+
+about:
+  summary: Runs ablation studies, and says which choices helped and how sure that is
+  license: MIT
+  license_file: LICENSE

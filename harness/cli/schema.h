@@ -1,0 +1,10 @@
+#pragma once
+
+#include "schema/json.h"
+
+namespace ablate {
+
+/// The JSON Schema of study files, for the runners that are installed.
+Json installed_study_schema();
+
+}  // namespace ablate

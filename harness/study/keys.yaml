@@ -1,0 +1,130 @@
+# The keys of a study file, as JSON Schema. A `title` is a key's values in words.
+name:
+  type: [string, number]
+  title: text
+  description: names the study, its SQL view and its report; the file's name unless given
+runner:
+  type: string
+  description: a built-in runner
+command:
+  type: array
+  minItems: 1
+  items: {type: [string, number, boolean]}
+  title: a list of arguments
+  description: your own program, in place of `runner`
+inputs:
+  type: [array, string, "null"]
+  title: a list of paths
+  description: with `command`, the files and folders that decide the result; found for you unless given
+metric:
+  type: string
+  title: text
+  description: "required: the primary metric"
+goal:
+  enum: [max, min]
+  title: "`max`, `min`"
+  description: which way is better; `min` for `perplexity`, `nll`, `loss` and `*_loss`, and otherwise `max`
+margin:
+  type: number
+  minimum: 0
+  title: a number from 0
+  description: a smaller difference in the metric does not matter
+seeds:
+  type: array
+  minItems: 1
+  items: {type: integer, minimum: 0}
+  default: [1]
+  title: a list of whole numbers
+  description: each cell runs once with each
+settings:
+  type: [object, "null"]
+  title: a map of settings
+  description: what every cell gets
+axes:
+  type: [object, "null"]
+  additionalProperties: {type: [array, object]}
+  title: a map of axes
+  description: what varies. A list sets the setting of that name; a map names levels, each with any settings
+when:
+  type: [object, "null"]
+  additionalProperties: {type: object}
+  title: a map of axes
+  description: for an axis, the levels of other axes where it exists
+exclude:
+  type: [array, "null"]
+  items: {type: object}
+  title: a list of maps
+  description: combinations to leave out. Reports show them with their `reason`
+tune:
+  type: [array, string, "null"]
+  title: a list of axes
+  description: chosen for each cell on validation, and then not compared
+by:
+  type: [array, string, "null"]
+  title: a list of axes
+  description: reported level by level and never compared, as corpora should be
+resources:
+  type: [object, "null"]
+  title: a map
+  description: what each job takes
+  additionalProperties: false
+  properties:
+    cpus:
+      type: integer
+      minimum: 1
+      default: 1
+      title: a whole number
+      description: cores that the job takes, and its number of threads
+    gpus:
+      type: integer
+      minimum: 0
+      title: a whole number
+      description: GPUs that the job has to itself; 1 where the worker has any, unless given
+    memory:
+      type: string
+      title: a size, such as `2GiB`
+      description: >-
+        set aside for the job, and a limit on its processes together, not counting mapped files.
+        Unless it is given, the built-in runner's estimate is set aside, and there is no limit
+timeout:
+  type: [string, number]
+  title: a duration, such as `90s`, `30m`, `2h` or `1d`
+  description: the longest that one attempt may run
+retries:
+  type: integer
+  minimum: 0
+  default: 5
+  title: a whole number
+  description: how often a lost job is started again
+slurm:
+  type: [object, "null"]
+  title: a map
+  description: options for `--on slurm`
+  additionalProperties: false
+  properties:
+    partition:
+      type: [string, number]
+      title: text
+      description: as for sbatch
+    account:
+      type: [string, number]
+      title: text
+      description: as for sbatch
+    time:
+      type: [string, number]
+      title: a duration, or a form of Slurm's such as `1-12:00:00`
+      description: the time limit of each Slurm job
+    gpus:
+      type: [string, number]
+      title: text, such as `a100:1`
+      description: in place of `resources.gpus`, with a type
+    options:
+      type: array
+      items: {type: string, pattern: ^--}
+      title: a list, such as `[--qos=long]`
+      description: anything else for sbatch
+criteria:
+  type: object
+  additionalProperties: {type: string}
+  title: a map of names to questions
+  description: what raters are asked; four questions on medical replies unless given

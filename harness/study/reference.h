@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "schema/json.h"
+
+namespace ablate {
+
+/// The manual's page of keys and settings, in Markdown, from study_schema().
+std::string reference_page(const Json& schema);
+
+}  // namespace ablate

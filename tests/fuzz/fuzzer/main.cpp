@@ -1,0 +1,13 @@
+#include <cstdint>
+
+#include "schema/user_folders.h"
+#include "tests/fuzz/parsers/parsers.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this
+// name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, size_t size) {
+  static const auto parser = ablate::environment_value("ABLATE_PARSER").value();
+  ablate::testing::feed_parser(parser,
+                               {reinterpret_cast<const char*>(bytes), size});
+  return 0;
+}
