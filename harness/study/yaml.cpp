@@ -5,6 +5,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <boost/regex.hpp>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -13,6 +14,7 @@
 #include <utility>
 
 #include "schema/errors.h"
+#include "schema/events.h"
 
 namespace ablate {
 namespace {
@@ -168,6 +170,17 @@ std::string_view syntax_advice(const std::string& text, int line) {
          "before";
 }
 
+/// JSON is YAML, except that it may escape a character such as an emoji as two
+/// halves.
+std::string without_surrogates(const std::string& text) {
+  if (!Json::accept(text)) return text;
+  static const boost::regex escapes(R"(\\\\|(\\u[dD][89abAB]..\\u....))");
+  return boost::regex_replace(text, escapes, [](const boost::smatch& found) {
+    return found[1].matched ? display(Json::parse('"' + found.str() + '"'))
+                            : found.str();
+  });
+}
+
 }  // namespace
 
 std::string Place::describe(std::string_view message) const {
@@ -224,11 +237,16 @@ std::string Yaml::word() const {
 }
 
 std::int64_t Yaml::whole_number(std::int64_t least, std::int64_t most) const {
-  if (!scalar.is_number_integer() || scalar < least || scalar > most) {
-    place.fail(fmt::format("{} must be a whole number from {} to {}", subject(),
-                           least, most));
+  const auto number =
+      scalar.is_number_float() ? number_to_json(scalar) : scalar;
+  if (!number.is_number_integer() || number < least || number > most) {
+    place.fail(fmt::format("{} must be a whole number from {} to {}{}",
+                           subject(), least, most,
+                           typed_scalar(text).is_number() && scalar.is_string()
+                               ? ", without quotes"
+                               : ""));
   }
-  return scalar.get<std::int64_t>();
+  return number.get<std::int64_t>();
 }
 
 void Yaml::allow_keys(const std::vector<std::string>& known) const {
@@ -251,7 +269,7 @@ std::string Yaml::subject() const {
 Yaml parse_yaml(const std::string& text, const std::string& source) {
   YamlReader reader(source);
   try {
-    auto documents = YAML::LoadAll(text);
+    auto documents = YAML::LoadAll(without_surrogates(text));
     if (documents.empty()) return {.place = {source}};
     for (const auto& extra : documents | std::views::drop(1)) {
       if (extra.IsNull()) continue;

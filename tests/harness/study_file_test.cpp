@@ -109,6 +109,14 @@ TEST(StudyFile, IsTheSameHoweverItWasSaved) {
   }
 }
 
+TEST(StudyFile, JsonAsPythonWritesItIsRead) {
+  const auto study = study_from(
+      R"({"command": ["a"], "metric": "f1", "seeds": [2.0], "settings": {"note": "\ud83e\uddea \u00e9 \\ud83e\\uddea"}})");
+  EXPECT_EQ(study.settings.to_json()["note"], R"(🧪 é \ud83e\uddea)");
+  EXPECT_EQ(study.seeds, std::vector<std::int64_t>{2});
+  EXPECT_TRUE(grid_error("seeds: ['2']").ends_with("without quotes"));
+}
+
 TEST(StudyFile, ScalarsKeepTheirTypes) {
   const ScopedVariable data("ABLATE_DATA", "/corpora");
   const auto grid = grid_from(
