@@ -15,7 +15,8 @@ command:
 inputs:
   type: [array, string, "null"]
   title: a list of paths
-  description: with `command`, the files and folders that decide the result; found for you unless given
+  description: >-
+    with `command`, the files and folders that decide the result; found for you unless given
 metric:
   type: string
   title: text
@@ -23,7 +24,8 @@ metric:
 goal:
   enum: [max, min]
   title: "`max`, `min`"
-  description: which way is better; `min` for `perplexity`, `nll`, `loss` and `*_loss`, and otherwise `max`
+  description: >-
+    which way is better; `min` for `perplexity`, `nll`, `loss` and `*_loss`, and otherwise `max`
 margin:
   type: number
   minimum: 0
@@ -44,7 +46,8 @@ axes:
   type: [object, "null"]
   additionalProperties: {type: [array, object]}
   title: a map of axes
-  description: what varies. A list sets the setting of that name; a map names levels, each with any settings
+  description: >-
+    what varies. A list sets the setting of that name; a map names levels, each with any settings
 when:
   type: [object, "null"]
   additionalProperties: {type: object}

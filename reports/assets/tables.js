@@ -32,7 +32,9 @@ function sortBy(table, head) {
     (a, b) =>
       a.rank - b.rank ||
       sign *
-        (a.rank === 1 ? Number(a.text > b.text) - Number(a.text < b.text) : a.number - b.number),
+        (a.rank === 1
+          ? Number(a.text > b.text) - Number(a.text < b.text)
+          : a.number - b.number),
   );
   for (const { row } of keyed) body.append(row);
 }

@@ -15,21 +15,28 @@ project.ablate("init");
 
 const read = (path) => readFileSync(path, "utf8");
 const schemaFile = join(project.folder, "study.schema.json");
-const validate = new Ajv({ strictTypes: false }).compile(JSON.parse(read(schemaFile)));
-const faults = (text) => (validate(parse(text, { merge: true })) ? null : validate.errors);
+const validate = new Ajv({ strictTypes: false }).compile(
+  JSON.parse(read(schemaFile)),
+);
+const faults = (text) =>
+  validate(parse(text, { merge: true })) ? null : validate.errors;
 
 test("every example names the schema, and fits it", () => {
   const files = globSync(join(project.folder, "**/*.yaml"));
   assert.ok(files.length > 5);
   for (const file of files) {
-    const [, named] = read(file).match(/^# yaml-language-server: \$schema=(.*)/);
+    const [, named] = read(file).match(
+      /^# yaml-language-server: \$schema=(.*)/,
+    );
     assert.equal(join(dirname(file), named), schemaFile);
     assert.equal(faults(read(file)), null, file);
   }
 });
 
 test("every study in the manual fits it", () => {
-  const studies = globSync(join(import.meta.dirname, "../../{README,docs/*}.md"))
+  const studies = globSync(
+    join(import.meta.dirname, "../../{README,docs/*}.md"),
+  )
     .flatMap((page) => [...read(page).matchAll(/```yaml.*\n([^`]*)```/g)])
     .map(([, text]) => text)
     .filter((text) => /^metric:/m.test(text));
@@ -46,9 +53,19 @@ test("a mistake is marked at its place", () => {
     ["settings: {beams: 4}", "/settings"],
     ["axes: {adapter: [lora, dorra]}", "/axes/adapter/1"],
     ["axes: {size: {big: {rank: 0.5}}}", "/axes/size/big/rank"],
-    ["settings: {tasks: {a: {split: {test: -1}}}}", "/settings/tasks/a/split/test"],
+    [
+      "settings: {tasks: {a: {split: {test: -1}}}}",
+      "/settings/tasks/a/split/test",
+    ],
   ]) {
-    assert.equal(faults(`runner: extraction\nmetric: f1\n${lines}`)?.[0].instancePath, place, lines);
+    assert.equal(
+      faults(`runner: extraction\nmetric: f1\n${lines}`)?.[0].instancePath,
+      place,
+      lines,
+    );
   }
-  assert.equal(faults("command: [train]\nmetric: f1\nsettings: {rnak: 8}"), null);
+  assert.equal(
+    faults("command: [train]\nmetric: f1\nsettings: {rnak: 8}"),
+    null,
+  );
 });
