@@ -17,6 +17,13 @@ namespace ablate {
 /// The exit status of a runner that was asked to stop and saved its state.
 constexpr int kExitInterrupted = 75;
 
+/// What `ablate-runner devices` writes.
+struct RunnerDevices {
+  bool cuda = false;  // Its libtorch was built for CUDA.
+  int gpus = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunnerDevices, cuda, gpus)
+
 /// A run for each cell and each seed.
 struct PlanRequest {
   std::string runner;

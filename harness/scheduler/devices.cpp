@@ -14,23 +14,23 @@ const std::string kNoCuda =
     "Ablate was built without CUDA; set ABLATE_LIBTORCH=cuda to have the "
     "launcher build it with CUDA";
 
-/// As describe_devices() gives it. A runner that is absent or broken has none.
-Json runner_devices() {
+/// A runner that is absent or broken has none.
+RunnerDevices runner_devices() {
   const auto runner = sibling_program("ablate-runner");
-  if (!std::filesystem::exists(runner)) return Json::object();
+  if (!std::filesystem::exists(runner)) return {};
   const auto finished =
       run_to_end({.arguments = {runner, "devices"},
                   .environment = environment_without_database()});
-  return finished.exit.succeeded() ? Json::parse(finished.output)
-                                   : Json::object();
+  if (!finished.exit.succeeded()) return {};
+  return Json::parse(finished.output);
 }
 
 }  // namespace
 
 std::optional<std::string> runner_gpu_fault() {
   const auto devices = runner_devices();
-  if (!devices.value("cuda", false)) return kNoCuda;
-  if (devices.value("gpus", 0) > 0) return std::nullopt;
+  if (!devices.cuda) return kNoCuda;
+  if (devices.gpus > 0) return std::nullopt;
   return "libtorch finds no GPU; the NVIDIA driver may be too old for it";
 }
 
@@ -46,7 +46,7 @@ SlurmDevices devices_on_slurm(const Plan& plan, const SlurmBatch& batch,
   const bool needed = must_take || any_has("cuda");
   if (!may_take && !needed) return {};
 
-  const bool has_cuda = runner_devices().value("cuda", false);
+  const bool has_cuda = runner_devices().cuda;
   if (needed && !has_cuda)
     throw InputError("the study asks for GPUs, but " + kNoCuda);
   if (must_take || !may_take) return {must_take, true};

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/store/not_found.h"
 #include "harness/store/study_view.h"
-#include "harness/system/host.h"
 #include "schema/errors.h"
 
 namespace ablate {
@@ -47,17 +47,8 @@ StudyName find_study(Database& database, const std::string& name) {
       pqxx::params{
           as_valid_text(name),
           as_valid_text(std::filesystem::canonical(name, not_a_path))});
-  if (!found.empty())
-    return {found[0][0].as<std::int64_t>(), found[0][1].as<std::string>()};
-  std::vector<std::string> names;
-  for (const auto& study : all_studies(database)) names.push_back(study.name);
-  throw InputError(fmt::format(
-      "there is no study '{}'; {}", name,
-      names.empty()
-          ? fmt::format(
-                "this workspace has none, so start one with `{} run FILE`",
-                invocation())
-          : suggest(name, names)));
+  if (found.empty()) refuse_unknown_study(database, name);
+  return {found[0][0].as<std::int64_t>(), found[0][1].as<std::string>()};
 }
 
 Selection select_runs(Database& database,

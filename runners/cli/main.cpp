@@ -28,7 +28,7 @@ int run_verb(std::string_view verb) {
     return std::cout.flush() ? 0 : 1;
   }
   if (verb == "devices" || verb == "settings") {
-    std::cout << to_text(verb == "devices" ? describe_devices()
+    std::cout << to_text(verb == "devices" ? Json(describe_devices())
                                            : describe_settings())
               << '\n';
     return 0;

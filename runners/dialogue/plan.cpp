@@ -234,7 +234,6 @@ class DialoguePlanner final : public Planner {
                           std::back_inserter(inputs));
       auto job = describe(identity, setup.settings, setup.model, inputs,
                           setup.parts ? estimate() : Cost{});
-      job.scored = job.kind == "evaluate";
       job.parts = {setup.corpus->part};
       if (has_encoder) job.payload["encoder"] = setup.parts->encoder;
       return job;

@@ -3,6 +3,7 @@
 #include "runners/dialogue/replier.h"
 #include "runners/metrics/replies.h"
 #include "runners/use/finished.h"
+#include "runners/use/prediction_format.h"
 #include "runners/use/scoring.h"
 #include "schema/csv.h"
 #include "schema/files.h"
@@ -21,13 +22,7 @@ std::string reply_as_csv(const Json& record) {
       {record["id"], record["history"], record["reply"], record["trained_on"]});
 }
 
-struct ReplyFormat {
-  std::string_view name;
-  std::string_view header;
-  std::string (*write)(const Json& record);
-};
-
-constexpr ReplyFormat kReplyFormats[] = {
+constexpr PredictionFormat<Json> kReplyFormats[] = {
     {"jsonl", "", reply_as_json},
     {"csv", "id,history,reply,trained_on\n", reply_as_csv},
 };

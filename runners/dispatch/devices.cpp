@@ -4,10 +4,9 @@
 
 namespace ablate {
 
-Json describe_devices() {
+RunnerDevices describe_devices() {
   const bool cuda = at::Context::hasCUDART();
-  return {{"cuda", cuda},
-          {"gpus", cuda ? int{at::detail::getCUDAHooks().deviceCount()} : 0}};
+  return {cuda, cuda ? int{at::detail::getCUDAHooks().deviceCount()} : 0};
 }
 
 }  // namespace ablate

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "schema/json.h"
+#include "schema/plan.h"
 
 namespace ablate {
 
-/// `cuda`, whether this libtorch has it, and `gpus`, how many it can use here.
-Json describe_devices();
+RunnerDevices describe_devices();
 
 }  // namespace ablate

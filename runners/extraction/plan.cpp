@@ -172,7 +172,6 @@ class ExtractionPlanner final : public Planner {
               ? estimates_.evaluation(*setup.model.found, identity["settings"],
                                       materials, epochs, settings.at("adapter"))
               : Cost{});
-      job.scored = true;
       job.payload["prompting"] = materials.front()->prompting;
       return job;
     });

@@ -76,6 +76,7 @@ Job Planner::describe(const Json& identity, const Json& settings,
                       const Cost& cost) const {
   Job job{.kind = identity.at("kind"),
           .payload = {{"directory", request_.directory}},
+          .scored = identity.at("kind") == "evaluate",
           .precision = settings.at("precision"),
           .device = settings.at("device"),
           .memory = cost.memory,

@@ -203,7 +203,6 @@ class TaggingPlanner final : public Planner {
     return plan().pattern(identity, [&] {
       auto job = describe(identity, setup.settings, setup.model, inputs,
                           setup.model.found ? estimate() : Cost{});
-      job.scored = job.kind == "evaluate";
       job.parts = {setup.corpus->part};
       if (setup.lexicon) job.payload["lexicon"] = setup.lexicon->path;
       return job;

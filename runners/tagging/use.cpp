@@ -3,6 +3,7 @@
 #include "runners/tagging/recogniser.h"
 #include "runners/tagging/tagging.h"
 #include "runners/use/finished.h"
+#include "runners/use/prediction_format.h"
 #include "runners/use/scoring.h"
 #include "schema/csv.h"
 #include "schema/files.h"
@@ -60,13 +61,7 @@ std::string as_conll_lines(const Sentence& sentence,
   return lines + '\n';
 }
 
-struct SentenceFormat {
-  std::string_view name;
-  std::string_view header;
-  std::string (*write)(const Sentence&, const std::string& trained_on);
-};
-
-constexpr SentenceFormat kSentenceFormats[] = {
+constexpr PredictionFormat<Sentence, std::string> kSentenceFormats[] = {
     {"jsonl", "", as_json_line},
     {"csv", "id,start,end,type,text,trained_on\n", as_csv_rows},
     {"conll", "", as_conll_lines},

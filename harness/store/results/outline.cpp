@@ -15,17 +15,6 @@ reports::Role role_in(const Json& study, const Json& axis) {
   return lists("by_axes") ? reports::Role::kBy : reports::Role::kCompared;
 }
 
-[[noreturn]] void refuse_unknown_study(Database& database,
-                                       const std::string& study) {
-  std::vector<std::string> names;
-  for (const auto row : database.exec("SELECT name FROM study ORDER BY name")) {
-    names.emplace_back(row[0].view());
-  }
-  throw NotFound(
-      "there is no study '" + study + "'; " +
-      (names.empty() ? "none has been run here" : suggest(study, names)));
-}
-
 }  // namespace
 
 Outline load_outline(Database& database, const std::string& study) {

@@ -2,18 +2,10 @@
 
 #include <map>
 
+#include "harness/store/not_found.h"
 #include "reports/stats/results.h"
-#include "schema/errors.h"
 
 namespace ablate {
-
-class Database;
-
-/// The study or run that was asked for does not exist.
-class NotFound : public InputError {
- public:
-  using InputError::InputError;
-};
 
 /// What a study's file said.
 struct Outline {

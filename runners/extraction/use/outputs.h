@@ -3,10 +3,10 @@
 // The formats in which `ablate predict` writes.
 
 #include <string>
-#include <string_view>
 
 #include "runners/corpora/texts.h"
 #include "runners/extraction/extractor.h"
+#include "runners/use/prediction_format.h"
 
 namespace ablate {
 
@@ -18,13 +18,7 @@ struct Answered {
   std::string trained_on;  // The training document that the text matches.
 };
 
-struct OutputFormat {
-  std::string_view name;
-  std::string_view header;
-  std::string (*write)(const Answered&);
-  /// Each input names its task, and its line has no room for remarks.
-  bool is_submission = false;
-};
+using OutputFormat = PredictionFormat<Answered>;
 
 /// Throws InputError.
 const OutputFormat& output_format(const std::string& name);
