@@ -37,9 +37,9 @@ inline std::string csv_row(const std::vector<Json>& cells) {
   std::string row;
   for (const auto& cell : cells) {
     if (&cell != cells.data()) row += ',';
-    if (cell.is_null() || cell == "") continue;
-    row += cell.is_number() ? to_text(cell)
-                            : csv_text(as_valid_text(display(cell)));
+    const auto text = cell.is_null() ? std::string() : display(cell);
+    if (text.empty()) continue;
+    row += cell.is_number() ? to_text(cell) : csv_text(as_valid_text(text));
   }
   return row + '\n';
 }

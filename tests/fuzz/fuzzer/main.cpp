@@ -3,8 +3,7 @@
 #include "schema/user_folders.h"
 #include "tests/fuzz/parsers/parsers.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this
-// name.
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name for it.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, size_t size) {
   static const auto parser = ablate::environment_value("ABLATE_PARSER").value();
   ablate::testing::feed_parser(parser,
