@@ -127,7 +127,7 @@ build_jobs() {
 
 build_unlocked() {
   if [[ ! -e $build_dir/build.ninja ]]; then
-    in_toolchain cmake -S "$source_dir" -B "$build_dir" -G Ninja --log-level=WARNING \
+    in_toolchain cmake -S "$source_dir" -B "$build_dir" -G Ninja -DCMAKE_MESSAGE_LOG_LEVEL=WARNING \
       -DCMAKE_COMPILE_WARNING_AS_ERROR="$warnings_are_errors" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
       -DCMAKE_LINKER_TYPE=MOLD || fail "the build could not be configured"
   fi
