@@ -27,6 +27,10 @@ ADAPTER: dict[str, Any] = {"rank": 2, "alpha": 6, "lr_ratio": 4}
 TRAINING: dict[str, Any] = {"lr": 1e-3, "warmup": 0.2, "weight_decay": 0.5, "clip": 0.5}
 SCHEDULES = {"lora": "linear", "lora_plus": "constant", "dora": "cosine"}
 
+# At the adapters' rate, tuning all of a real model is chaotic: with its rows
+# reversed, the reference misses its own losses by up to 3.5%.
+REAL_FULL_LR = 2e-5
+
 PRECISIONS = {"bf16": torch.bfloat16, "fp16": torch.float16}
 LOSS_SCALE = 1024
 
@@ -71,17 +75,17 @@ def record_adapter(subject: Subject, kind: str) -> Tensors:
             loraplus_weight_decay=TRAINING["weight_decay"],
         )
     else:
-        optimizer = plain_adamw(trainable)
+        optimizer = plain_adamw(trainable, TRAINING["lr"])
     found["losses"] = losses_of(model, optimizer, SCHEDULES[kind], batch)
     return {f"{kind}/{name}": tensor for name, tensor in found.items()}
 
 
-def plain_adamw(trainable: Tensors) -> torch.optim.AdamW:
+def plain_adamw(trainable: Tensors, lr: float) -> torch.optim.AdamW:
     groups = [
         {"params": [one], "weight_decay": TRAINING["weight_decay"] * (one.ndim > 1)}
         for one in trainable.values()
     ]
-    return torch.optim.AdamW(groups, lr=TRAINING["lr"])
+    return torch.optim.AdamW(groups, lr=lr)
 
 
 def losses_of(
@@ -101,7 +105,7 @@ def losses_of(
     return torch.tensor(losses)
 
 
-def record_full(subject: Subject) -> Tensors:
+def record_full(subject: Subject, lr: float) -> Tensors:
     model, batch = subject.load(), subject.batch
     # Ablate pads nothing, so the pad token's embedding learns wherever it is used.
     for module in model.modules():
@@ -114,7 +118,7 @@ def record_full(subject: Subject) -> Tensors:
         if one.grad is not None
     }
     norms = torch.stack([one.grad.norm() for one in trainable.values()])
-    losses = losses_of(model, plain_adamw(trainable), "linear", batch)
+    losses = losses_of(model, plain_adamw(trainable, lr), "linear", batch)
     return {"full/gradient_norms": norms, "full/losses": losses}
 
 
@@ -132,7 +136,7 @@ def record_precision(subject: Subject, precision: str, fp32: Tensors) -> Tensors
     return found
 
 
-def record(names: list[str], output: Path) -> None:
+def record(names: list[str], output: Path, full_lr: float = TRAINING["lr"]) -> None:
     """`names` are the model's and any encoder's, as Hub ids or folders beside this."""
     subject = subject_for(
         *(str(HERE / one) if (HERE / one).exists() else one for one in names)
@@ -144,7 +148,7 @@ def record(names: list[str], output: Path) -> None:
     tensors["logits"] = subject.logits(model)
     for kind in SCHEDULES:
         tensors |= record_adapter(subject, kind)
-    tensors |= record_full(subject)
+    tensors |= record_full(subject, full_lr)
     for precision in PRECISIONS:
         tensors |= record_precision(subject, precision, tensors)
     facts = subject.outputs(model) | {
@@ -152,7 +156,7 @@ def record(names: list[str], output: Path) -> None:
         "models": names,
         "versions": {name: version(name) for name in ["torch", "transformers", "peft"]},
         "adapter": ADAPTER,
-        "training": TRAINING,
+        "training": TRAINING | {"full_lr": full_lr},
         "schedules": SCHEDULES | {"full": "linear"},
         "loss_scale": LOSS_SCALE,
         "examples": subject.examples,
@@ -167,7 +171,7 @@ def main(arguments: list[str]) -> None:
         for model in arguments[1:]:
             names = model.split("+")[::-1]
             file = "_".join(Path(name).name for name in names) + ".safetensors"
-            record(names, Path(arguments[0], file))
+            record(names, Path(arguments[0], file), REAL_FULL_LR)
         return
     for name in CONFIGS:
         folder = HERE / "models" / name

@@ -79,6 +79,13 @@ void expect_like_rounding(const at::Tensor& ours, const at::Tensor& theirs,
              distance(ours, theirs) / unit, distance(ours, exact) / unit);
 }
 
+/// A row's mean changes no probability, yet it would be most of GPT-2's error,
+/// and hide the rest.
+at::Tensor centred(const at::Tensor& logits) {
+  const auto wide = logits.to(at::kDouble);
+  return wide.sub(wide.mean(-1, /*keepdim=*/true));
+}
+
 class Parity : public ::testing::TestWithParam<std::string> {
  protected:
   Parity() {
@@ -155,9 +162,10 @@ class Parity : public ::testing::TestWithParam<std::string> {
 
   void check_precision(const std::string& precision) {
     load(precision, scratch / "own");
-    expect_like_rounding(subject->logits(),
-                         expected.tensors.at(precision + "/logits"),
-                         expected.tensors.at("logits"), precision + " logits");
+    expect_like_rounding(centred(subject->logits()),
+                         centred(expected.tensors.at(precision + "/logits")),
+                         centred(expected.tensors.at("logits")),
+                         precision + " logits");
     const auto parameters = start("dora");
     const double scale = facts["loss_scale"];
     loss().mul(scale).backward();
@@ -181,7 +189,7 @@ class Parity : public ::testing::TestWithParam<std::string> {
             {.epochs = losses.size(0),
              .batch = subject->size(),
              .micro_batch = 2,
-             .lr = training["lr"],
+             .lr = training[kind == kFullTuning ? "full_lr" : "lr"],
              .schedule = facts["schedules"][kind],
              .warmup = training["warmup"],
              .weight_decay = training["weight_decay"],
