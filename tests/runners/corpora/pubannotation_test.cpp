@@ -53,8 +53,7 @@ TEST_F(PubAnnotation, HowTheTableWasSavedDoesNotMatter) {
            "７\tVEL1\tLOF\ta, \"b\"\n",
            "\xEF\xBB\xBFsep=;\r\nid;gene;x;disease\r\n7;VEL1;LOF;a, \"b\"\r\n",
            "Triples;;;;\n;;;;\n;PMID;Gene;F;D\n;7.0; VEL1 ;LOF;a,\u00A0\"b\"\n",
-           ("AGAC,v2,2020,curated\nPMID,Disease,Change,Gene\n"
-            "7,\"a, \"\"b\"\"\",LOF,VEL1"),
+           "A,v2,1,x\nPMID,Disease,Change,Gene\n7,\"a, \"\"b\"\"\",LOF,VEL1",
            "Disease,note,Change,Gene,ID\n \"a,\n\"\"b\"\"\",,LOF,VEL1,7,,\n",
        }) {
     EXPECT_EQ(with_table(table), expected) << table;
