@@ -14,7 +14,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # Keep the system's PostgreSQL and OpenSSL out of a build in a conda prefix.
 if(DEFINED ENV{CONDA_PREFIX})
-  list(PREPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
+  list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
   set(CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
   # The system's pkg-config also splits a prefix at its spaces.
   set(CMAKE_DISABLE_FIND_PACKAGE_PkgConfig ON)
