@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "runners/corpora/lines.h"
 #include "runners/corpora/text.h"
@@ -77,15 +78,39 @@ size_t vector_width(LineReader& lines) {
   return width;
 }
 
-/// It may have spaces. A tab, or else a number such as its frequency, ends it.
-std::string_view listed_word(std::string_view entry) {
+/// The last run of numbers after an entry's first column.
+std::span<const std::string_view> last_numbers(
+    std::span<const std::string_view> columns) {
+  size_t end = columns.size();
+  while (end > 1 && !number_in(columns[end - 1])) --end;
+  size_t start = end;
+  while (start > 1 && number_in(columns[start - 1])) --start;
+  return columns.subspan(start, end - start);
+}
+
+/// How many numbers, such as a frequency, most often follow a list's words.
+/// One line cannot tell: "type 2 diabetes" looks like a word, count and tag.
+size_t usual_numbers(const std::filesystem::path& file) {
+  std::map<size_t, size_t> lines_with{{0, 0}};
+  LineReader lines(file);
+  while (const auto line = lines.next()) {
+    const auto entry = trimmed(*line);
+    if (entry.find('\t') == entry.npos)
+      ++lines_with[last_numbers(columns_of(entry)).size()];
+  }
+  return std::ranges::max_element(
+             lines_with, {}, [](const auto& counted) { return counted.second; })
+      ->first;
+}
+
+/// It may have spaces. A tab ends it, or else the numbers that follow it.
+std::string_view listed_word(std::string_view entry, size_t numbers) {
   if (const size_t tab = entry.find('\t'); tab != entry.npos)
     return trimmed(entry.substr(0, tab));
   const auto columns = columns_of(entry);
-  const auto count =
-      std::find_if(columns.begin() + 1, columns.end(), number_in);
-  return trimmed(
-      {entry.begin(), count == columns.end() ? entry.end() : count->begin()});
+  const auto run = last_numbers(columns);
+  const auto after = run.last(std::min(numbers, run.size()));
+  return after.empty() ? entry : trimmed({entry.begin(), after[0].begin()});
 }
 
 }  // namespace
@@ -95,12 +120,13 @@ Lexicon::Lexicon(const std::filesystem::path& file, bool has_vectors,
   const Suffixes suffixes(sentences);
   LineReader lines(file);
   if (!lines.peek()) throw InputError(file.string() + " has no words");
-  const size_t width = has_vectors ? vector_width(lines) : 0;
+  // Of numbers that follow each word.
+  const size_t width = has_vectors ? vector_width(lines) : usual_numbers(file);
   while (const auto line = lines.next()) {
     const auto entry = trimmed(*line);
     const auto spelling = has_vectors
                               ? entry.substr(0, entry.find_first_of(" \t"))
-                              : listed_word(entry);
+                              : listed_word(entry, width);
     const auto key = lexicon_key(spelling);
     if (key.empty() || words_.contains(key) || !suffixes.any_starts_with(key))
       continue;

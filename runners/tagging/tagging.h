@@ -10,8 +10,8 @@
 namespace ablate {
 
 /// As for extraction, part of every job's key.
-constexpr int kTaggingTrainingRecipe = 1;
-constexpr int kTaggingEvaluationRecipe = 1;
+constexpr int kTaggingTrainingRecipe = 2;
+constexpr int kTaggingEvaluationRecipe = 2;
 
 const SettingTable& tagging_settings();
 

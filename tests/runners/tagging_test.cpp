@@ -191,9 +191,9 @@ TEST_F(Tagging, WeibosOverlapIsReportedAndLeftOut) {
 TEST_F(Tagging, RecipesComputeWhatTheirVersionsDid) {
   const auto* patch =
       R"({"head": "crf", "lexicon": true, "word_list": "words.txt", "epochs": 3, "model_dropout": 0.1})";
-  EXPECT_EQ(kTaggingTrainingRecipe, 1);
+  EXPECT_EQ(kTaggingTrainingRecipe, 2);
   EXPECT_THAT(losses_of(plan({patch}).jobs[0]), near({1.2923, 1.2812, 0.8423}));
-  EXPECT_EQ(kTaggingEvaluationRecipe, 1);
+  EXPECT_EQ(kTaggingEvaluationRecipe, 2);
   const auto example = examples_of(R"({"epochs": 5})").at(0);
   EXPECT_EQ(example.output.value() + to_text(numbers_to_json(example.counts)),
             R"(张三在南京市工作{"fn":2,"fp":0,"tp":0})");

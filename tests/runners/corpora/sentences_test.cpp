@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "runners/corpora/lexicon.h"
 #include "runners/corpora/lines.h"
 #include "runners/corpora/text.h"
@@ -188,9 +190,9 @@ TEST_F(Sentences, ALexiconGivesEachCharacterItsLongestWords) {
     }
     return all;
   };
-  EXPECT_EQ(words("南京 9 ns\r\n市\r\n南京市\t3\r\n市长\r\n北京\r\n大桥上\r\n",
-                  false),
-            "南京市,南京,|南京市,南京,|南京市,市长,|市长,||||");
+  EXPECT_EQ(
+      words("南京\r\n市\r\n南京市\t3\r\n市长\r\n北京\r\n大桥上\r\n", false),
+      "南京市,南京,|南京市,南京,|南京市,市长,|市长,||||");
   EXPECT_EQ(words("南京 2 号\t9\n", false), "|||||||");
   EXPECT_EQ(words("3 2\n北京 bad\n大桥 1 2.5 \n大桥 1 7\n", true),
             "|||||大桥2.5,|大桥2.5,|");
@@ -199,6 +201,28 @@ TEST_F(Sentences, ALexiconGivesEachCharacterItsLongestWords) {
               HasSubstr("lexicon:2: expected a word and 2 finite"));
   EXPECT_THAT(error_of([&] { words("大桥 12 n\n", true); }),
               HasSubstr("set word_list"));
+}
+
+TEST_F(Sentences, AListedPhraseKeepsItsOwnNumbers) {
+  const auto sentences =
+      read_sentences(scratch.write("a",
+                                   "type O\n2 O\ndiabetes O\nand O\n"
+                                   "lung O\ncancer O\nIL O\n6 O\n"),
+                     {})
+          .documents;
+  for (const char* list :
+       {"type 2 diabetes\nlung cancer\nIL 6\nasthma\ngout\n",
+        "type 2 diabetes\t7\nlung cancer\t5\nIL 6\t3\n",
+        "type 2 diabetes 7 n\nlung cancer\nIL 6 3\nasthma 9 n\n",
+        "type 2 diabetes 0.5 1\nlung cancer 1 -2\nIL 6 3 4\n"}) {
+    const Lexicon lexicon(scratch.write("lexicon", list), false, sentences);
+    std::set<std::string> found;
+    for (const auto& covering : lexicon.words_of(sentences[0], 2)) {
+      for (const auto* word : covering) found.insert(word->spelling);
+    }
+    EXPECT_THAT(found, ElementsAre("IL 6", "lung cancer", "type 2 diabetes"))
+        << list;
+  }
 }
 
 TEST(EntityScores, ReproduceConllevalsOwnExample) {
