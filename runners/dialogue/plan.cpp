@@ -183,11 +183,11 @@ class DialoguePlanner final : public Planner {
   static Cost cost_of_training(const Setup& setup, const Json& own,
                                const Architecture& shape,
                                const std::vector<TokenCounts>& lengths) {
-    return training_cost(shape, precision_type(own.at("precision")),
-                         adapter_options_in(own),
-                         heavy_batch(lengths, own.at("micro_batch")),
-                         sum_of(lengths, own.at("epochs")),
-                         setup.settings.at("gradient_checkpointing"));
+    return training_cost(
+        shape, precision_type(own.at("precision")), adapter_options_in(own),
+        heaviest_batch(lengths, own.at("micro_batch"), own.at("epochs")),
+        sum_of(lengths, own.at("epochs")),
+        setup.settings.at("gradient_checkpointing"));
   }
 
   /// As it adds to its decoder's cost: BART's halves have one embedding.
@@ -302,7 +302,7 @@ class DialoguePlanner final : public Planner {
       return generation_cost(
           shape, precision_type(settings.at("precision")),
           settings.at("adapter"),
-          heavy_batch(lengths, settings.at("generation_batch")),
+          heaviest_batch(lengths, settings.at("generation_batch")),
           sum_of(lengths));
     };
     const auto cost = cost_of(setup.decoder_shape, all.decoder);

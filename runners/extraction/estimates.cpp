@@ -81,8 +81,12 @@ const Extent& Estimates::extent_of(const Material& material,
 
 TokenCounts Estimates::batch_of(const Extents& extents, size_t size,
                                 size_t passes) {
-  return remembered(batches_, {extents, size, passes},
-                    [&] { return heaviest_batch(extents, size, passes); });
+  return remembered(batches_, {extents, size, passes}, [&] {
+    std::vector<TokenCounts> lessons;
+    for (const auto* extent : extents)
+      std::ranges::copy(extent->lessons, std::back_inserter(lessons));
+    return heaviest_batch(std::move(lessons), size, passes);
+  });
 }
 
 }  // namespace ablate

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <random>
 
 #include "runners/corpora/text.h"
 #include "runners/extraction/prompts.h"
@@ -117,29 +116,6 @@ Extent measure(std::vector<Lesson> lessons, const Chat& chat,
     extent.prompts += lesson.exchanges.size();
   }
   return extent;
-}
-
-TokenCounts heaviest_batch(std::span<const Extent* const> extents, size_t size,
-                           size_t passes) {
-  constexpr size_t kMostPasses = 16;  // The maximum hardly grows after that.
-  std::vector<TokenCounts> lessons;
-  for (const auto* extent : extents) {
-    std::ranges::copy(extent->lessons, std::back_inserter(lessons));
-  }
-  std::mt19937_64 random(lessons.size());
-  TokenCounts heaviest;
-  for (size_t pass = 0; pass < std::min(passes, kMostPasses); ++pass) {
-    std::ranges::shuffle(lessons, random);
-    TokenCounts batch;
-    for (size_t i = 0; i < lessons.size(); ++i) {
-      if (i % size == 0) batch = {};
-      batch.read += lessons[i].read;
-      batch.written += lessons[i].written;
-      heaviest.read = std::max(heaviest.read, batch.read);
-      heaviest.written = std::max(heaviest.written, batch.written);
-    }
-  }
-  return heaviest;
 }
 
 }  // namespace ablate

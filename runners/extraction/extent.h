@@ -2,7 +2,6 @@
 
 // How many tokens a split comes to.
 
-#include <span>
 #include <vector>
 
 #include "model_zoo/tokenizer/chat.h"
@@ -28,10 +27,5 @@ struct Extent {
 /// SettingError if any question and its answer leave no room for a text.
 Extent measure(std::vector<Lesson> lessons, const Chat& chat,
                const LengthLimits& limits);
-
-/// The heaviest batch that comes up when all the lessons are shuffled and
-/// divided `passes` times.
-TokenCounts heaviest_batch(std::span<const Extent* const> extents, size_t size,
-                           size_t passes);
 
 }  // namespace ablate

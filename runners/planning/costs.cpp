@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <random>
 
 #include "model_zoo/layers/products.h"
 #include "model_zoo/tuning/tuned_model.h"
@@ -176,14 +177,23 @@ TokenCounts sum_of(std::span<const TokenCounts> items, double passes) {
   return sum;
 }
 
-TokenCounts heavy_batch(std::span<const TokenCounts> items, size_t size) {
-  if (size >= items.size()) return sum_of(items);
-  // The heaviest item, among others that are somewhat above the mean.
-  constexpr double kUnlucky = 1.25;
-  auto batch = sum_of(items, kUnlucky * static_cast<double>(size - 1) /
-                                 static_cast<double>(items.size()));
-  const auto heaviest = std::ranges::max(items, {}, &TokenCounts::read);
-  return {batch.read + heaviest.read, batch.written + heaviest.written};
+TokenCounts heaviest_batch(std::vector<TokenCounts> items, size_t size,
+                           size_t passes) {
+  constexpr size_t kMostPasses = 16;  // The maximum hardly grows after that.
+  std::mt19937_64 random(items.size());
+  TokenCounts heaviest;
+  for (size_t pass = 0; pass < std::min(passes, kMostPasses); ++pass) {
+    std::ranges::shuffle(items, random);
+    TokenCounts batch;
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (i % size == 0) batch = {};
+      batch.read += items[i].read;
+      batch.written += items[i].written;
+      heaviest.read = std::max(heaviest.read, batch.read);
+      heaviest.written = std::max(heaviest.written, batch.written);
+    }
+  }
+  return heaviest;
 }
 
 double seconds_for(const Cost& cost) {

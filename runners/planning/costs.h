@@ -33,8 +33,10 @@ Cost together(const Cost& encoder, const Cost& decoder);
 
 TokenCounts sum_of(std::span<const TokenCounts> items, double passes = 1);
 
-/// About the heaviest of many random batches of `size` items.
-TokenCounts heavy_batch(std::span<const TokenCounts> items, size_t size);
+/// The heaviest batch that comes up when the items are shuffled and divided
+/// `passes` times.
+TokenCounts heaviest_batch(std::vector<TokenCounts> items, size_t size,
+                           size_t passes = 1);
 
 /// On one core of this machine, whose matrix products it times on first use.
 double seconds_for(const Cost& cost);

@@ -225,7 +225,8 @@ class TaggingPlanner final : public Planner {
           const double epochs = own["epochs"];
           auto cost = training_cost(
               model->architecture, precision_type(own["precision"]),
-              adapter_options_in(own), heavy_batch(lengths, own["micro_batch"]),
+              adapter_options_in(own),
+              heaviest_batch(lengths, own["micro_batch"], own["epochs"]),
               sum_of(lengths, epochs), settings.at("gradient_checkpointing"));
           cost.work += epochs * own["validations"].get<double>() *
                        reading_cost(setup, "validation").work;

@@ -107,9 +107,8 @@ TEST_F(Previewing, TokenCountsAreThoseOfThePackedBatch) {
   }
   const auto extent = measure(lessons, chat, {2048});
   EXPECT_NEAR(extent.total.read / all, 1, 0.05);
-  const Extent* extents[] = {&extent};
-  EXPECT_NEAR(heaviest_batch(extents, 1, 1).read / most, 1, 0.05);
-  EXPECT_DOUBLE_EQ(std::round(heaviest_batch(extents, 999, 1).read),
+  EXPECT_NEAR(heaviest_batch(extent.lessons, 1).read / most, 1, 0.05);
+  EXPECT_DOUBLE_EQ(std::round(heaviest_batch(extent.lessons, 999).read),
                    std::round(extent.total.read));
 }
 
