@@ -108,6 +108,12 @@ std::string_view listed_word(std::string_view entry, size_t numbers) {
   if (const size_t tab = entry.find('\t'); tab != entry.npos)
     return trimmed(entry.substr(0, tab));
   const auto columns = columns_of(entry);
+  // A Chinese or Japanese word has no spaces, so its number is not part of it.
+  if (numbers == 0 &&
+      std::ranges::count(characters_of(columns[0]), CharacterKind::kWide,
+                         &Character::kind) > 0) {
+    numbers = 1;
+  }
   const auto run = last_numbers(columns);
   const auto after = run.last(std::min(numbers, run.size()));
   return after.empty() ? entry : trimmed({entry.begin(), after[0].begin()});

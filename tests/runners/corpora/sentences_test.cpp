@@ -190,9 +190,9 @@ TEST_F(Sentences, ALexiconGivesEachCharacterItsLongestWords) {
     }
     return all;
   };
-  EXPECT_EQ(
-      words("南京\r\n市\r\n南京市\t3\r\n市长\r\n北京\r\n大桥上\r\n", false),
-      "南京市,南京,|南京市,南京,|南京市,市长,|市长,||||");
+  EXPECT_EQ(words("南京 9 ns\r\n市\r\n南京市\t3\r\n市长\r\n北京\r\n大桥上\r\n",
+                  false),
+            "南京市,南京,|南京市,南京,|南京市,市长,|市长,||||");
   EXPECT_EQ(words("南京 2 号\t9\n", false), "|||||||");
   EXPECT_EQ(words("3 2\n北京 bad\n大桥 1 2.5 \n大桥 1 7\n", true),
             "|||||大桥2.5,|大桥2.5,|");
