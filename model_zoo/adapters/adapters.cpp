@@ -2,29 +2,54 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/core/grad_mode.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "common/table.h"
-#include "model_zoo/adapters/low_rank.h"
 
 namespace ablate {
 
 namespace {
 
-struct AdapterKind {
+struct AdapterRow {
   std::string_view name;
-  std::unique_ptr<Adapter> (*make)(const AdapterSite&);
-  bool uses_lr_ratio;
+  const AdapterKind& (*kind)();
 };
 
-constexpr AdapterKind kAdapterKinds[] = {
-    {"lora", make_lora, false},
-    {"lora_plus", make_lora, true},
-    {"dora", make_dora, false},
-};
+#define ABLATE_ADAPTER_ROW(name) {#name, name##_kind},
+constexpr AdapterRow kAdapters[] = {ABLATE_ADAPTERS(ABLATE_ADAPTER_ROW)};
+#undef ABLATE_ADAPTER_ROW
 
-/// What follows the layer's number in a module's path.
+Parameters attach(std::deque<Linear>& linears, const AdapterOptions& options,
+                  std::uint64_t seed, const NamedTensors* saved) {
+  const auto& kind = adapter_named(options.kind);
+  const auto random = at::detail::createCPUGenerator(seed);
+  Parameters parameters;
+  for (auto& linear : linears) {
+    const auto module = within_layer(linear.name());
+    if (std::ranges::count(options.modules, module) == 0) continue;
+    const ProjectionShape shape{
+        linear.weight().size(0), linear.weight().size(1),
+        std::ranges::count(options.feedforward_modules, module) > 0};
+    linear.adapt(
+        kind.make({linear, shape, options, random, saved, parameters}));
+  }
+  return parameters;
+}
+
+}  // namespace
+
+Parameter& AdapterSite::add_parameter(const std::string& suffix,
+                                      const at::Tensor& initial) const {
+  auto value = initial.to(linear.weight().device(), at::kFloat,
+                          /*non_blocking=*/false, /*copy=*/true,
+                          at::MemoryFormat::Contiguous);
+  parameters.push_back({name_of(suffix), value.requires_grad_()});
+  return parameters.back();
+}
+
 std::string within_layer(const std::string& path) {
   for (auto dot = path.find('.'); dot != std::string::npos;
        dot = path.find('.', dot + 1)) {
@@ -35,34 +60,43 @@ std::string within_layer(const std::string& path) {
   return path;
 }
 
-}  // namespace
+std::string peft_pattern(const std::vector<std::string>& modules) {
+  return fmt::format(R"(.*\.\d+\.({}))", fmt::join(modules, "|"));
+}
 
-std::vector<std::string> adapter_names() { return names_in(kAdapterKinds); }
+std::vector<std::string> adapter_names() { return names_in(kAdapters); }
 
-bool uses_lr_ratio(const std::string& kind) {
-  return entry_named(kAdapterKinds, kind, "adapter").uses_lr_ratio;
+const AdapterKind* find_adapter(const std::string& name) {
+  const auto* row = std::ranges::find(kAdapters, name, &AdapterRow::name);
+  return row == std::end(kAdapters) ? nullptr : &row->kind();
+}
+
+const AdapterKind& adapter_named(const std::string& name) {
+  if (const auto* kind = find_adapter(name)) return *kind;
+  throw InputError(fmt::format("this version has no adapter '{}', only {}",
+                               name, fmt::join(adapter_names(), ", ")));
 }
 
 Parameters attach_adapters(std::deque<Linear>& linears,
                            const AdapterOptions& options, std::uint64_t seed) {
-  const auto& kind = entry_named(kAdapterKinds, options.kind, "adapter");
-  const auto random = at::detail::createCPUGenerator(seed);
-  const double boost = kind.uses_lr_ratio ? options.lr_ratio : 1;
-  Parameters parameters;
-  for (auto& linear : linears) {
-    if (std::ranges::count(options.modules, within_layer(linear.name())) > 0) {
-      linear.adapt(kind.make({linear, options, boost, random, parameters}));
-    }
+  return attach(linears, options, seed, nullptr);
+}
+
+NamedTensors tensors_to_save(const Parameters& parameters) {
+  NamedTensors tensors;
+  for (const auto& one : parameters) {
+    tensors[one.name] = one.value;
+    if (one.initial.defined()) tensors[one.name + kInitialSuffix] = one.initial;
   }
-  return parameters;
+  return tensors;
 }
 
 void restore_adapters(std::deque<Linear>& linears,
                       const AdapterOptions& options,
-                      const NamedTensors& trained) {
+                      const NamedTensors& saved) {
   const at::NoGradGuard no_gradients;
-  for (const auto& parameter : attach_adapters(linears, options, 0)) {
-    parameter.value.copy_(trained.at(parameter.name));
+  for (const auto& parameter : attach(linears, options, 0, &saved)) {
+    parameter.value.copy_(saved.at(parameter.name));
   }
 }
 

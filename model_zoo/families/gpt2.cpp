@@ -32,11 +32,9 @@ class Gpt2 final : public CausalModel {
       auto module = shape_.modules.begin();
       const auto next = [&]() -> const Linear& {
         const auto& [name, out, in, targets] = *module++;
-        const auto path = prefix + name;
         // Its Conv1D modules store [in, out].
-        return add_linear({path, weights().get(path + ".weight", {in, out}),
-                           weights().get(path + ".bias", {out}),
-                           /*transposed=*/true});
+        return add_linear(weights().linear(prefix + name, out, in,
+                                           {.bias = true, .transposed = true}));
       };
       layers_.push_back({
           .attention_norm = norm(prefix + "ln_1"),

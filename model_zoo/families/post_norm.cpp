@@ -32,8 +32,7 @@ PostNormStack::PostNormStack(Model& model, PostNormDesign design)
     const auto next = [&]() -> const Linear& {
       const auto& [name, out, in, targets] = *module++;
       return model.add_linear(
-          {prefix + name, weights.get(prefix + name + ".weight", {out, in}),
-           weights.get(prefix + name + ".bias", {out})});
+          weights.linear(prefix + name, out, in, {.bias = true}));
     };
     const auto block = [&](const std::string& name) {
       return AttentionBlock{next(), next(), next(), next(),

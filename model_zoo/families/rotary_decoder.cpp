@@ -24,11 +24,9 @@ class RotaryDecoder final : public CausalModel {
       auto module = shape.modules.begin();
       const auto next = [&]() -> const Linear& {
         const auto& [name, out, in, targets] = *module++;
-        return add_linear({prefix + name,
-                           weights().get(prefix + name + ".weight", {out, in}),
-                           design_.biased.contains(targets.front())
-                               ? weights().get(prefix + name + ".bias", {out})
-                               : at::Tensor()});
+        return add_linear(weights().linear(
+            prefix + name, out, in,
+            {.bias = design_.biased.contains(targets.front())}));
       };
       layers_.push_back({
           .attention_norm = norm(prefix + "input_layernorm"),

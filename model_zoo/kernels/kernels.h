@@ -40,6 +40,9 @@ struct Block {
   std::int64_t width = 0;
 };
 
+/// The width of a block whose numbers are coded in four bits each.
+constexpr std::int64_t kCodedBlock = 64;
+
 struct Norming {
   const float* gain = nullptr;
   float epsilon = 0;
@@ -108,6 +111,16 @@ struct Loops {
   /// Writes dy·gain by column, and adds the column sums of dy∘y to `sums`.
   static void gain_backward(Block block, const float* gain, const void* y,
                             const void* dy, float* scaled, float* sums);
+
+  /// A row's scale is its largest magnitude. A number's code is how many of the
+  /// 15 `bounds` it exceeds once it is divided by that. Two codes share a byte,
+  /// with the first in the high half.
+  static void encode_4_bits(Block block, const float* bounds, float least_scale,
+                            const void* x, float* scales, std::uint8_t* codes);
+  /// Each code picks one of the 16 `levels`, times its row's scale.
+  static void decode_4_bits(Block block, const float* levels,
+                            const float* scales, const std::uint8_t* codes,
+                            void* y);
 
   /// How many numbers of working space the two below need.
   static std::int64_t attention_space(const HeadAttention& head);

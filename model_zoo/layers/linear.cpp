@@ -12,7 +12,8 @@ at::Tensor Linear::operator()(const at::Tensor& x) const {
 }
 
 at::Tensor Linear::biased(const at::Tensor& y) const {
-  return bias_.defined() ? y.add(bias_.to(y.scalar_type())) : y;
+  if (!bias_.defined()) return y;
+  return y.add((adapter_ ? adapter_->bias(bias_) : bias_).to(y.scalar_type()));
 }
 
 std::vector<at::Tensor> Linear::all(const at::Tensor& x,
@@ -45,13 +46,34 @@ at::Tensor Linear::layer_output(const at::Tensor& residual,
              : low_rank_layer_output(residual, x, {update, weight()});
 }
 
+void Linear::quantize(at::Device device) {
+  quantized_.emplace(quantize_nf4(unquantized_weight(), type_, device));
+}
+
+void Linear::replace_weight(const at::Tensor& replacement) {
+  if (quantized_) {
+    quantized_.emplace(quantize_nf4(replacement, type_, quantized_->device()));
+    return;
+  }
+  // In place, so that Weights lets go of the old one too.
+  matrix_.set_data(
+      (transposed_ ? replacement.t() : replacement).to(type_).contiguous());
+}
+
 at::Tensor Linear::merged_weight() const {
   const at::NoGradGuard no_gradients;
-  return adapter_ ? adapter_->merged(weight()) : weight().to(at::kFloat);
+  return adapter_ ? adapter_->merged(weight())
+                  : weight().dense().to(at::kFloat);
+}
+
+at::Tensor Linear::merged_bias() const {
+  const at::NoGradGuard no_gradients;
+  return (adapter_ ? adapter_->bias(bias_) : bias_).to(at::kFloat);
 }
 
 void Linear::merge_if_exact() {
-  if (!adapter_ || matrix_.scalar_type() != at::kFloat) return;
+  if (!adapter_ || quantized_ || matrix_.scalar_type() != at::kFloat) return;
+  if (bias_.defined()) bias_ = merged_bias();
   matrix_ = merged_weight().contiguous();
   transposed_ = false;
   adapter_.reset();

@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,13 @@ class Adapter {
 
   /// Stands in for project(x, weight).
   virtual at::Tensor product(const at::Tensor& x,
-                             const at::Tensor& weight) const = 0;
+                             const FrozenWeight& weight) const = 0;
 
   /// The fp32 weight whose plain product is the same.
-  virtual at::Tensor merged(const at::Tensor& weight) const = 0;
+  virtual at::Tensor merged(const FrozenWeight& weight) const = 0;
+
+  /// Stands in for the module's bias.
+  virtual at::Tensor bias(const at::Tensor& frozen) const { return frozen; }
 
   /// If product() is just this update's at present, it may be computed along
   /// with others.
@@ -36,7 +40,14 @@ class Linear {
       : name_(std::move(name)),
         matrix_(std::move(matrix)),
         bias_(std::move(bias)),
-        transposed_(transposed) {}
+        transposed_(transposed),
+        type_(matrix_.scalar_type()) {}
+
+  /// The type of activations, where the matrix is held in another.
+  void compute_in(at::ScalarType type) { type_ = type; }
+
+  /// From now on, products read a copy in four bits, and not the matrix.
+  void quantize(at::Device device);
 
   at::Tensor operator()(const at::Tensor& x) const;
 
@@ -51,19 +62,29 @@ class Linear {
   const std::string& name() const { return name_; }
   bool is_transposed() const { return transposed_; }
 
-  /// [out, in]
-  at::Tensor weight() const { return transposed_ ? matrix_.t() : matrix_; }
+  FrozenWeight weight() const {
+    return quantized_ ? *quantized_ : unquantized_weight();
+  }
+  /// [out, in]. If it was quantised since, it may be on another device.
+  at::Tensor unquantized_weight() const {
+    return transposed_ ? matrix_.t() : matrix_;
+  }
+  const at::Tensor& bias() const { return bias_; }
 
-  /// With the adapter, if there is one, folded in. It is fp32, because 16 bits
-  /// would round a small update away.
+  /// Freezes `replacement` [out, in] instead, quantised if the last one was.
+  void replace_weight(const at::Tensor& replacement);
+
+  /// With the adapter, if there is one, folded in. They are fp32, because 16
+  /// bits would round a small update away.
   at::Tensor merged_weight() const;
+  at::Tensor merged_bias() const;
 
   void adapt(std::unique_ptr<Adapter> adapter) {
     adapter_ = std::move(adapter);
   }
 
   /// For inference, folds the adapter into a weight that is fp32 already. A
-  /// 16-bit one keeps it apart, and so stays mapped and half the size.
+  /// smaller one keeps it apart, and so stays small.
   void merge_if_exact();
 
  private:
@@ -76,6 +97,8 @@ class Linear {
   at::Tensor matrix_;
   at::Tensor bias_;
   bool transposed_;
+  at::ScalarType type_;
+  std::optional<FrozenWeight> quantized_;
   std::unique_ptr<Adapter> adapter_;
 };
 

@@ -38,10 +38,8 @@ std::pair<at::Tensor, at::Tensor> gain_gradients(const at::Tensor& grad_output,
 }
 
 /// `wide` in the activations' `type`, if the device multiplies in that.
-at::Tensor frozen_product(const at::Tensor& wide, at::ScalarType type,
-                          const at::Tensor& weight) {
-  return wide_product(multiplies_in(type, wide.device()) ? wide.to(type) : wide,
-                      weight);
+at::Tensor operand_of(const at::Tensor& wide, at::ScalarType type) {
+  return multiplies_in(type, wide.device()) ? wide.to(type) : wide;
 }
 
 at::Tensor thin_product_of(const at::Tensor& left, const at::Tensor& right) {
@@ -59,7 +57,7 @@ bool computes_updates_together(const at::Tensor& x) {
 }
 
 at::Tensor LowRankUpdate::product(const at::Tensor& x,
-                                  const at::Tensor& weight) const {
+                                  const FrozenWeight& weight) const {
   if (computes_updates_together(x)) {
     const UpdatedWeight alone{this, weight};
     return StackedUpdates::products(x, {&alone, 1}).front();
@@ -71,13 +69,13 @@ at::Tensor LowRankUpdate::product(const at::Tensor& x,
 }
 
 at::Tensor LowRankUpdate::cpu_product(const at::Tensor& x,
-                                      const at::Tensor& weight,
+                                      const FrozenWeight& weight,
                                       const at::Tensor& gain) const {
   const auto type = x.scalar_type();
   const auto up = scaled_b();
   const auto wide = x.detach().to(at::kFloat);
   const auto hidden = wide_product(wide, a_.detach().t());
-  auto y = frozen_product(wide, type, weight.t());
+  auto y = frozen_product(operand_of(wide, type), weight);
   add_thin_product(y, hidden, up);
   std::vector inputs{x, a_, b_};
   if (gain.defined()) {
@@ -98,7 +96,7 @@ at::Tensor LowRankUpdate::cpu_product(const at::Tensor& x,
     grad_inputs[2] = thin_product_of(hidden.t(), dy).mul_(scale_).t();
     grad_inputs[1] = thin_product_of(d_hidden.t(), x.to(at::kFloat));
     if (x.requires_grad()) {
-      grad_inputs[0] = frozen_product(dy, type, weight);
+      grad_inputs[0] = frozen_product_backward(operand_of(dy, type), weight);
       add_thin_product(grad_inputs[0], d_hidden, a_);
     }
     return grad_inputs;
@@ -110,22 +108,22 @@ at::Tensor LowRankUpdate::change(const at::Tensor& x) const {
   return x.to(type).mm(a_.to(type).t()).mul(scale_).mm(b_.to(type).t());
 }
 
-at::Tensor LowRankUpdate::gain(const at::Tensor& weight) const {
+at::Tensor LowRankUpdate::gain(const FrozenWeight& weight) const {
   return magnitude_.defined() ? magnitude_.div(row_norms(weight)) : magnitude_;
 }
 
-at::Tensor LowRankUpdate::merged(const at::Tensor& weight) const {
-  const auto sum = weight.to(at::kFloat).addmm(b_, a_, 1, scale_);
+at::Tensor LowRankUpdate::merged(const FrozenWeight& weight) const {
+  const auto sum = weight.dense().to(at::kFloat).addmm(b_, a_, 1, scale_);
   return magnitude_.defined() ? sum.mul_(gain(weight).unsqueeze(1)) : sum;
 }
 
 /// With U = s·Bᵀ, the update adds Σ U∘(2·A·Wᵀ + A·Aᵀ·U) to their squares, so
 /// the dense update is never formed.
-const at::Tensor& LowRankUpdate::row_norms(const at::Tensor& weight) const {
+const at::Tensor& LowRankUpdate::row_norms(const FrozenWeight& weight) const {
   if (norms_version_ == version()) return norms_;
   const at::NoGradGuard no_gradients;
   // A row of zeros, as pruning leaves, must not give 0 / 0.
-  norms_ = wide_product(a_, weight.t())
+  norms_ = frozen_product(a_, weight)
                .addmm_(a_.mm(a_.t()), scaled_b(), /*beta=*/2)
                .mul_(scaled_b())
                .sum(0)

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "model_zoo/ops/frozen_weight.h"
+
 namespace ablate {
 
 struct StackedUpdates;
@@ -25,21 +27,21 @@ class LowRankUpdate {
   }
 
   /// x times the updated weight's transpose, in the type of x.
-  at::Tensor product(const at::Tensor& x, const at::Tensor& weight) const;
+  at::Tensor product(const at::Tensor& x, const FrozenWeight& weight) const;
 
   /// s·x·Aᵀ·Bᵀ alone, in fp32 or the type of x.
   at::Tensor change(const at::Tensor& x) const;
 
   /// What rescales each row; undefined without a magnitude.
-  at::Tensor gain(const at::Tensor& weight) const;
+  at::Tensor gain(const FrozenWeight& weight) const;
 
   /// The updated weight, in fp32.
-  at::Tensor merged(const at::Tensor& weight) const;
+  at::Tensor merged(const FrozenWeight& weight) const;
 
  private:
   friend StackedUpdates;
 
-  at::Tensor cpu_product(const at::Tensor& x, const at::Tensor& weight,
+  at::Tensor cpu_product(const at::Tensor& x, const FrozenWeight& weight,
                          const at::Tensor& gain) const;
 
   /// Rises whenever A or B changes.
@@ -51,7 +53,7 @@ class LowRankUpdate {
   /// s·Bᵀ, dense.
   const at::Tensor& scaled_b() const;
   /// As in DoRA's paper, no gradient flows through these.
-  const at::Tensor& row_norms(const at::Tensor& weight) const;
+  const at::Tensor& row_norms(const FrozenWeight& weight) const;
 
   double scale_;
   at::Tensor a_;
@@ -68,7 +70,7 @@ class LowRankUpdate {
 
 struct UpdatedWeight {
   const LowRankUpdate* update = nullptr;
-  at::Tensor weight;
+  FrozenWeight weight;
 };
 
 /// Whether low_rank_products() is any faster than one product after another.

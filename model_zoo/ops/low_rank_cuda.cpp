@@ -98,7 +98,7 @@ void StackedUpdates::find_gains(std::span<const UpdatedWeight> weights,
   for (size_t i = 0; i < weights.size(); ++i) {
     const auto& update = *weights[i].update;
     const auto first = static_cast<std::int64_t>(i) * rank_;
-    product_in_fp32(weights_[i], a[i].t(), own_terms[i])
+    product_in_fp32(weights_[i].dense(), a[i].t(), own_terms[i])
         .addmm_(update.b_, gram.narrow(0, first, rank_).narrow(1, first, rank_),
                 /*beta=*/2 * scale_, /*alpha=*/scale_ * scale_);
     squares.push_back(update.frozen_squares_);
@@ -140,7 +140,7 @@ std::vector<at::Tensor> StackedUpdates::products(
     const auto& y =
         results.emplace_back(own_hidden[i]
                                  .mm(stack->b_[i].t())
-                                 .addmm_(rows, stack->weights_[i].t()));
+                                 .addmm_(rows, stack->weights_[i].dense().t()));
     if (rescales) outputs.push_back(y.mul_(stack->gains_[i]).detach());
   }
   inputs.insert(inputs.begin(), x);
@@ -179,7 +179,7 @@ std::vector<at::Tensor> StackedUpdates::gradients(
   if (x.requires_grad()) {
     all[0] = grad_hidden.mm(a_);
     for (size_t i = 0; i < b_.size(); ++i) {
-      all[0].addmm_(grad_outputs[i], weights_[i]);
+      all[0].addmm_(grad_outputs[i], weights_[i].dense());
     }
   }
   for (const auto& part : {product_in_fp32(grad_hidden.t(), x).split(rank_),

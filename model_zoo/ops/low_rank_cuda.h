@@ -32,7 +32,7 @@ struct StackedUpdates {
 
   std::vector<at::Tensor> parameters_;  // Every A, then B, then magnitude.
   std::int64_t version_ = 0;
-  std::vector<at::Tensor> weights_;
+  std::vector<FrozenWeight> weights_;
   std::vector<std::int64_t> heights_;  // Of the weights.
   double scale_;
   std::int64_t rank_;

@@ -22,6 +22,7 @@ constexpr std::int64_t kWidenedElements = 1 << 20;
 constexpr std::int64_t kLeastWidenedRows = 512;
 
 constexpr std::int64_t kColumnsAtOnce = 192;
+static_assert(kColumnsAtOnce % kNf4Block == 0);
 
 /// Shares columns among the threads, in whole tiles of either kernel.
 template <typename Part>
@@ -69,6 +70,50 @@ at::Tensor widened_product(const at::Tensor& left, const at::Tensor& right) {
   return result;
 }
 
+/// Calls `action(left, piece, first row)` for each piece of rows, with the two
+/// in a type in which the CPU multiplies.
+template <typename Action>
+void over_pieces(const at::Tensor& left, const Nf4Matrix& matrix,
+                 const Action& action) {
+  const bool alike = left.scalar_type() == matrix.type &&
+                     multiplies_in(matrix.type, left.device());
+  const auto type = alike ? matrix.type : at::kFloat;
+  const auto operand = left.to(type);
+  const auto height =
+      std::max(kLeastWidenedRows, kWidenedElements / matrix.columns) /
+      kNf4Block * kNf4Block;
+  for (std::int64_t first = 0; first < matrix.rows; first += height) {
+    const auto end = std::min(first + height, matrix.rows);
+    action(operand, dequantize(matrix, first, end).to(type), first);
+  }
+}
+
+/// Each thread multiplies a few rows while they are still in its cache.
+at::Tensor thin_quantized_product(const at::Tensor& x,
+                                  const Nf4Matrix& matrix) {
+  const auto wide = x.to(at::kFloat).contiguous();
+  auto result = wide.new_empty({x.size(0), matrix.rows});
+  over_columns(matrix.rows, [&](auto loops, std::int64_t start,
+                                std::int64_t count) {
+    for (auto first = start; first < start + count; first += kNf4Block) {
+      const auto piece =
+          dequantize(matrix, first, std::min(first + kNf4Block, start + count));
+      loops.multiply_transposed({result.data_ptr<float>() + first, matrix.rows},
+                                {wide.const_data_ptr<float>(), matrix.columns},
+                                piece.const_data_ptr(), matrix.type,
+                                {x.size(0), piece.size(0), matrix.columns});
+    }
+  });
+  return result;
+}
+
+std::int64_t thin_limit(at::ScalarType left, at::ScalarType right,
+                        at::Device device) {
+  return left == right && left != at::kFloat && multiplies_in(left, device)
+             ? kThinInBf16
+             : kThin;
+}
+
 }  // namespace
 
 at::Tensor wide_product(const at::Tensor& left, const at::Tensor& right) {
@@ -77,7 +122,7 @@ at::Tensor wide_product(const at::Tensor& left, const at::Tensor& right) {
                      multiplies_in(left.scalar_type(), left.device());
   if (alike && is_gpu(left.device())) return left.mm(right).to(at::kFloat);
   const auto thin =
-      alike && left.scalar_type() != at::kFloat ? kThinInBf16 : kThin;
+      thin_limit(left.scalar_type(), right.scalar_type(), left.device());
   if (is_vectorised(left) && right.t().is_contiguous() &&
       std::min(left.size(0), right.size(1)) <= thin) {
     return thin_product(left.to(at::kFloat).contiguous(), right);
@@ -87,6 +132,39 @@ at::Tensor wide_product(const at::Tensor& left, const at::Tensor& right) {
   }
   auto result = left.new_empty({left.size(0), right.size(1)}, at::kFloat);
   large_product(result, left.to(right.scalar_type()), right);
+  return result;
+}
+
+at::Tensor frozen_product(const at::Tensor& x, const FrozenWeight& weight) {
+  const at::NoGradGuard unseen;
+  const auto* matrix = weight.quantized();
+  if (matrix == nullptr || !is_vectorised(x)) {
+    return wide_product(x, weight.dense().t());
+  }
+  if (x.size(0) <= thin_limit(x.scalar_type(), matrix->type, x.device())) {
+    return thin_quantized_product(x, *matrix);
+  }
+  auto result = x.new_empty({x.size(0), matrix->rows}, at::kFloat);
+  over_pieces(x, *matrix, [&](auto& left, const auto& piece, auto first) {
+    large_product(result.narrow(1, first, piece.size(0)), left, piece.t());
+  });
+  return result;
+}
+
+at::Tensor frozen_product_backward(const at::Tensor& grad_output,
+                                   const FrozenWeight& weight) {
+  const at::NoGradGuard unseen;
+  const auto* matrix = weight.quantized();
+  if (matrix == nullptr || !is_vectorised(grad_output)) {
+    return wide_product(grad_output, weight.dense());
+  }
+  auto result =
+      grad_output.new_empty({grad_output.size(0), matrix->columns}, at::kFloat);
+  over_pieces(grad_output, *matrix,
+              [&](auto& left, const auto& piece, auto first) {
+                large_product(result, left.narrow(1, first, piece.size(0)),
+                              piece, /*add=*/first > 0);
+              });
   return result;
 }
 
@@ -134,6 +212,22 @@ at::Tensor project(const at::Tensor& x, const at::Tensor& weight) {
                              : wide_product(kept.t(), grad_output).t();
         return grad_inputs;
       });
+}
+
+/// Even the plain form is hand-written, since autograd would keep each
+/// dequantised weight until the backward pass.
+at::Tensor project(const at::Tensor& x, const FrozenWeight& weight) {
+  if (weight.quantized() == nullptr) return project(x, weight.dense());
+  const auto type = x.scalar_type();
+  const bool as_they_are =
+      is_gpu(x.device()) && multiplies_in(type, x.device());
+  const auto y = as_they_are ? x.detach().mm(weight.dense().to(type).t())
+                             : frozen_product(x, weight).to(type);
+  return with_gradient(y, {x}, [=](const at::Tensor& grad_output) {
+    return std::vector{
+        as_they_are ? grad_output.mm(weight.dense().to(type))
+                    : frozen_product_backward(grad_output, weight).to(type)};
+  });
 }
 
 }  // namespace ablate

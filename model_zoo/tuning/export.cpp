@@ -1,7 +1,6 @@
 #include "model_zoo/tuning/export.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "common/files.h"
 #include "model_zoo/hub/model_source.h"
@@ -92,7 +91,10 @@ const char* task_type_of(const Exported& what, ModelKind kind) {
 }  // namespace
 
 bool is_adapter_alone(const Exported& what) {
-  return Tuning(what.tuned).options.kind != kFullTuning &&
+  const auto* kind = find_adapter(Tuning(what.tuned).options.kind);
+  // PEFT would quantise the checkpoint's weights, and not their replacements.
+  return kind != nullptr &&
+         !(kind->replaces_weights() && what.model.placement().nf4) &&
          std::ranges::all_of(what.model.weights().own_names(), is_saved_whole);
 }
 
@@ -100,10 +102,14 @@ void export_adapter(const Exported& what, const std::string& base_model_name,
                     const std::filesystem::path& to) {
   const Tuning tuning(what.tuned);
   const auto& options = tuning.options;
-  NamedTensors tensors;
+  auto own = tuning.tensors;
+  std::erase_if(own, [](const auto& named) {
+    return !named.first.starts_with(kPeftPrefix);
+  });
+  auto [config, tensors] =
+      adapter_named(options.kind).for_peft(options, std::move(own));
   std::set<std::string> heads;
   for (const auto& [name, tensor] : tuning.tensors) {
-    if (name.starts_with(kPeftPrefix)) tensors[name] = tensor;
     if (!is_saved_whole(name)) continue;
     tensors[kPeftPrefix + name] = tensor;
     heads.insert(module_of(name));
@@ -111,21 +117,15 @@ void export_adapter(const Exported& what, const std::string& base_model_name,
   write_safetensors(to / "adapter_model.safetensors",
                     {tensors, {{"format", "pt"}}});
   const auto kind = read_architecture(what.parts).kind;
-  Json config{{"peft_type", "LORA"},
-              {"task_type", task_type_of(what, kind)},
-              {"base_model_name_or_path", base_model_name},
-              {"r", options.rank},
-              {"lora_alpha", options.alpha},
-              {"lora_dropout", options.dropout},
-              {"use_dora", options.kind == "dora"},
-              {"target_modules", options.modules},
-              {"fan_in_fan_out", what.model.linears().front().is_transposed()},
-              {"bias", "none"},
-              {"inference_mode", true}};
+  config.update(
+      {{"task_type", task_type_of(what, kind)},
+       {"base_model_name_or_path", base_model_name},
+       {"target_modules", options.modules},
+       {"fan_in_fan_out", what.model.linears().front().is_transposed()},
+       {"inference_mode", true}});
   if (kind == ModelKind::kEncoder) {
     // As an ending, output.dense would take in attention.output.dense too.
-    config["target_modules"] =
-        fmt::format(R"(.*\.\d+\.({}))", fmt::join(options.modules, "|"));
+    config["target_modules"] = peft_pattern(options.modules);
   }
   if (!heads.empty()) {
     config["modules_to_save"] = heads;
@@ -139,19 +139,22 @@ void export_merged(const Exported& what, const std::filesystem::path& to,
                    std::int64_t shard_bytes) {
   restore_tuning(what.model, what.tuned);
   // A checkpoint's names may differ from the modules', but not its memory.
-  std::map<const void*, const Linear*> linears;
+  std::map<const void*, std::function<at::Tensor()>> merged;
   for (const auto& linear : what.model.linears()) {
-    linears[linear.weight().const_data_ptr()] = &linear;
+    merged[linear.unquantized_weight().const_data_ptr()] = [&linear] {
+      const auto weight = linear.merged_weight();
+      return linear.is_transposed() ? weight.t() : weight;
+    };
+    if (!linear.bias().defined()) continue;
+    merged[linear.bias().const_data_ptr()] = [&linear] {
+      return linear.merged_bias();
+    };
   }
   ShardWriter shards(to, shard_bytes);
   for (const auto& [name, tensor] : what.model.weights().given()) {
-    const auto found = linears.find(tensor.const_data_ptr());
-    if (found == linears.end()) {
-      shards.add(name, tensor.to(at::kFloat));
-    } else {
-      const auto merged = found->second->merged_weight();
-      shards.add(name, found->second->is_transposed() ? merged.t() : merged);
-    }
+    const auto found = merged.find(tensor.const_data_ptr());
+    shards.add(name,
+               found == merged.end() ? tensor.to(at::kFloat) : found->second());
     release_pages(tensor);
   }
   shards.finish();

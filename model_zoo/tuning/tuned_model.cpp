@@ -20,9 +20,7 @@ void save_tuning(const std::filesystem::path& file,
                                 {"ablate", to_text(options)},
                                 {"step", std::to_string(step)},
                                 {"score", to_text(score)}}};
-  for (const auto& parameter : parameters) {
-    saved.tensors[parameter.name] = parameter.value;
-  }
+  saved.tensors = tensors_to_save(parameters);
   write_safetensors(file, saved);
 }
 

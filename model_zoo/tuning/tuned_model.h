@@ -2,6 +2,7 @@
 
 // What training changes of a model: an adapter, or all of its weights.
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 
@@ -13,6 +14,11 @@ namespace ablate {
 /// The kinds of "adapter" that train nothing, and every weight.
 constexpr auto kUntuned = "none";
 constexpr auto kFullTuning = "full";
+
+inline ProjectionShape projection_of(const ModuleShape& module) {
+  return {module.out, module.in,
+          std::ranges::count(module.targets, "down") > 0};
+}
 
 /// Unfreezes the model, or attaches the adapter and unfreezes only what the
 /// checkpoint lacks.

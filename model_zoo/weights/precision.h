@@ -13,6 +13,7 @@ namespace ablate {
 struct Placement {
   c10::ScalarType type = c10::kFloat;
   c10::Device device = c10::kCPU;
+  bool nf4 = false;  // The layers' projections are held in four bits.
 };
 
 std::vector<std::string> precision_names();

@@ -61,6 +61,25 @@ at::Tensor Weights::get(const std::string& name, at::IntArrayRef shape) {
   return source_.empty() ? own(name, shape) : give(name, shape, false);
 }
 
+Linear Weights::linear(const std::string& path, std::int64_t out,
+                       std::int64_t in, LinearForm form,
+                       const std::string& stored_as) {
+  const auto& module = stored_as.empty() ? path : stored_as;
+  const auto name = module + ".weight";
+  const auto shape =
+      form.transposed ? std::vector{in, out} : std::vector{out, in};
+  if (placement_.nf4) given_.try_emplace(name, source_of(name, shape));
+  Linear linear(path, get(name, shape),
+                form.bias ? get(module + ".bias", {out}) : at::Tensor(),
+                form.transposed);
+  linear.compute_in(placement_.type);
+  if (placement_.nf4) {
+    linear.quantize(placement_.device);
+    release_pages(given_.at(name));
+  }
+  return linear;
+}
+
 at::Tensor Weights::own(const std::string& name, at::IntArrayRef shape,
                         const at::Tensor& initial, bool exact) {
   if (!contains(name) && !tuned_.contains(name)) {
@@ -83,8 +102,8 @@ const at::Tensor& Weights::source_of(const std::string& name) const {
                                source_.string(), name));
 }
 
-at::Tensor Weights::give(const std::string& name, at::IntArrayRef shape,
-                         bool exact) {
+const at::Tensor& Weights::source_of(const std::string& name,
+                                     at::IntArrayRef shape) const {
   const auto& stored = source_of(name);
   if (stored.sizes() != shape || !stored.is_floating_point()) {
     throw InputError(fmt::format(
@@ -92,6 +111,12 @@ at::Tensor Weights::give(const std::string& name, at::IntArrayRef shape,
         source_.string(), c10::toString(stored.scalar_type()),
         stored.sizes().vec(), shape.vec()));
   }
+  return stored;
+}
+
+at::Tensor Weights::give(const std::string& name, at::IntArrayRef shape,
+                         bool exact) {
+  const auto& stored = source_of(name, shape);
   auto& given = given_[name];
   if (!given.defined()) {
     const auto address =
@@ -110,6 +135,7 @@ at::Tensor Weights::give(const std::string& name, at::IntArrayRef shape,
 }
 
 Parameters Weights::unfreeze(bool all) {
+  TORCH_CHECK(!all || !placement_.nf4, "quantised weights cannot be trained");
   Parameters parameters;
   for (const auto& [name, given] : given_) {
     if (constants_.contains(name) || (!all && !own_.contains(name))) continue;

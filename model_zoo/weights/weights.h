@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model_zoo/layers/linear.h"
 #include "model_zoo/weights/precision.h"
 #include "model_zoo/weights/safetensors.h"
 
@@ -16,8 +17,15 @@ struct Parameter {
   std::string name;  // As in the checkpoint, or in PEFT's file for an adapter.
   at::Tensor value;
   double rate_factor = 1;
+  /// Its first value, if the trained one means nothing without that.
+  at::Tensor initial;
 };
 using Parameters = std::vector<Parameter>;
+
+struct LinearForm {
+  bool bias = false;
+  bool transposed = false;  // Its matrix is stored as [in, out].
+};
 
 /// A checkpoint's tensors, from one file or from shards.
 class Weights {
@@ -47,6 +55,11 @@ class Weights {
   /// the tensor is missing or has another shape.
   at::Tensor get(const std::string& name, at::IntArrayRef shape);
 
+  /// A layer's projection, quantised if the placement says so. `path` is the
+  /// module's in transformers, and the checkpoint's too unless `stored_as` is.
+  Linear linear(const std::string& path, std::int64_t out, std::int64_t in,
+                LinearForm form = {}, const std::string& stored_as = "");
+
   /// A tensor that the checkpoint need not have, and that is trained under
   /// every adapter. Without `initial`, it starts as transformers would start
   /// it. If it is `exact`, it stays in fp32.
@@ -56,7 +69,7 @@ class Weights {
   /// As get(), for a tensor that is never trained.
   at::Tensor constant(const std::string& name, at::IntArrayRef shape);
 
-  /// Each tensor that was given out.
+  /// Each tensor that was given out. A quantised one is here as it is stored.
   const NamedTensors& given() const { return given_; }
   const std::set<std::string>& own_names() const { return own_; }
 
@@ -71,6 +84,8 @@ class Weights {
 
  private:
   const at::Tensor& source_of(const std::string& name) const;
+  const at::Tensor& source_of(const std::string& name,
+                              at::IntArrayRef shape) const;
   at::Tensor give(const std::string& name, at::IntArrayRef shape, bool exact);
 
   std::filesystem::path source_;

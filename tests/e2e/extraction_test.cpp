@@ -88,7 +88,7 @@ TEST_F(ExtractionStudy, TheRunnersRefusalsPointAtTheLine) {
   EXPECT_THAT(refusal("  rnak: 8"), AllOf(HasSubstr("s.yaml:14:3: "),
                                           HasSubstr("did you mean 'rank'?")));
   EXPECT_THAT(
-      refusal("axes:\n  adapter:\n    - lora\n    - dorra"),
+      refusal("axes:\n  adapter:\n    - lora\n    - DoRA"),
       AllOf(HasSubstr("s.yaml:17:7: "), HasSubstr("did you mean 'dora'?")));
   EXPECT_THAT(refusal("", "metric=f2"),
               HasSubstr("does not report 'f2'; did you mean 'f1'?"));

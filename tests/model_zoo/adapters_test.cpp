@@ -12,7 +12,7 @@ namespace {
 std::deque<Linear> one_linear(const at::Tensor& weight,
                               const at::Tensor& bias = {}) {
   std::deque<Linear> linears;
-  linears.emplace_back("layers.0.q", weight, bias);
+  linears.emplace_back("layers.0.q", weight.clone(), bias);
   return linears;
 }
 
@@ -27,9 +27,7 @@ AdapterOptions small(const std::string& kind, double dropout = 0) {
 /// As evaluation has them.
 void restore(std::deque<Linear>& linears, const AdapterOptions& options,
              const Parameters& trained) {
-  NamedTensors tensors;
-  for (const auto& one : trained) tensors[one.name] = one.value;
-  restore_adapters(linears, options, tensors);
+  restore_adapters(linears, options, tensors_to_save(trained));
   linears[0].merge_if_exact();
 }
 
@@ -54,13 +52,13 @@ TEST_F(Adapters, StartWithoutEffectAndSurviveMerging) {
     auto trained = one_linear(weight, bias);
     const auto parameters = attach_adapters(trained, small(kind, 0.5), 1);
     const at::NoGradGuard inference;
-    EXPECT_LT(largest_difference(trained[0](x), frozen), 1e-6) << kind;
+    EXPECT_LT(relative_difference(trained[0](x), frozen), 1e-6) << kind;
 
     for (const auto& one : parameters) one.value.normal_();
 
     auto loaded = one_linear(weight, bias);
     restore(loaded, small(kind, 0.5), parameters);
-    EXPECT_FALSE(loaded[0].weight().equal(weight)) << kind;
+    EXPECT_FALSE(loaded[0].weight().dense().equal(weight)) << kind;
     EXPECT_LT(relative_difference(loaded[0](x), trained[0](x)), 1e-5) << kind;
   }
 }

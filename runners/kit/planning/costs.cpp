@@ -41,52 +41,74 @@ bool means(const ModuleShape& module, std::string_view target) {
   return std::ranges::count(module.targets, target) > 0;
 }
 
-double frozen_bytes(const Architecture& shape, c10::ScalarType type) {
-  const auto held = held_type(shape.stored_type, {.type = type});
-  // Few rows of a mapped embedding are ever read, unless it is the head too.
-  const bool unread = held == shape.stored_type && !shape.tied_head;
-  return width_of(held) * real(shape.parameters() -
-                               (unread ? shape.vocabulary * shape.hidden : 0));
-}
-
-/// While a weight is converted, its stored form is in memory too.
-double loading_bytes(const Architecture& shape, c10::ScalarType type) {
-  if (held_type(shape.stored_type, {.type = type}) == shape.stored_type)
-    return 0;
-  return width_of(shape.stored_type) * real(shape.vocabulary * shape.hidden);
-}
-
-/// The numbers of one token that one layer keeps for the backward pass.
-double kept_numbers(const Architecture& shape, const AdapterOptions& adapter) {
-  double kept = 2 * real(shape.hidden);
+double largest_module(const Architecture& shape) {
+  std::int64_t largest = 0;
   for (const auto& module : shape.modules) {
-    const bool adapted = std::ranges::count(adapter.modules, module.name) > 0;
-    const bool narrows = means(module, "o") || means(module, "down");
-    const bool needs_input =
-        adapted || adapter.kind == kFullTuning || means(module, "o");
-    kept += real(module.out + (narrows && needs_input ? module.in : 0));
-    if (!adapted) continue;
-    if (adapter.dropout > 0) kept += 2 * real(module.in);
-    if (adapter.kind == "dora" && (narrows || means(module, "q"))) {
-      kept += real(module.out);
-    }
+    largest = std::max(largest, module.out * module.in);
   }
-  return kept;
+  return real(largest);
 }
 
 double widest_module(const Architecture& shape) {
   return real(std::ranges::max(shape.modules, {}, &ModuleShape::out).out);
 }
 
-double trainable_count(const Architecture& shape,
-                       const AdapterOptions& adapter) {
-  if (adapter.kind == kFullTuning) return real(shape.parameters());
-  double count = 0;
+/// `replaced` is how many weights an adapter has put its own in place of.
+double frozen_bytes(const Architecture& shape, const Placement& placement,
+                    double replaced) {
+  const auto held = held_type(shape.stored_type, placement);
+  // Few rows of a mapped embedding are ever read, unless it is the head too.
+  const bool unread = held == shape.stored_type && !shape.tied_head;
+  const double layers = real(shape.layer_parameters());
+  const double others = real(shape.parameters()) - layers -
+                        (unread ? real(shape.vocabulary * shape.hidden) : 0);
+  return (width_of(held) * others) +
+         (placement.nf4 ? kNf4BytesOfWeight * layers
+                        : (width_of(held) * (layers - replaced)) +
+                              (width_of(placement.type) * replaced));
+}
+
+/// While a weight is converted, its stored form is in memory too. One that is
+/// replaced is widened first.
+double loading_bytes(const Architecture& shape, const Placement& placement,
+                     double replaced) {
+  const double stored = width_of(shape.stored_type);
+  const bool converts =
+      held_type(shape.stored_type, placement) != shape.stored_type;
+  return std::max(
+      {converts ? stored * real(shape.vocabulary * shape.hidden) : 0,
+       placement.nf4 ? stored * largest_module(shape) : 0,
+       replaced > 0 ? (stored + kWide) * largest_module(shape) : 0});
+}
+
+struct Trained {
+  double parameters = 0;
+  double replaced = 0;  // Frozen weights that the adapter replaces.
+  /// The numbers of one token that one layer keeps for the backward pass.
+  double kept = 0;
+};
+
+Trained trained_by(const Architecture& shape, const AdapterOptions& options) {
+  const auto* kind = find_adapter(options.kind);
+  Trained all{.parameters = kind == nullptr ? real(shape.parameters()) : 0,
+              .kept = 2 * real(shape.hidden)};
   for (const auto& module : shape.modules) {
-    if (std::ranges::count(adapter.modules, module.name) == 0) continue;
-    count += real(shape.layers * adapter.rank * (module.in + module.out));
+    AdapterCost own{.keeps_input = kind == nullptr};
+    if (kind != nullptr &&
+        std::ranges::count(options.modules, module.name) > 0) {
+      own = kind->cost(options, projection_of(module));
+      if (kind->replaces_weights())
+        all.replaced += real(shape.layers * module.out * module.in);
+    }
+    // The other inputs and outputs are kept for the operations beside them.
+    const bool narrows = means(module, "o") || means(module, "down");
+    const bool input = narrows && (own.keeps_input || means(module, "o"));
+    const bool output = own.keeps_output && (narrows || means(module, "q"));
+    all.parameters += real(shape.layers * own.parameters);
+    all.kept += real(module.out + (input ? module.in : 0) +
+                     (output ? module.out : 0) + own.other_kept_numbers);
   }
-  return count;
+  return all;
 }
 
 double forward_work(const Architecture& shape, double read, double written) {
@@ -112,19 +134,20 @@ double tera_operations_a_second() {
 
 }  // namespace
 
-Cost training_cost(const Architecture& shape, c10::ScalarType type,
+Cost training_cost(const Architecture& shape, const Placement& placement,
                    const AdapterOptions& adapter, const TokenCounts& at_once,
                    const TokenCounts& in_all, bool gradient_checkpointing) {
   const bool full = adapter.kind == kFullTuning;
-  const double trainable = trainable_count(shape, adapter);
+  const auto type = placement.type;
+  const auto [trainable, replaced, layer] = trained_by(shape, adapter);
   // Values, gradients and two moments. Beside them lie a rounded copy of the
   // weights, or the frozen ones and a transposed copy of B.
   const double state =
       (4 * kWide * trainable) +
       (full ? (type == at::kFloat ? 0 : width_of(type) * trainable) +
                   (2 * kWide * real(shape.vocabulary * shape.hidden))
-            : frozen_bytes(shape, type) + (kWide * trainable / 2));
-  const double layer = kept_numbers(shape, adapter);
+            : frozen_bytes(shape, placement, replaced) +
+                  (kWide * trainable / 2));
   const double kept = gradient_checkpointing
                           ? layer + real(shape.layers * shape.hidden)
                           : layer * real(shape.layers);
@@ -137,17 +160,19 @@ Cost training_cost(const Architecture& shape, c10::ScalarType type,
   const double passes = 2 + (full ? 1 : 0) + (gradient_checkpointing ? 1 : 0);
   return {static_cast<std::int64_t>(
               program_bytes() + state +
-              std::max(loading_bytes(shape, type),
+              std::max(loading_bytes(shape, placement, replaced),
                        logits + (kFragmentation * activations))),
           passes * forward_work(shape, in_all.read, in_all.written),
           static_cast<std::int64_t>(kWide * trainable)};
 }
 
-Cost generation_cost(Architecture shape, c10::ScalarType type,
+Cost generation_cost(Architecture shape, const Placement& placement,
                      const std::string& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all) {
   if (adapter == kFullTuning) shape.stored_type = at::kFloat;
-  const bool adapted = adapter != kFullTuning && adapter != kUntuned;
+  const auto* kind = find_adapter(adapter);
+  const bool replaces = kind != nullptr && kind->replaces_weights();
+  const double replaced = replaces ? real(shape.layer_parameters()) : 0;
   const bool decodes = shape.kind != ModelKind::kEncoder;
   const double cache = (decodes ? at_once.read : 0) * kWide * 2 *
                        real(shape.layers * shape.key_heads * shape.head_size);
@@ -155,12 +180,14 @@ Cost generation_cost(Architecture shape, c10::ScalarType type,
       std::min(at_once.read, kPromptRowsAtOnce) * kWide *
       ((4 * widest_module(shape)) + (6 * real(shape.hidden)));
   const bool merges =
-      adapted && held_type(shape.stored_type, {.type = type}) == at::kFloat;
+      kind != nullptr && !placement.nf4 &&
+      (replaces ? placement.type : held_type(shape.stored_type, placement)) ==
+          at::kFloat;
   const double merged = merges ? kWide * real(shape.layer_parameters()) : 0;
   const double written = kDecodingSlowdown * in_all.written;
   return {static_cast<std::int64_t>(
-              program_bytes() + frozen_bytes(shape, type) +
-              std::max(loading_bytes(shape, type),
+              program_bytes() + frozen_bytes(shape, placement, replaced) +
+              std::max(loading_bytes(shape, placement, replaced),
                        merged + (kFragmentation * (cache + activations)))),
           forward_work(shape, in_all.read + written, written)};
 }

@@ -19,12 +19,12 @@ struct TokenCounts {
   double written = 0;  // Those that are labelled or generated.
 };
 
-Cost training_cost(const Architecture& shape, c10::ScalarType type,
+Cost training_cost(const Architecture& shape, const Placement& placement,
                    const AdapterOptions& adapter, const TokenCounts& at_once,
                    const TokenCounts& in_all, bool gradient_checkpointing);
 
 /// `adapter` is the kind that was trained, or "none".
-Cost generation_cost(Architecture shape, c10::ScalarType type,
+Cost generation_cost(Architecture shape, const Placement& placement,
                      const std::string& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all);
 

@@ -92,13 +92,13 @@ Cost Estimates::training(const Cell& cell, const Json& settings,
       add_tokens(validated, one->*half.total, validations);
     }
   }
-  const auto type = precision_type(settings.at("precision"));
+  const auto held = precision_in(settings);
   auto cost =
-      training_cost(half.shape, type, adapter_options_in(settings),
+      training_cost(half.shape, held, adapter_options_in(settings),
                     batch_of(trained, half, settings.at("micro_batch"), epochs),
                     in_all, cell.settings.at("gradient_checkpointing"));
   cost.work +=
-      generation_cost(half.shape, type, settings.at("adapter"), {}, validated)
+      generation_cost(half.shape, held, settings.at("adapter"), {}, validated)
           .work;
   if (runner_.info().keeps_epochs) cost.disk *= epochs;
   return cost;
@@ -118,7 +118,7 @@ Cost Estimates::evaluation(const Cell& cell, const Json& settings,
     add_tokens(in_all, one->*half.total,
                each_epoch ? cell.settings.at("epochs").get<double>() : 1);
   }
-  return generation_cost(half.shape, precision_type(settings.at("precision")),
+  return generation_cost(half.shape, precision_in(settings),
                          cell.settings.at("adapter"), at_once, in_all);
 }
 

@@ -74,6 +74,11 @@ const Job& JobPlanner::training(const Cell& cell, Tasks tasks,
     settings.erase("validations");
   }
   runner_.amend(cell, draft);
+  std::vector<Architecture> shapes;
+  for (const auto& half : {draft.shape, draft.encoder_shape}) {
+    if (half) shapes.push_back(*half);
+  }
+  fit_adapter(shapes, settings);
 
   // A task's name does not change what is learned, so they go by content.
   std::multiset<Json> data;

@@ -23,7 +23,7 @@ class CellResolver {
     const auto described = tables_.take_data(given);
     Cell cell;
     auto& settings = cell.settings = resolve_settings(given, tables_.general());
-    derive_fine_tuning_defaults(settings);
+    resolve_tuning_settings(given, settings);
     if (settings.value("holdout", Json()).is_string())
       settings["holdout"] = Json::array({settings["holdout"]});
     auto& data = data_for(described, settings);

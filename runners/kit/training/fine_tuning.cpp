@@ -31,7 +31,7 @@ Parameters parameters_for(const FineTuning& what, const AdapterOptions& adapter,
   const auto earlier =
       what.start.empty() ? NamedTensors() : Tuning(what.start).tensors;
   const at::NoGradGuard no_gradients;
-  for (auto& [name, value, rate_factor] : parameters) {
+  for (auto& [name, value, rate_factor, initial] : parameters) {
     if (earlier.contains(name)) value.copy_(earlier.at(name));
     for (const auto& [prefix, rate] : what.rates) {
       if (name.starts_with(prefix)) rate_factor = rate / options.lr;

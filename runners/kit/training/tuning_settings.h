@@ -16,8 +16,19 @@ SettingTable validated_tuning_settings();
 /// The rate that suits the adapter, where the table gives none.
 double usual_rate(const Json& settings);
 
-/// Fills in the defaults that depend on other settings.
-void derive_fine_tuning_defaults(Json& settings);
+/// For the setting `adapter`: the adapters, and these other choices.
+Rule adapter_or(const std::vector<std::string>& others);
+
+/// Fills in the defaults that depend on other settings, and refuses settings
+/// that cannot go together. `given` are those that the study gave.
+void resolve_tuning_settings(const Json& given, Json& settings);
+
+/// Checks that the adapter in a training's key fits the `modules` there, which
+/// are among those of `shapes`. Adds what else it needs to know of them.
+void fit_adapter(const std::vector<Architecture>& shapes, Json& settings);
+
+/// As placement_of(), without the device.
+Placement precision_in(const Json& settings);
 
 Placement placement_of(const Json& job);
 

@@ -53,6 +53,15 @@ UseAnswer export_run(const Runner& runner, const ExportRequest& request) {
   } else {
     export_merged(what, folder);
   }
+  if (what.model.placement().nf4) {
+    extras.notes.emplace_back(
+        adapter ? "It was trained on 4-bit weights. Load the base model with "
+                  "BitsAndBytesConfig(load_in_4bit=True, "
+                  "bnb_4bit_quant_type=\"nf4\", "
+                  "bnb_4bit_use_double_quant=True), or pass --merged."
+                : "Its weights are the 4-bit ones, widened, with what was "
+                  "trained added. Quantising them again would change them.");
+  }
   for (const auto& [name, content] : extras.files) {
     if (content.is_string()) {
       write_file_atomically(folder / name, display(content));

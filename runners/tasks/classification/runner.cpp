@@ -20,10 +20,8 @@ Rule label_rule() {
 SettingTable classification_settings() {
   auto table = validated_tuning_settings();
   // An untuned model has no head, so the baseline takes the place of `none`.
-  auto adapters = adapter_names();
-  adapters.insert(adapters.end(), {kFullTuning, kMajority});
   auto& adapter = *std::ranges::find(table, "adapter", &Setting::name);
-  adapter.rule = one_of(adapters);
+  adapter.rule = adapter_or({kFullTuning, kMajority});
   adapter.description =
       "what is trained besides the head: `full` is every weight. `majority` "
       "uses no model, and always answers the commonest training label";
@@ -72,7 +70,7 @@ class ClassificationRunner final : public Runner {
                       data->task().title(), *negative));
     }
     if (cell.settings.at("adapter") == kMajority) {
-      cell.settings["adapter"] = kUntuned;
+      cell.settings.update({{"adapter", kUntuned}, {"quantize", "none"}});
     } else {
       Runner::resolve(cell, planner);
     }
