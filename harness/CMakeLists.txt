@@ -18,7 +18,8 @@ get_target_property(system_sources system SOURCES)
 set_source_files_properties(${system_sources} PROPERTIES UNITY_GROUP files)
 set_source_files_properties(system/process.cpp PROPERTIES UNITY_GROUP processes)
 set_target_properties(system PROPERTIES UNITY_BUILD_MODE GROUP)
-ablate_library(study study schema yaml-cpp::yaml-cpp)
+ablate_library(log_formats ingest/formats system)
+ablate_library(study study log_formats yaml-cpp::yaml-cpp)
 ablate_embed(study ablate key_files study/keys.yaml)
 ablate_library(public_data data system http_client yaml-cpp::yaml-cpp archives)
 ablate_embed(public_data ablate catalogue_files data/corpora.yaml)
@@ -31,15 +32,25 @@ ablate_library(planning planning study design inputs)
 ablate_library(database database system http_client libpqxx::pqxx PostgreSQL::PostgreSQL)
 target_compile_definitions(database PRIVATE ABLATE_POSTGRES_BIN="${ABLATE_POSTGRES_BIN}")
 ablate_library(queue queue database planning)
-ablate_library(scheduler scheduler queue)
+
+# The header alone: its CMake target would add TLS and compression.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+add_library(httplib INTERFACE)
+target_include_directories(httplib SYSTEM INTERFACE "${HTTPLIB_INCLUDE_DIR}")
+# The console keeps its query in the address, and all ranks of a job may connect at once.
+target_compile_definitions(httplib INTERFACE CPPHTTPLIB_REQUEST_URI_MAX_LENGTH=65536
+  CPPHTTPLIB_FORM_URL_ENCODED_PAYLOAD_MAX_LENGTH=65536 CPPHTTPLIB_LISTEN_BACKLOG=512)
+
+ablate_library(collectors ingest/collect log_formats)
+ablate_library(mlflow_server ingest/mlflow collectors)
+target_link_libraries(mlflow_server PRIVATE httplib)
+ablate_library(scheduler scheduler queue mlflow_server)
 ablate_target(scheduler ingest)
 target_compile_definitions(system PRIVATE ABLATE_VERSION="${PROJECT_VERSION}")
 
 ablate_library(results results queue report_sections)
 ablate_library(http dashboard/http system http_client)
-# The header alone: its CMake target would add TLS and compression.
-find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
-target_include_directories(http SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
+target_link_libraries(http PRIVATE httplib)
 ablate_library(dashboard dashboard results http)
 
 ablate_program(ablate-guard guard)

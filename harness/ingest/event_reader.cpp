@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "common/files.h"
+#include "harness/ingest/collect/collected_events.h"
 
 namespace ablate {
 namespace {
@@ -23,6 +24,7 @@ size_t values_in(const Event& event) {
 }
 
 std::string file_label(const std::string& rank) {
+  if (rank.starts_with(kCollectedRank)) return "what was collected";
   return rank.empty() ? "its events file"
                       : fmt::format("the events file of rank {}", rank);
 }
@@ -61,11 +63,12 @@ std::vector<std::string> EventReader::ranks() const {
   for (std::filesystem::directory_iterator entry(folder_.path, gone), end;
        !gone && entry != end; entry.increment(gone)) {
     const auto name = entry->path().filename().string();
-    if (name.starts_with(prefix) &&
-        name.size() <= prefix.size() + kMostDigits &&
-        name.find_first_not_of("0123456789", prefix.size()) ==
-            std::string::npos) {
-      found.push_back(name.substr(prefix.size()));
+    if (!name.starts_with(prefix)) continue;
+    const auto rank = name.substr(prefix.size());
+    if (rank.starts_with(kCollectedRank) ||
+        (rank.size() <= kMostDigits &&
+         rank.find_first_not_of("0123456789") == std::string::npos)) {
+      found.push_back(rank);
     }
   }
   return found;
@@ -106,8 +109,24 @@ std::optional<EventBatch> EventReader::read(Writer writer) {
   return is_live_ && writer != Writer::kRunning ? check_files() : std::nullopt;
 }
 
+/// Returns whether the line is a collector's fault or warning.
+bool EventReader::take_remark(std::string_view line, EventBatch& batch) {
+  constexpr size_t kMostWarnings = 5;
+  if (!batch.rank.starts_with(kCollectedRank) ||
+      !(line.starts_with(R"({"fault":")") ||
+        line.starts_with(R"({"warning":")"))) {
+    return false;
+  }
+  const auto remark = Json::parse(line, nullptr, false);
+  if (remark.contains("fault")) batch.fault = as_valid_text(remark["fault"]);
+  if (remark.contains("warning") && collector_warnings_.size() < kMostWarnings)
+    collector_warnings_.push_back(remark["warning"]);
+  return !remark.is_discarded();
+}
+
 void EventReader::take_line(const EventLine& line, Writer writer,
                             EventBatch& batch) {
+  if (take_remark(line.text, batch)) return;
   const size_t first = batch.events.size();
   auto problem =
       line.kind == EventLine::Kind::kTooLong
@@ -163,7 +182,7 @@ std::optional<EventBatch> EventReader::check_files() {
 }
 
 std::vector<std::string> EventReader::warnings() const {
-  std::vector<std::string> all;
+  auto all = collector_warnings_;
   if (skipped_ == 1) all.push_back(first_skipped_);
   if (skipped_ > 1) {
     all.push_back(fmt::format("{} ({} lines were skipped in all)",

@@ -36,6 +36,7 @@ class EventReader {
  private:
   std::filesystem::path file_of(const std::string& rank) const;
   std::vector<std::string> ranks() const;
+  bool take_remark(std::string_view line, EventBatch& batch);
   void take_line(const EventLine& line, Writer writer, EventBatch& batch);
   std::optional<EventBatch> check_files();
 
@@ -48,6 +49,7 @@ class EventReader {
   bool truncated_ = false;
   size_t skipped_ = 0;
   std::string first_skipped_;
+  std::vector<std::string> collector_warnings_;
   std::optional<std::string> diverged_;
 };
 

@@ -30,9 +30,11 @@ struct TraceReport {
   std::string leftover;
   /// A process that it observed opened the events file.
   bool saw_reporter = false;
+  /// One used MLflow's client, or a file of the kinds that are collected.
+  bool saw_logger = false;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceReport, start_errno, fault,
                                    unobservable, others_output, leftover,
-                                   saw_reporter)
+                                   saw_reporter, saw_logger)
 
 }  // namespace ablate

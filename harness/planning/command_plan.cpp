@@ -101,6 +101,8 @@ class CommandPlanner {
         fmt::format(R"({{"command":{},"recipe":{},"seed":{},"settings":{}}})",
                     to_text(identity), kCommandRecipe, run.seed,
                     settings_writer_.write(settings)));
+    if (!study_.collect.is_null())
+      job.key = job_key({{"collect", study_.collect}, {"job", job.key}});
     auto& planned = plan_.runs.emplace_back();
     planned.jobs = {job.key};
     for (const auto* layer : settings.all()) {

@@ -47,6 +47,7 @@ Launch Submission::launch() const {
   launch.facts = facts;
   launch.lists_inputs = study.inputs.has_value();
   launch.isolate = study.isolate;
+  launch.collect = study.collect;
   return launch;
 }
 

@@ -26,13 +26,14 @@ struct Launch {
   std::string snapshot;
   bool lists_inputs = false;
   bool isolate = true;
+  Json collect;  // As in Study.
 
   bool is_traced() const { return isolate && !snapshot.empty(); }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Launch, runner, directory,
                                                 payload, timeout, memory_limit,
                                                 facts, snapshot, lists_inputs,
-                                                isolate)
+                                                isolate, collect)
 
 struct GridRun {
   size_t cell = 0;

@@ -22,6 +22,7 @@ std::vector<reports::Fact> recorded_facts(Database& database,
       ), fact AS (
         SELECT key AS name, value, jobs
         FROM alike, jsonb_each(facts || jsonb_build_object('host', host))
+        WHERE key NOT IN ('mlflow_params', 'mlflow_tags')  -- Each run has its own.
       ), counted AS (
         SELECT name, value #>> '{}' AS value, sum(jobs) AS jobs FROM fact
         WHERE jsonb_typeof(value) NOT IN ('number', 'null') GROUP BY 1, 2

@@ -8,6 +8,7 @@
 #include "harness/scheduler/capacity.h"
 #include "harness/scheduler/failure_cause.h"
 #include "harness/scheduler/job_inputs.h"
+#include "harness/scheduler/missing_score.h"
 #include "harness/scheduler/saved_state.h"
 #include "harness/system/host.h"
 #include "harness/system/stop_signals.h"
@@ -47,9 +48,15 @@ void Attempt::run() {
       if (const auto change = inputs.check_before())
         throw std::runtime_error(*change);
     });
-    if (abandoned_) return;
-    outcome = judge(supervise(), assignment_.launch);
+    std::optional<Collection> collection;
+    if (!persist([&] { collection.emplace(queue_.database(), assignment_); }))
+      return;
+    outcome = judge(supervise(*collection), assignment_.launch);
     persist([&] { outcome = inputs.review(outcome); });
+    persist([&] {
+      fail_without_score(queue_.database(), assignment_, collection->names(),
+                         outcome);
+    });
   } catch (const std::exception& error) {
     const auto* system = dynamic_cast<const std::system_error*>(&error);
     const bool no_room = system && (system->code().value() == ENOSPC ||
@@ -104,9 +111,12 @@ void Attempt::take_over() {
   for (const auto& earlier : assignment_.predecessors) {
     if (earlier.sealed) continue;
     std::map<std::string, size_t> stored;
-    if (!persist(
-            [&] { stored = stored_offsets(queue_.database(), earlier.id); }))
+    if (!persist([&] {
+          Collection::catch_up(queue_.database(), assignment_, earlier);
+          stored = stored_offsets(queue_.database(), earlier.id);
+        })) {
       return;
+    }
     EventFeed feed(queue_.database(), id(), earlier.id.number,
                    EventReader(earlier.folder, stored));
     drain(feed, Writer::kCutShort);
@@ -178,14 +188,14 @@ GuardReport Attempt::wait_for(GuardedProcess& process, EventFeed& feed,
   return *report;
 }
 
-Ending Attempt::supervise() {
+Ending Attempt::supervise(Collection& collection) {
   const auto& folder = assignment_.attempt.folder;
   const auto inherited = saved_state_stamp(folder);
   const auto oom_kills = kernel_oom_kills();
   Ending ending;
   EventFeed feed(queue_.database(), id(), id().number, EventReader(folder));
   PruningWatch watch(queue_.database(), assignment_);
-  GuardedProcess process(assignment_);
+  GuardedProcess process(assignment_, collection);
   ending.guard = wait_for(process, feed, watch, ending.stop);
   // Slurm signals the runner and the worker at the same moment.
   if (ending.stop == StopCause::kNone && stop_requests() > 0)
@@ -198,6 +208,7 @@ Ending Attempt::supervise() {
   const bool finished =
       ending.stop == StopCause::kNone && !ending.full_disk &&
       Exit::from_wait_status(ending.guard.wait_status).succeeded();
+  collection.finish(finished);
   drain(feed, finished ? Writer::kFinished : Writer::kCutShort);
   ending.log_tail = tail_of_file(folder.log());
   if (!finished)

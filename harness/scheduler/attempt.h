@@ -36,7 +36,7 @@ class Attempt {
  private:
   void check_can_start() const;
   void take_over();
-  Ending supervise();
+  Ending supervise(Collection& collection);
   /// Sends the runner's events until it ends. `stop` gets the cause, if it had
   /// to be stopped.
   GuardReport wait_for(GuardedProcess& process, EventFeed& feed,

@@ -43,7 +43,8 @@ void add_tracer(const Assignment& assignment, Command& command) {
   }
 }
 
-Command guard_command(const Assignment& assignment, int lifeline, int report) {
+Command guard_command(const Assignment& assignment,
+                      const Collection& collection, int lifeline, int report) {
   write_job_file(assignment);
   const auto& launch = assignment.launch;
   const auto& folder = assignment.attempt.folder;
@@ -83,13 +84,15 @@ Command guard_command(const Assignment& assignment, int lifeline, int report) {
   environment["PWD"] = launch.directory;
   // Otherwise `logs --follow` shows nothing until a buffer fills.
   environment.emplace("PYTHONUNBUFFERED", "1");
+  collection.prepare(environment);
   return command;
 }
 
 }  // namespace
 
-GuardedProcess::GuardedProcess(const Assignment& assignment)
-    : guard_(guard_command(assignment, lifeline_.first.number(),
+GuardedProcess::GuardedProcess(const Assignment& assignment,
+                               const Collection& collection)
+    : guard_(guard_command(assignment, collection, lifeline_.first.number(),
                            report_.number())) {}
 
 GuardedProcess::~GuardedProcess() {

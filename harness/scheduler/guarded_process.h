@@ -5,6 +5,7 @@
 
 #include "harness/guard/report.h"
 #include "harness/queue/queue.h"
+#include "harness/scheduler/collection.h"
 #include "harness/system/process.h"
 
 namespace ablate {
@@ -14,7 +15,7 @@ namespace ablate {
 class GuardedProcess {
  public:
   /// Writes the job file and starts the runner.
-  explicit GuardedProcess(const Assignment& assignment);
+  GuardedProcess(const Assignment& assignment, const Collection& collection);
   GuardedProcess(const GuardedProcess&) = delete;
   GuardedProcess& operator=(const GuardedProcess&) = delete;
   ~GuardedProcess();

@@ -95,7 +95,9 @@ std::optional<std::string> JobInputs::fault_in(const TraceReport& trace,
                        std::strerror(trace.start_errno));
   }
   // As under docker or srun, where a server starts the trainer.
-  const bool elsewhere = !trace.saw_reporter && gives_a_result(outcome) &&
+  const bool saw_trainer =
+      trace.saw_reporter || (trace.saw_logger && !launch.collect.is_null());
+  const bool elsewhere = !saw_trainer && gives_a_result(outcome) &&
                          (outcome.state == "diverged" ||
                           has_reported_results(queue_.database(), job, number));
   if (launch.isolate && !elsewhere) return std::nullopt;

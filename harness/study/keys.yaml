@@ -39,6 +39,15 @@ isolate:
   description: >-
     with `command`, `false` runs it in the study's folder itself and unobserved, as launchers such
     as docker, srun and set-uid programs need; requires `inputs`
+collect:
+  enum: [mlflow, tensorboard, trainer]
+  title: "`mlflow`, `tensorboard`, `trainer`"
+  description: with `command`, where its curves and scores come from if it writes no events
+splits:
+  type: [object, "null"]
+  additionalProperties: {enum: [validation, test, none]}
+  title: "a map, such as `{holdout_*: test}`"
+  description: with `collect`, the split of each logged name that does not show it as `val_f1` does
 metric:
   type: string
   title: text

@@ -7,6 +7,7 @@
 #include "common/errors.h"
 #include "common/files.h"
 #include "harness/study/axes.h"
+#include "harness/study/collect.h"
 #include "harness/study/command_line.h"
 #include "harness/study/keys.h"
 #include "harness/study/overrides.h"
@@ -267,6 +268,7 @@ Study load_study(const std::filesystem::path& file,
   read_runner(study);
   read_command_files(study);
   read_metric(study);
+  read_collect(study);
   read_replication(study);
   study.settings = read_settings(document.find("settings"));
   read_axes(study);

@@ -70,6 +70,7 @@ struct Study {
   std::vector<Yaml> outputs;  // Paths that each run starts without.
   std::vector<Yaml> shared;   // Paths that all runs use in place.
   bool isolate = true;        // Jobs run in a copy of the folder, and observed.
+  Json collect;  // {from, splits}; null if it writes events itself.
 
   std::string metric;
   bool minimise = false;

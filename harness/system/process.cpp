@@ -45,6 +45,9 @@ struct ChildSetup {
     for (const int source : {command.input, command.output, command.errors}) {
       ::dup2(source < 0 ? null_device : source, stream++);
     }
+    // An HTTP server in this process has it ignored, which a child would
+    // inherit.
+    std::signal(SIGPIPE, SIG_DFL);
     if (command.own_session) ::setsid();
     ::prctl(PR_SET_PDEATHSIG, command.signal_when_orphaned);
     return {};

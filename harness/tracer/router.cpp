@@ -49,6 +49,12 @@ bool is_compiled_python(const std::string& path) {
           name_of(path).find(".pyc") != std::string::npos);
 }
 
+bool is_for_logging(std::string_view name) {
+  return name.starts_with("mlflow") || name == "trainer_state.json" ||
+         name.ends_with("_results.json") ||
+         name.find("tfevents") != std::string_view::npos;
+}
+
 /// A traced program does not get its owner's rights.
 void check_needs_no_privilege(const std::string& program) {
   struct stat status{};
@@ -66,6 +72,7 @@ Route Router::route(Access access, const std::string& path, bool follow,
   if (!only_reads(access, flags)) recorder_.flush();
   const auto [node, error, indirect] = overlay_.resolve(path, follow);
   if (node.path.starts_with(events_)) report_.saw_reporter = true;
+  report_.saw_logger = report_.saw_logger || is_for_logging(name_of(node.path));
   if (access == Access::kExecute) check_needs_no_privilege(node.path);
   // Refused here, before its target is made the job's own for nothing.
   if (access == Access::kMoveFrom && (error != 0 || !node.entry.exists())) {

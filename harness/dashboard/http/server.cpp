@@ -1,8 +1,5 @@
 #include "harness/dashboard/http/server.h"
 
-// The console keeps its query in the address.
-#define CPPHTTPLIB_REQUEST_URI_MAX_LENGTH 65536
-#define CPPHTTPLIB_FORM_URL_ENCODED_PAYLOAD_MAX_LENGTH 65536
 #include <httplib.h>
 #include <openssl/crypto.h>
 

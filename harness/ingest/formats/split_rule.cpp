@@ -1,0 +1,131 @@
+#include "harness/ingest/formats/split_rule.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/errors.h"
+#include "common/text.h"
+
+namespace ablate {
+namespace {
+
+constexpr std::string_view kNameSeparators = "_/.- ";
+
+constexpr std::pair<std::string_view, std::string_view> kSplitWords[] = {
+    {"dev", "validation"},
+    {"eval", "validation"},
+    {"evaluation", "validation"},
+    {"predict", "test"},
+    {"test", "test"},
+    {"testing", "test"},
+    {"train", "train"},
+    {"training", "train"},
+    {"val", "validation"},
+    {"valid", "validation"},
+    {"validation", "validation"}};
+
+/// So that one pattern serves for MLflow's `eval_f1` and TensorBoard's
+/// `eval/f1`.
+std::string with_one_separator(std::string_view name) {
+  std::string plain(name);
+  std::ranges::replace_if(
+      plain,
+      [](char letter) {
+        return kNameSeparators.find(letter) != std::string_view::npos;
+      },
+      '_');
+  return plain;
+}
+
+/// What the `*` stands for; the whole name if the pattern has none.
+std::optional<std::string_view> match_pattern(std::string_view given_pattern,
+                                              std::string_view name) {
+  const auto pattern = with_one_separator(given_pattern);
+  const auto plain = with_one_separator(name);
+  const auto star = pattern.find('*');
+  if (star == std::string::npos)
+    return plain == pattern ? std::optional(name) : std::nullopt;
+  if (plain.size() < pattern.size() ||
+      !plain.starts_with(pattern.substr(0, star)) ||
+      !plain.ends_with(pattern.substr(star + 1))) {
+    return std::nullopt;
+  }
+  return name.substr(star, name.size() - pattern.size() + 1);
+}
+
+/// Of several words at the start, the last counts: transformers names a test
+/// set's score `eval_test_f1`, and gives TensorBoard `train/predict_f1`.
+std::optional<ScoreName> split_by_words(std::string_view name) {
+  std::optional<std::string_view> split;
+  while (true) {
+    const auto end = name.find_first_of(kNameSeparators);
+    if (end == std::string_view::npos || end + 1 == name.size()) break;
+    const auto found = split_of_word(name.substr(0, end));
+    if (!found) break;
+    split = found;
+    name.remove_prefix(end + 1);
+  }
+  if (const auto start = name.find_last_of(kNameSeparators);
+      !split && start != std::string_view::npos && start > 0) {
+    split = split_of_word(name.substr(start + 1));
+    name = name.substr(0, start);
+  }
+  if (!split || split == "train") return std::nullopt;
+  return ScoreName{std::string(*split), std::string(name)};
+}
+
+}  // namespace
+
+std::optional<std::string_view> split_of_word(std::string_view word) {
+  if (!is_utf8(word)) return std::nullopt;
+  const auto lower = lower_cased(word);
+  for (const auto& [known, split] : kSplitWords) {
+    if (known == lower) return split;
+  }
+  return std::nullopt;
+}
+
+bool is_timing(std::string_view name) {
+  const auto plain = with_one_separator(name);
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{
+          "_runtime", "_samples_per_second", "_steps_per_second",
+          "_model_preparation_time", "_jit_compilation_time"},
+      [&](std::string_view ending) { return plain.ends_with(ending); });
+}
+
+void SplitRule::check_override(std::string_view pattern,
+                               std::string_view split) {
+  if (pattern.empty() || std::ranges::count(pattern, '*') > 1) {
+    throw InputError(fmt::format(
+        "'{}' must be a name, or have one * for the metric, as holdout_* has",
+        pattern));
+  }
+  if (split != "validation" && split != "test" && split != "none") {
+    throw InputError(
+        fmt::format("unknown split '{}'; {}", split,
+                    suggest(split, {"validation", "test", "none"})));
+  }
+}
+
+std::optional<ScoreName> SplitRule::score_of(std::string_view name) const {
+  std::optional<ScoreName> best;
+  size_t best_length = 0;
+  for (const auto& [pattern, split] : overrides_) {
+    const bool whole = pattern.find('*') == std::string::npos;
+    const size_t length = whole ? std::string::npos : pattern.size();
+    const auto metric = match_pattern(pattern, name);
+    if (!metric || length <= best_length || (!whole && is_timing(name)))
+      continue;
+    best = ScoreName{split, std::string(*metric)};
+    best_length = length;
+    // `eval_f1: test` means the test f1.
+    if (const auto usual = split_by_words(name); usual && whole)
+      best->metric = usual->metric;
+  }
+  if (best) return best->split == "none" ? std::nullopt : best;
+  return is_timing(name) ? std::nullopt : split_by_words(name);
+}
+
+}  // namespace ablate
