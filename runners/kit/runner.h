@@ -87,6 +87,11 @@ struct ModelContext {
   Placement placement() const { return placement_of(job); }
   /// The run's in training, and with Cell::few_shot. Otherwise 0.
   std::uint64_t seed() const { return job.value("seed", std::uint64_t{0}); }
+
+  /// What `learn` makes of `train`, which is then kept in `file`. Without
+  /// `train`, it is what an earlier job kept there.
+  Json learned(const std::filesystem::path& file,
+               const std::function<Json()>& learn) const;
 };
 
 struct TrainingSetup {

@@ -102,12 +102,16 @@ settings:
 
   EXPECT_THAT(ablate({"predict", "s", "away.csv"}).errors,
               HasSubstr("pass --task away"));
-  must({"predict", "s", "away.csv", "--task=away", "-o", "p.csv"});
+  EXPECT_THAT(
+      ablate({"predict", "s", "away.csv", "--task=away", "-o", "p.csv"}).errors,
+      HasSubstr("answered by the majority baseline"));
+  EXPECT_THAT(ablate({"export", "s", "-o", "out"}).errors,
+              HasSubstr("`adapter: majority`, so it trained nothing"));
   EXPECT_THAT(Json::parse(must({"score", "s.yaml", "p.csv", "--task=away",
                                 "--format=json"})),
               ::testing::Contains(R"({"metric": "accuracy", "value": 0.5})"_j));
   EXPECT_THAT(ablate({"score", "s.yaml", "p.csv", "--task=home"}).errors,
-              HasSubstr("no prediction in"));
+              HasSubstr("a test example of home; check --task and --split"));
 }
 
 TEST_F(Classifying, PlanAndStatusSayThatAGpuIsMissing) {

@@ -216,6 +216,16 @@ TEST_F(ClassificationStudy, EmptyAndLongTextsAreCountedAndKept) {
   }
 }
 
+TEST_F(ClassificationStudy, APlanNamesTheFileWhoseTextsAreCut) {
+  std::string words;
+  for (int i = 0; i < 30; ++i) words += " fever";
+  scratch.write("long.csv", "text,label\nA" + words + ",bad\n");
+  base["test"] = {{"short", "test.csv"}, {"long", "long.csv"}};
+  preview = true;
+  EXPECT_THAT(to_text(plan({"{}"}).sections),
+              HasSubstr("long.csv test:long: 1 of 1 texts are cut"));
+}
+
 TEST_F(ClassificationStudy, ATestSetOrAMetricTrainsNothing) {
   const auto key = training_key("{}");
   scratch.write("more.csv", "text,label\nitch,bad\ndizzy,unclear\n");

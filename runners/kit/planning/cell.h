@@ -34,6 +34,8 @@ struct Cell {
 
   // Runner::resolve sets these.
   NamedModel model;
+  /// Its `adapter` names a rule that needs no model and no training.
+  bool baseline = false;
   /// The evaluation is given the training examples and the run's seed.
   bool few_shot = false;
   /// A job of the kind "pretrain" comes first, on the same training examples.

@@ -56,6 +56,14 @@ std::vector<Item> items_of(Examples examples) {
   return items;
 }
 
+/// In order, and each but the last of this size.
+inline std::vector<Examples> chunks_of(Examples examples, size_t size) {
+  std::vector<Examples> chunks;
+  for (size_t i = 0; i < examples.size(); i += size)
+    chunks.push_back(examples.subspan(i, std::min(size, examples.size() - i)));
+  return chunks;
+}
+
 /// The examples that a job is given of one split of a task.
 struct Split {
   const Task* task = nullptr;

@@ -69,7 +69,9 @@ class CellResolver {
 
 }  // namespace
 
-bool Cell::is_trained() const { return settings.at("adapter") != kUntuned; }
+bool Cell::is_trained() const {
+  return !baseline && settings.at("adapter") != kUntuned;
+}
 
 void Runner::resolve(Cell& cell, Planner& planner) {
   cell.model = planner.find_model(cell.settings, info().model);

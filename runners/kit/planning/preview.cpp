@@ -43,9 +43,10 @@ void Preview::add_job(const Cell& cell, const Estimates::Measured& measured) {
   for (const auto* one : measured) {
     for (const auto& [what, count] : one->lengths.cuts) {
       if (count == 0) continue;
-      const auto finding = fmt::format(
-          "{} {}: {} of {} {}", one->split->task->title(), one->split->name,
-          count, one->lengths.tokens.size(), what);
+      const auto& split = *one->split;
+      const auto finding =
+          fmt::format("{} {}: {} of {} {}", split.task->title_of(split.name),
+                      split.name, count, one->lengths.tokens.size(), what);
       cuts.variants_by_finding[finding].insert(variant);
     }
   }
@@ -67,10 +68,8 @@ std::vector<std::string> Preview::data_lines() const {
   bool trains = false;
   bool overlaps = false;
   for (auto [data, own] : tasks_) {
-    auto splits = data->task().scored_splits();
-    splits.insert(splits.begin(), "train");
     std::vector<std::string> sizes;
-    for (const auto& name : splits) {
+    for (const auto& name : data->task().all_splits()) {
       const auto* split = data->loaded(name);
       if (split == nullptr) continue;
       sizes.push_back(fmt::format("{} {}", split->examples.size(), name));

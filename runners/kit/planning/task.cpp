@@ -23,9 +23,14 @@ std::string role_of(const std::string& split) {
 
 }  // namespace
 
-std::string Task::title() const {
+std::string Task::title_of(const std::string& split) const {
   if (named_) return name_;
-  return std::filesystem::path(display(settings_.at("train")))
+  const auto set = test_set_of(split);
+  const auto& corpus = set.empty()
+                           ? settings_.at(is_carved(split) ? "train" : split)
+                           : settings_.at("test").at(set);
+  return std::filesystem::path(
+             display(corpus.is_object() ? corpus.at("path") : corpus))
       .lexically_normal()
       .string();
 }
@@ -36,9 +41,7 @@ SettingPath Task::place_of(const std::string& setting) const {
 
 Json Task::pinned_settings() const {
   auto pinned = settings_;
-  auto splits = scored_splits();
-  splits.emplace_back("train");
-  for (const auto& split : splits)
+  for (const auto& split : all_splits())
     pinned["listings"][split] = listing_of(split);
   return pinned;
 }
@@ -60,6 +63,12 @@ std::vector<std::string> Task::test_splits() const {
 std::vector<std::string> Task::scored_splits() const {
   auto splits = test_splits();
   if (has_validation()) splits.insert(splits.begin(), "validation");
+  return splits;
+}
+
+std::vector<std::string> Task::all_splits() const {
+  auto splits = scored_splits();
+  splits.insert(splits.begin(), "train");
   return splits;
 }
 

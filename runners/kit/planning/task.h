@@ -51,7 +51,10 @@ class Task {
   const Json& settings() const { return settings_; }
 
   /// For messages: its name, or that of its training file.
-  std::string title() const;
+  std::string title() const { return title_of("train"); }
+
+  /// Its name, or that of the file which the split comes from.
+  std::string title_of(const std::string& split) const;
 
   /// Where one of its settings is in the study.
   SettingPath place_of(const std::string& setting) const;
@@ -68,6 +71,9 @@ class Task {
 
   /// Validation, if the task has it, and then the test sets.
   std::vector<std::string> scored_splits() const;
+
+  /// Training, and then those.
+  std::vector<std::string> all_splits() const;
 
   /// Under which results are reported. A named test set is reported as a task.
   Scope scope_of(const std::string& split) const;

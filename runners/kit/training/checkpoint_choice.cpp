@@ -57,12 +57,6 @@ const Checkpoint& epoch_numbered(const std::vector<Checkpoint>& epochs,
 
 }  // namespace
 
-std::string Checkpoint::describe() const {
-  if (weights.empty()) return "the untuned model";
-  return epoch > 0 ? fmt::format("epoch {}", epoch)
-                   : fmt::format("step {}", step);
-}
-
 void fine_tune_to_best(const Attempt& attempt, const FineTuning& what,
                        const std::string& metric,
                        const std::function<double()>& validate) {

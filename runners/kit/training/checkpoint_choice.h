@@ -12,9 +12,6 @@ struct Checkpoint {
   std::int64_t epoch = 0;  // From 1; 0 if the training kept only its best.
   std::int64_t step = 0;
   std::filesystem::path weights;  // Empty for an untuned model.
-
-  /// "epoch 2", "step 40" or "the untuned model".
-  std::string describe() const;
 };
 
 struct Validation {

@@ -188,6 +188,12 @@ class EvaluationJob {
 
 }  // namespace
 
+Json ModelContext::learned(const std::filesystem::path& file,
+                           const std::function<Json()>& learn) const {
+  if (!train.empty()) write_json_file(file, learn());
+  return Json::parse(read_file(file));
+}
+
 Split planned_training_split(const Runner& runner, const Json& job,
                              const Task& task) {
   const auto& planned = job.at(planned_data(task));

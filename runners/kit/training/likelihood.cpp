@@ -17,62 +17,121 @@ namespace {
 constexpr size_t kAnswerTokensAtOnce = 512;
 constexpr size_t kTokensAtOnce = 4096;
 
+std::vector<double> losses_of_batch(const CausalModel& model,
+                                    std::span<const AnsweredPrompt> prompts) {
+  const at::NoGradGuard no_gradients;
+  std::vector<Sequence> sequences;
+  std::vector<std::int64_t> lengths;
+  Tokens labels;
+  for (const auto& prompt : prompts) {
+    sequences.push_back(prompt.sequence());
+    lengths.push_back(std::ssize(prompt.answer()));
+    std::ranges::copy(prompt.answer(), std::back_inserter(labels));
+  }
+  const auto by_token = at::cross_entropy_loss(
+      model.logits(sequences), index_tensor(labels, model.placement().device),
+      {}, at::Reduction::None);
+  std::vector<double> losses;
+  for (const auto& own :
+       by_token.to(at::kCPU, at::kDouble).split_with_sizes(lengths)) {
+    losses.push_back(own.sum().item<double>());
+    if (!std::isfinite(losses.back()))
+      throw Diverged("the likelihood of an answer is not finite");
+  }
+  return losses;
+}
+
+/// Answers that are computed together.
+struct AnswerBatch {
+  std::vector<AnsweredPrompt> prompts;
+  std::vector<size_t> examples;  // Of each.
+  size_t read = 0;
+  size_t written = 0;
+
+  void add(AnsweredPrompt prompt, size_t example) {
+    // What a prompt shares with the one before, such as shots, is read once.
+    const auto before = prompts.empty() ? std::span<const Token>()
+                                        : prompts.back().sequence().tokens;
+    read +=
+        prompt.tokens.end() - std::ranges::mismatch(prompt.tokens, before).in1;
+    written += prompt.answer().size();
+    prompts.push_back(std::move(prompt));
+    examples.push_back(example);
+  }
+
+  bool is_full() const {
+    return written >= kAnswerTokensAtOnce || read >= kTokensAtOnce;
+  }
+};
+
 }  // namespace
 
-std::vector<double> answer_losses(const CausalModel& model,
-                                  std::span<const AnsweredPrompt> prompts) {
-  const at::NoGradGuard no_gradients;
-  std::vector<double> losses;
-  while (losses.size() < prompts.size()) {
-    std::vector<Sequence> sequences;
-    std::vector<std::int64_t> lengths;
-    Tokens labels;
-    size_t read = 0;
-    for (const auto& prompt : prompts.subspan(losses.size())) {
-      if (labels.size() >= kAnswerTokensAtOnce || read >= kTokensAtOnce) break;
-      // What a prompt shares with the one before, such as shots, is read once.
-      const auto before = sequences.empty() ? std::span<const Token>()
-                                            : sequences.back().tokens;
-      read += prompt.tokens.end() -
-              std::ranges::mismatch(prompt.tokens, before).in1;
-      sequences.push_back(prompt.sequence());
-      lengths.push_back(std::ssize(prompt.answer()));
-      std::ranges::copy(prompt.answer(), std::back_inserter(labels));
-    }
-    const auto by_token = at::cross_entropy_loss(
-        model.logits(sequences), index_tensor(labels, model.placement().device),
-        {}, at::Reduction::None);
-    for (const auto& own :
-         by_token.to(at::kCPU, at::kDouble).split_with_sizes(lengths)) {
-      losses.push_back(own.sum().item<double>());
-      if (!std::isfinite(losses.back()))
-        throw Diverged("the likelihood of an answer is not finite");
+std::vector<std::vector<double>> answer_losses(const CausalModel& model,
+                                               size_t examples,
+                                               const AnswersOf& answers_of) {
+  std::vector<std::vector<double>> losses(examples);
+  AnswerBatch batch;
+  const auto compute = [&] {
+    for (size_t i = 0;
+         const double loss : losses_of_batch(model, batch.prompts))
+      losses[batch.examples[i++]].push_back(loss);
+    batch = {};
+  };
+  for (size_t example = 0; example < examples; ++example) {
+    for (auto& prompt : answers_of(example).prompts) {
+      batch.add(std::move(prompt), example);
+      if (batch.is_full()) compute();
     }
   }
+  if (!batch.prompts.empty()) compute();
   return losses;
 }
 
 double loss_per_token(const CausalModel& model,
                       std::span<const AnsweredPrompt> prompts) {
-  const auto losses = answer_losses(model, prompts);
+  const auto alone = [&](size_t i) { return AnsweredPrompts{{prompts[i]}}; };
+  double sum = 0;
+  for (const auto& own : answer_losses(model, prompts.size(), alone))
+    sum += own.front();
   size_t tokens = 0;
   for (const auto& prompt : prompts) tokens += prompt.answer().size();
-  return std::reduce(losses.begin(), losses.end()) /
-         static_cast<double>(tokens);
+  return sum / static_cast<double>(tokens);
 }
 
-double perplexity_for(double loss_per_token) {
-  return std::min(std::exp(loss_per_token), std::numeric_limits<double>::max());
-}
-
-std::string tokenization_of(std::span<const AnsweredPrompt> prompts,
-                            const Tokenizer& tokenizer) {
+Evaluation evaluate_likelihood(const CausalModel& model,
+                               const Tokenizer& tokenizer, size_t examples,
+                               const AnswersOf& answers_of) {
+  Evaluation evaluation;
+  evaluation.examples.resize(examples);
   std::string pieces;
-  for (const auto& prompt : prompts) {
-    for (const Token token : prompt.answer())
-      pieces += tokenizer.decode({&token, 1}) + '\0';
+  const auto losses = answer_losses(model, examples, [&](size_t i) {
+    auto answers = answers_of(i);
+    auto& counts = evaluation.examples[i].counts;
+    counts["truncated"] = answers.truncated ? 1 : 0;
+    for (const auto& prompt : answers.prompts) {
+      counts["tokens"] += static_cast<double>(prompt.answer().size());
+      for (const Token token : prompt.answer())
+        pieces += tokenizer.decode({&token, 1}) + '\0';
+    }
+    return answers;
+  });
+  for (size_t i = 0; i < examples; ++i) {
+    evaluation.examples[i].counts["nll"] =
+        std::reduce(losses[i].begin(), losses[i].end());
   }
-  return sha256(pieces).substr(0, 12);
+  evaluation.facts["tokenization"] = sha256(pieces).substr(0, 12);
+  return evaluation;
+}
+
+std::optional<double> AnsweringModel::validate(const Split& split,
+                                               const std::string& metric) {
+  if (metric != "perplexity" && metric != "loss") return std::nullopt;
+  Counts totals;
+  for (const auto& one : likelihoods(split.examples).examples)
+    add_counts(one.counts, totals);
+  const double loss = totals.at("nll") / totals.at("tokens");
+  if (metric == "loss") return loss;
+  return std::min(std::exp(loss), std::numeric_limits<double>::max());
 }
 
 }  // namespace ablate

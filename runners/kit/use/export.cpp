@@ -21,8 +21,11 @@ std::string base_model_name(const FinishedRun& run, const Json& job) {
 UseAnswer export_run(const Runner& runner, const ExportRequest& request) {
   const auto tasks = finished_tasks(runner, request.run, request.task);
   auto context = tasks.front().context;
-  if (context.weights.empty())
-    throw InputError("the run has `adapter: none`, so it trained nothing");
+  if (context.weights.empty()) {
+    throw InputError(
+        fmt::format("the run has `adapter: {}`, so it trained nothing",
+                    display(request.run.settings.at("adapter"))));
+  }
   context.purpose = ModelContext::kExport;
   context.job["settings"]["precision"] = "fp32";
   context.job["device"] = "cpu";
@@ -76,7 +79,7 @@ UseAnswer export_run(const Runner& runner, const ExportRequest& request) {
           tasks.front().task.is_named()
               ? fmt::format("{}:", fmt::join(names, ", "))
               : "Exported",
-          tasks.front().checkpoint.describe(),
+          tasks.front().describe(),
           adapter ? "an adapter for PEFT" : "a whole model for transformers"));
   return {.notes = std::move(extras.notes)};
 }

@@ -50,6 +50,15 @@ Task as_test_set(const Runner& runner, const Task& task, const Json& set,
 
 }  // namespace
 
+std::string FinishedTask::describe() const {
+  if (checkpoint.epoch > 0) return fmt::format("epoch {}", checkpoint.epoch);
+  if (!checkpoint.weights.empty())
+    return fmt::format("step {}", checkpoint.step);
+  const std::string adapter = context.run_settings.at("adapter");
+  return adapter == kUntuned ? "the untuned model"
+                             : fmt::format("the {} baseline", adapter);
+}
+
 std::deque<FinishedTask> finished_tasks(const Runner& runner,
                                         const FinishedRun& run,
                                         const std::string& name) {

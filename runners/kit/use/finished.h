@@ -13,6 +13,9 @@ struct FinishedTask {
   Task task;
   Checkpoint checkpoint;
   ModelContext context;  // For inference. It points to `task`.
+
+  /// "epoch 2", "step 40", "the untuned model" or "the majority baseline".
+  std::string describe() const;
 };
 
 /// The task of that name, or all if it is empty, in the order of their names.

@@ -55,16 +55,14 @@ std::vector<PredictedExample> predict_in_chunks(const Runner& runner,
   const auto& task = finished.task;
   const auto start = std::chrono::steady_clock::now();
   std::vector<PredictedExample> all;
-  for (size_t done = 0; done < inputs.size(); done += model->chunk_size()) {
-    if (done > 0) {
+  for (const auto chunk : chunks_of(inputs, model->chunk_size())) {
+    if (const size_t done = all.size(); done > 0) {
       const std::chrono::duration<double> spent =
           std::chrono::steady_clock::now() - start;
       fmt::print(stderr, "{}{} of {} texts after {}\n",
                  task.is_named() ? printable(task.name()) + ": " : "", done,
                  inputs.size(), format_duration(spent.count()));
     }
-    const auto chunk = inputs.subspan(
-        done, std::min(model->chunk_size(), inputs.size() - done));
     for (auto& record : model->predict(chunk)) {
       const auto& input = inputs[all.size()];
       record["id"] = input.id;
@@ -167,7 +165,7 @@ UseAnswer predict(const Runner& runner, const PredictRequest& request) {
     answer.notes.push_back(fmt::format(
         "{}{} answered by {}; {} found in its training data.",
         finished.task.is_named() ? finished.task.name() + ": " : "",
-        count_of(inputs.size(), "text"), finished.checkpoint.describe(), seen));
+        count_of(inputs.size(), "text"), finished.describe(), seen));
     std::ranges::move(runner.remarks(predictions, request),
                       std::back_inserter(answer.notes));
   }

@@ -66,7 +66,7 @@ Gold::Gold(const Runner& runner, const ScoreRequest& request, size_t& cell)
       for (const auto& split : request.split == "test"
                                    ? task.test_splits()
                                    : std::vector{request.split}) {
-        add({task.scope_of(split).task, task, split, cell_});
+        add({task.scope_of(split).task, task, split, {cell_}});
       }
     }
   }
@@ -85,6 +85,7 @@ void Gold::add(Target target) {
     targets_.push_back(std::move(target));
     return;
   }
+  known->cells.push_back(cell_);
   const bool wanted = request_.task.empty() || request_.task == target.name;
   if (!wanted ||
       gold_settings(runner_, target) == gold_settings(runner_, *known))
@@ -106,8 +107,17 @@ const Gold::Target& Gold::chosen() const {
       fmt::join(names_in(targets_), ", ")));
 }
 
+Json Gold::agreed(const std::string& setting) const {
+  std::set<Json> values;
+  for (const size_t cell : chosen().cells)
+    values.insert(request_.cells[cell].value(setting, Json()));
+  if (values.size() == 1) return {{setting, *values.begin()}};
+  throw InputError(fmt::format(
+      "the study's cells differ in {}; keep one with --set", setting));
+}
+
 Dataset Gold::load(const Target& target) {
-  cell_ = target.cell;
+  cell_ = target.cells.front();
   if (target.split == "validation" && !target.task.has_validation()) {
     throw InputError((target.task.is_named() ? target.name : "the study") +
                      " has no validation split");
@@ -147,9 +157,11 @@ std::vector<std::string> unmatched_notes(
     const ScoreRequest& request, size_t gold,
     const std::vector<std::string>& missing, size_t unknown) {
   if (missing.size() == gold) {
-    throw InputError(
-        fmt::format("no prediction in {} is for a {} example; check --split",
-                    request.file, request.split));
+    const bool named = !request.task.empty();
+    throw InputError(fmt::format(
+        "no prediction in {} is for a {} example{}; check {}--split",
+        request.file, request.split, named ? " of " + request.task : "",
+        named ? "--task and " : ""));
   }
   std::vector<std::string> notes;
   if (!missing.empty()) {
@@ -165,12 +177,20 @@ std::vector<std::string> unmatched_notes(
   return notes;
 }
 
-std::string metrics_text(const ScoreRequest& request, const Scores& scores,
-                         const std::vector<std::string>& metrics) {
+UseAnswer ScoredAnswers::shown(const ScoreRequest& request,
+                               std::vector<std::string> metrics) const {
+  if (metrics.empty()) {
+    for (const auto& [name, value] : scores) metrics.push_back(name);
+    std::ranges::stable_partition(metrics, [](const std::string& name) {
+      return name.find(':') == std::string::npos;
+    });
+  }
   auto rows = Json::array();
-  for (const auto& name : metrics)
-    rows.push_back({{"metric", name}, {"value", scores.at(name)}});
-  return scores_text(request, rows, {"metric", "value"});
+  for (const auto& name : metrics) {
+    if (scores.contains(name))
+      rows.push_back({{"metric", name}, {"value", scores.at(name)}});
+  }
+  return {scores_text(request, rows, {"metric", "value"}), notes};
 }
 
 Json row_of_counts(const Counts& counts) {
@@ -179,9 +199,10 @@ Json row_of_counts(const Counts& counts) {
   return row;
 }
 
-MatchedPredictions match_predictions(const ScoreRequest& request,
-                                     const std::string& answer,
-                                     const std::vector<Json>& gold) {
+ScoredAnswers score_answers(const ScoreRequest& request,
+                            const std::string& answer,
+                            const std::vector<Json>& gold,
+                            const AnswerCounts& counts_of) {
   std::map<std::string, Json> by_id;
   read_rows(request.file, [&](Row& row) {
     if (row.from_sheet) remove_formula_guards(row.cells);
@@ -203,23 +224,23 @@ MatchedPredictions match_predictions(const ScoreRequest& request,
           fmt::format("an earlier {} has the id '{}'", answer, id));
     }
   });
-  MatchedPredictions matched;
+  Counts totals;
   std::vector<std::string> missing;
-  for (const auto& expected : gold) {
+  for (size_t i = 0; const auto& expected : gold) {
     const auto found = by_id.find(expected.at("id"));
     bool agrees = found != by_id.end();
     for (const auto& [key, value] : expected.items())
       agrees = agrees && found->second.value(key, value) == value;
-    auto& own = matched.answers.emplace_back();
+    add_counts(counts_of(i++, agrees ? display(found->second[answer]) : ""),
+               totals);
     if (agrees) {
-      own = display(found->second[answer]);
       by_id.erase(found);
     } else {
       missing.push_back(expected.at("id"));
     }
   }
-  matched.notes = unmatched_notes(request, gold.size(), missing, by_id.size());
-  return matched;
+  return {scores_from_counts(totals),
+          unmatched_notes(request, gold.size(), missing, by_id.size())};
 }
 
 }  // namespace ablate

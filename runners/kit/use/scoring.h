@@ -20,7 +20,7 @@ class Gold {
     std::string name;  // As in reports, and for --task.
     Task task;
     std::string split;
-    size_t cell = 0;  // The first that has it.
+    std::vector<size_t> cells;  // Those that have it.
   };
 
   /// All that the study has, whatever --task says.
@@ -28,6 +28,9 @@ class Gold {
 
   /// The one that --task names, or the only one.
   const Target& chosen() const;
+
+  /// Settings with only this one, in which that target's cells must agree.
+  Json agreed(const std::string& setting) const;
 
   Dataset load(const Target& target);
   std::vector<Example> examples() { return load(chosen()).documents; }
@@ -46,10 +49,6 @@ class Gold {
 std::string scores_text(const ScoreRequest& request, const Json& rows,
                         const std::vector<std::string>& columns);
 
-/// A row for each of these metrics, with its value.
-std::string metrics_text(const ScoreRequest& request, const Scores& scores,
-                         const std::vector<std::string>& metrics);
-
 /// The counts, as whole numbers, and the scores that follow from them.
 Json row_of_counts(const Counts& counts);
 
@@ -59,16 +58,25 @@ std::vector<std::string> unmatched_notes(
     const ScoreRequest& request, size_t gold,
     const std::vector<std::string>& missing, size_t unknown);
 
-struct MatchedPredictions {
-  std::vector<std::optional<std::string>> answers;  // For each gold example.
+struct ScoredAnswers {
+  Scores scores;
   std::vector<std::string> notes;
+
+  /// A row for each of these metrics that has a score. By default they are all,
+  /// with those of single classes last.
+  UseAnswer shown(const ScoreRequest& request,
+                  std::vector<std::string> metrics = {}) const;
 };
+
+/// The counts of the answer to one of the gold, which is empty if it has none.
+using AnswerCounts = std::function<Counts(size_t, const std::string& answer)>;
 
 /// Reads the request's file as a table whose rows have an `id`, and text
 /// under `answer`. Each of `gold` has an `id`, and members such as the input:
 /// a row that has those too must agree, since ids recur from file to file.
-MatchedPredictions match_predictions(const ScoreRequest& request,
-                                     const std::string& answer,
-                                     const std::vector<Json>& gold);
+ScoredAnswers score_answers(const ScoreRequest& request,
+                            const std::string& answer,
+                            const std::vector<Json>& gold,
+                            const AnswerCounts& counts_of);
 
 }  // namespace ablate

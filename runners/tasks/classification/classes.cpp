@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
@@ -44,37 +43,10 @@ void check_training_classes(const Task& task,
   }
 }
 
-/// A column that is not read may be a second text that the study forgot.
-std::string columns_line(const Task& task) {
-  const auto source = task.sources_of("train").front();
-  const auto columns = label_column_fields().read(source.settings);
-  const std::vector<std::string> wanted{
-      "id", columns.text, columns.pair.value_or("text_pair"), columns.label};
-  std::vector<std::string> used;
-  std::vector<std::string> unused;
-  const auto sort_columns = [&](Row& row) {
-    const auto cells = std::exchange(row.cells, Json());
-    for (const auto& cell : cells.items()) {
-      // The row knows which spellings of a name count.
-      row.cells = Json::object({{cell.key(), nullptr}});
-      const bool is_used = std::ranges::any_of(
-          wanted, [&](const std::string& name) { return row.has(name); });
-      (is_used ? used : unused).push_back(cell.key());
-    }
-  };
-  read_rows(source.path, sort_columns, 1);
-  return fmt::format(
-      "Columns read: {}.{}", fmt::join(used, ", "),
-      unused.empty() ? "" : " Not read: " + first_few(unused) + ".");
-}
-
 /// "In ood.csv, the test:ood split", to begin a note.
 std::string split_in_file(const Split& split) {
-  const auto& task = *split.task;
-  return fmt::format(
-      "In {}, the {} split{}",
-      task.sources_of(split.name).front().path.filename().string(), split.name,
-      task.is_named() ? " of " + task.name() : "");
+  return fmt::format("In {}, the {} split", split.task->title_of(split.name),
+                     split.name);
 }
 
 void note_conflicts(const Split& split, PlanBuilder& plan) {
@@ -124,11 +96,11 @@ std::vector<std::string> check_labels(TaskData& data, PlanBuilder& plan,
     return one.as<LabelledText>().second.has_value();
   };
 
-  auto splits = task.scored_splits();
-  splits.insert(splits.begin(), "train");
+  const auto source = task.sources_of("train").front();
   std::map<std::string, std::string> spellings;
-  std::vector<std::string> lines{columns_line(task)};
-  for (const auto& name : splits) {
+  std::vector<std::string> lines{describe_columns(
+      source.path, label_column_fields().read(source.settings))};
+  for (const auto& name : task.all_splits()) {
     const auto& split = data.split(name);
     const auto refuse = [&](const std::string& cause) {
       throw SettingError(task.place_of(split.role()), cause);

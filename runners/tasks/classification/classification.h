@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runners/kit/runner.h"
-#include "runners/tasks/classification/readers/labelled_texts.h"
+#include "runners/tasks/classification/readers/label_settings.h"
 
 namespace ablate {
 
@@ -14,7 +14,6 @@ struct ClassificationSettings {
 };
 
 const Fields<ClassificationSettings>& classification_fields();
-const Fields<LabelColumns>& label_column_fields();
 
 /// In an untrained run's settings: each task's commonest training label.
 constexpr auto kMajority = "majority";

@@ -1,21 +1,12 @@
 #include <fmt/format.h>
 
 #include "model_zoo/tokenizer/text_encoder.h"
-#include "runners/kit/planning/planner.h"
 #include "runners/kit/planning/sampling.h"
 #include "runners/tasks/classification/classification.h"
 #include "runners/tasks/classification/metrics/labels.h"
 
 namespace ablate {
 namespace {
-
-Rule label_rule() {
-  return rule_of(
-      "a name or a number", {{"type", {"string", "number", "boolean"}}},
-      [](const Json& value) {
-        return value.is_primitive() && !value.is_null() && value != Json("");
-      });
-}
 
 SettingTable classification_settings() {
   auto table = validated_tuning_settings();
@@ -69,8 +60,9 @@ class ClassificationRunner final : public Runner {
           fmt::format("no training example of {} has the label '{}'",
                       data->task().title(), *negative));
     }
-    if (cell.settings.at("adapter") == kMajority) {
-      cell.settings.update({{"adapter", kUntuned}, {"quantize", "none"}});
+    cell.baseline = cell.settings.at("adapter") == kMajority;
+    if (cell.baseline) {
+      cell.settings["quantize"] = "none";
     } else {
       Runner::resolve(cell, planner);
     }
@@ -125,28 +117,19 @@ class ClassificationRunner final : public Runner {
     const auto classes =
         classes_of(source.path, label_column_fields().read(source.settings));
     const auto negative =
-        classification_fields().read(request.cells.at(target.cell)).negative();
+        classification_fields().read(gold.agreed("negative_label")).negative();
     const auto texts = items_of<LabelledText>(gold.examples());
     std::vector<Json> expected(texts.size());
     std::ranges::transform(texts, expected.begin(), [](const auto& one) {
       return Json{{"id", one.id}, {"text", one.first}};
     });
-    auto [answers, notes] = match_predictions(request, "label", expected);
-    Counts totals;
-    for (size_t i = 0; i < texts.size(); ++i) {
-      std::optional<std::string> predicted;
-      if (const auto label = label_from(answers[i].value_or(""), classes))
-        predicted = label->name;
-      add_counts(label_counts(texts[i].label.name, predicted, negative),
-                 totals);
-    }
-    const auto scores = scores_from_counts(totals);
-    std::vector<std::string> metrics;
-    for (const auto& [name, value] : scores) metrics.push_back(name);
-    std::ranges::stable_partition(metrics, [](const std::string& name) {
-      return name.find(':') == std::string::npos;
-    });
-    return {metrics_text(request, scores, metrics), std::move(notes)};
+    const auto counts = [&](size_t i, const std::string& answer) {
+      const auto label = label_from(answer, classes);
+      return label_counts(texts[i].label.name,
+                          label ? std::optional(label->name) : std::nullopt,
+                          negative);
+    };
+    return score_answers(request, "label", expected, counts).shown(request);
   }
 
  private:
@@ -167,20 +150,6 @@ const Fields<ClassificationSettings>& classification_fields() {
        "the class that means nothing was found; adds `f1`, `precision` and "
        "`recall` over the others",
        kEvaluation}};
-  return fields;
-}
-
-const Fields<LabelColumns>& label_column_fields() {
-  static const Fields<LabelColumns> fields{
-      {&LabelColumns::text, "text_column", "text", some_text(),
-       "the column of the text"},
-      {&LabelColumns::pair, "pair_column", nullptr, or_absent(some_text()),
-       "the column of a second text; `text_pair`, if there is one"},
-      {&LabelColumns::label, "label_column", "label", some_text(),
-       "the column of the class"},
-      {&LabelColumns::classes, "classes", nullptr,
-       or_absent(list_of(label_rule())),
-       "every class; labels 0, 1, 2 and so on then stand for these names"}};
   return fields;
 }
 

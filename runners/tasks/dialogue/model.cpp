@@ -8,7 +8,7 @@
 namespace ablate {
 namespace {
 
-class DialogueModel final : public TaskModel {
+class DialogueModel final : public AnsweringModel {
  public:
   explicit DialogueModel(const ModelContext& context)
       : context_(context),
@@ -51,39 +51,23 @@ class DialogueModel final : public TaskModel {
     return setup;
   }
 
-  /// Neither score needs replies to be written, nor has label smoothing.
-  std::optional<double> validate(const Split& split,
-                                 const std::string& metric) override {
-    const double loss =
-        loss_per_token(*model_, framed(targets_of(split.examples)).prompts);
-    return metric == "loss" ? loss : perplexity_for(loss);
-  }
-
   Evaluation evaluate(const Split& split) override {
     const auto targets = targets_of(split.examples);
-    const auto [prompts, truncated] = framed(targets);
-    const auto losses = answer_losses(*model_, prompts);
-    Evaluation evaluation;
-    evaluation.facts["tokenization"] =
-        tokenization_of(prompts, framing_.tokenizer());
+    auto evaluation = likelihoods(split.examples);
     std::vector<std::vector<Words>> references;
     for (size_t i = 0; const auto& [id, history, reply] : targets) {
-      auto& example = evaluation.examples.emplace_back();
+      auto& example = evaluation.examples[i++];
       example.example = id;
-      example.counts = {
-          {"nll", losses[i]},
-          {"tokens", static_cast<double>(prompts[i].answer().size())},
-          {"truncated", truncated[i] ? 1 : 0}};
       example.input = transcript(history);
       example.gold = reply;
       references.push_back({words_of(reply)});
-      ++i;
     }
     if (!settings_.generate.contains(split.role())) return evaluation;
 
     const ReplyScorer scorer(std::move(references));
     std::vector<Words> outputs;
-    for (const auto& [tokens, stopped] : write_replies(prompts)) {
+    for (const auto& [tokens, stopped] :
+         write_replies(framed(targets).prompts)) {
       const size_t i = outputs.size();
       auto& example = evaluation.examples[i];
       example.output = framing_.text_of(tokens);
@@ -129,6 +113,17 @@ class DialogueModel final : public TaskModel {
     if (!start.empty()) generation["decoder_start_token_id"] = start.front();
     if (start.size() > 1) generation["forced_bos_token_id"] = start.back();
     return extras;
+  }
+
+ protected:
+  Evaluation likelihoods(Examples examples) const override {
+    const auto targets = targets_of(examples);
+    return evaluate_likelihood(
+        *model_, framing_.tokenizer(), targets.size(), [&](size_t i) {
+          const auto& [id, history, reply] = targets[i];
+          auto [whole, truncated] = framing_.framed(history, reply);
+          return AnsweredPrompts{{std::move(whole)}, truncated};
+        });
   }
 
  private:

@@ -115,10 +115,8 @@ class DialogueRunner final : public Runner {
         "each "
         "Chinese character as a word. Perplexity is per token of the model, "
         "with the end token.");
-    auto splits = data.task().scored_splits();
-    splits.insert(splits.begin(), "train");
     std::vector<std::string> lines;
-    for (const auto& name : splits) {
+    for (const auto& name : data.task().all_splits()) {
       const size_t replies = targets_of(data.split(name).examples).size();
       lines.push_back(fmt::format("{} replies in {}", replies, name));
       if (replies > 0) continue;
@@ -252,18 +250,14 @@ class DialogueRunner final : public Runner {
       expected.push_back({{"id", id}, {"history", transcript(history)}});
       references.push_back({words_of(reply)});
     }
-    auto [replies, notes] = match_predictions(request, "reply", expected);
     const ReplyScorer scorer(std::move(references));
     std::vector<Words> outputs;
-    Counts totals;
-    for (size_t i = 0; i < replies.size(); ++i) {
-      outputs.push_back(words_of(replies[i].value_or("")));
-      add_counts(scorer.counts(i, outputs.back()), totals);
-    }
-    auto scores = scores_from_counts(totals);
-    scores.merge(diversity_of(outputs));
-    return {metrics_text(request, scores, reply_metric_names()),
-            std::move(notes)};
+    auto scored = score_answers(
+        request, "reply", expected, [&](size_t i, const std::string& reply) {
+          return scorer.counts(i, outputs.emplace_back(words_of(reply)));
+        });
+    scored.scores.merge(diversity_of(outputs));
+    return scored.shown(request, reply_metric_names());
   }
 
  private:

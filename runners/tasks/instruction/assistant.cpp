@@ -1,8 +1,5 @@
-#include <numeric>
 #include <random>
 
-#include "common/digest.h"
-#include "common/files.h"
 #include "model_zoo/decoding/greedy.h"
 #include "runners/kit/training/likelihood.h"
 #include "runners/tasks/instruction/metrics/answer_counts.h"
@@ -14,8 +11,7 @@ namespace {
 /// An evaluation draws them, and leaves them for `predict` to use as well.
 std::vector<Message> shots_for(const ModelContext& context, size_t count) {
   if (count == 0) return {};
-  const auto file = context.evaluation_folder / "shots.json";
-  if (!context.train.empty()) {
+  const auto draw = [&] {
     auto drawn = Json::array();
     std::mt19937_64 random(context.seed());
     for (std::set<size_t> taken; taken.size() < count;) {
@@ -23,12 +19,13 @@ std::vector<Message> shots_for(const ModelContext& context, size_t count) {
       if (taken.insert(place).second)
         drawn.push_back(as_shot(context.train[place].as<Conversation>()));
     }
-    write_json_file(file, drawn);
-  }
-  return messages_of_shots(Json::parse(read_file(file)));
+    return drawn;
+  };
+  return messages_of_shots(
+      context.learned(context.evaluation_folder / "shots.json", draw));
 }
 
-class Assistant final : public TaskModel {
+class Assistant final : public AnsweringModel {
  public:
   explicit Assistant(const ModelContext& context)
       : settings_(instruction_fields().read(context.settings())),
@@ -57,16 +54,6 @@ class Assistant final : public TaskModel {
              {"dropped_training_examples", dropped}}};
   }
 
-  std::optional<double> validate(const Split& split,
-                                 const std::string& metric) override {
-    if (metric != "perplexity" && metric != "loss") return std::nullopt;
-    Counts totals;
-    for (const auto& one : likelihoods(split.examples).examples)
-      add_counts(one.counts, totals);
-    const double loss = totals.at("nll") / totals.at("tokens");
-    return metric == "loss" ? loss : perplexity_for(loss);
-  }
-
   Evaluation evaluate(const Split& split) override {
     auto evaluation = likelihoods(split.examples);
     const auto records = answer(split.examples, last_answer_place,
@@ -74,6 +61,7 @@ class Assistant final : public TaskModel {
     for (size_t i = 0; const auto& record : records) {
       const auto& conversation = split.examples[i].as<Conversation>();
       auto& example = evaluation.examples[i++];
+      example.example = conversation.id;
       example.input = display(record.at("input"));
       example.gold = references_of(conversation).front();
       if (record.contains("output")) example.output = display(record["output"]);
@@ -100,64 +88,31 @@ class Assistant final : public TaskModel {
     return extras;
   }
 
+ protected:
+  Evaluation likelihoods(Examples examples) const override {
+    return evaluate_likelihood(
+        *model_, prompter_.chat().tokenizer(), examples.size(), [&](size_t i) {
+          const auto& one = examples[i].as<Conversation>();
+          AnsweredPrompts answers;
+          for (const size_t place : answer_places(one)) {
+            answers.prompts.push_back(prompter_.for_scoring(
+                one, place, one.messages[place].text, answers.truncated));
+          }
+          return answers;
+        });
+  }
+
  private:
-  /// The losses of the answers that `answers_of` gives for each example. Only a
-  /// chunk's tokens exist at once, since each answer has its own copy of the
-  /// shots.
-  template <typename AnswersOf>
-  std::vector<std::vector<double>> losses_of(
-      size_t examples, const AnswersOf& answers_of) const {
-    std::vector<std::vector<double>> losses(examples);
-    for (size_t first = 0; first < examples; first += chunk_size()) {
-      std::vector<AnsweredPrompt> answers;
-      std::vector<size_t> owners;
-      for (size_t i = first; i < std::min(examples, first + chunk_size());
-           ++i) {
-        std::ranges::move(answers_of(i), std::back_inserter(answers));
-        owners.resize(answers.size(), i);
-      }
-      for (size_t j = 0; const double loss : answer_losses(*model_, answers))
-        losses[owners[j++]].push_back(loss);
-    }
-    return losses;
-  }
-
-  /// Counts for perplexity, over all of each conversation's answers.
-  Evaluation likelihoods(Examples examples) const {
-    std::vector<ExampleEvent> events(examples.size());
-    std::string pieces;
-    const auto losses = losses_of(examples.size(), [&](size_t i) {
-      const auto& one = examples[i].as<Conversation>();
-      bool cut = false;
-      std::vector<AnsweredPrompt> answers;
-      for (const size_t place : answer_places(one)) {
-        answers.push_back(
-            prompter_.for_scoring(one, place, one.messages[place].text, cut));
-        events[i].counts["tokens"] +=
-            static_cast<double>(answers.back().answer().size());
-      }
-      events[i].example = examples[i].id;
-      events[i].counts["truncated"] = cut ? 1 : 0;
-      pieces += tokenization_of(answers, prompter_.chat().tokenizer());
-      return answers;
-    });
-    for (size_t i = 0; i < events.size(); ++i)
-      events[i].counts["nll"] = std::reduce(losses[i].begin(), losses[i].end());
-    return {std::move(events),
-            {},
-            {{"tokenization", sha256(pieces).substr(0, 12)}}};
-  }
-
   /// A record of what the model makes of each example's turn at `place_in`.
   std::vector<Json> answer(Examples examples,
                            size_t (*place_in)(const Conversation&),
                            bool generates) const {
     std::deque<bool> cut(examples.size());
-    const auto losses = losses_of(examples.size(), [&](size_t i) {
+    const auto losses = answer_losses(*model_, examples.size(), [&](size_t i) {
       const auto& one = examples[i].as<Conversation>();
-      std::vector<AnsweredPrompt> choices;
+      AnsweredPrompts choices;
       for (const auto& choice : choices_of(one))
-        choices.push_back(
+        choices.prompts.push_back(
             prompter_.for_scoring(one, place_in(one), choice, cut[i]));
       return choices;
     });

@@ -25,7 +25,6 @@ struct InstructionSettings {
 };
 
 const Fields<InstructionSettings>& instruction_fields();
-const Fields<InstructionLayout>& layout_fields();
 
 std::unique_ptr<TaskModel> load_assistant(const ModelContext& context);
 

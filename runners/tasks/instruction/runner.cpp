@@ -1,17 +1,13 @@
 #include <fmt/format.h>
 
 #include "common/files.h"
-#include "runners/kit/planning/planner.h"
+#include "runners/kit/planning/sampling.h"
 #include "runners/tasks/instruction/metrics/answer_counts.h"
 #include "runners/tasks/instruction/prompter.h"
+#include "runners/tasks/instruction/readers/layout_settings.h"
 
 namespace ablate {
 namespace {
-
-/// A plan tokenizes about so many of a split's examples, evenly spread, and its
-/// longest few. A job checks all of its own.
-constexpr size_t kMeasuredExamples = 2000;
-constexpr size_t kMeasuredLongest = 50;
 
 RunnerInfo instruction_info() {
   RunnerInfo info;
@@ -22,7 +18,7 @@ RunnerInfo instruction_info() {
   for (const auto& usual : fine_tuning_settings())
     *std::ranges::find(info.settings, usual.name, &Setting::name) = usual;
   default_to(info.settings, "model_dropout", 0);
-  info.corpus_settings = layout_fields().table();
+  info.corpus_settings = layout_settings();
   info.encoding = {"chat_template",    "system",   "max_length",
                    "too_long",         "shots",    "max_new_tokens",
                    "generation_batch", "generate", "answer_pattern"};
@@ -67,7 +63,7 @@ class InstructionRunner final : public Runner {
 
   Dataset read(const Source& source) const override {
     return dataset_of(
-        read_instructions(source.path, layout_fields().read(source.settings)));
+        read_instructions(source.path, layout_of(source.settings)));
   }
 
   void resolve(Cell& cell, Planner& planner) override {
@@ -121,27 +117,16 @@ class InstructionRunner final : public Runner {
   Lengths measure(const MeasureRequest& request) override {
     const auto settings = instruction_fields().read(request.job.at("settings"));
     const Prompter prompter(request.model.folder, settings);
-    const auto& examples = request.split.examples;
-    std::vector<size_t> sizes;
-    sizes.reserve(examples.size());
-    for (const auto& one : examples) sizes.push_back(one.text.size());
-    std::ranges::sort(sizes, std::greater());
-    const size_t stride = 1 + (examples.size() / kMeasuredExamples);
-    Lengths lengths{.at_once = settings.generation_batch};
-    const auto cuts =
-        fmt::format("are too long{}", stride > 1 ? ", by a sample" : "");
-    for (size_t i = 0; i < examples.size(); ++i) {
-      if (i % stride != 0 &&
-          examples[i].text.size() <= sizes[kMeasuredLongest]) {
-        lengths.tokens.push_back(lengths.tokens[i - (i % stride)]);
-        continue;
+    return measure_by_sample(request.split.examples, [&](Examples examples) {
+      Lengths lengths{.at_once = settings.generation_batch};
+      for (const auto& example : examples) {
+        bool cut = false;
+        lengths.tokens.push_back(tokens_of(example.as<Conversation>(), request,
+                                           settings, prompter, cut));
+        if (cut) ++lengths.cuts["are too long"];
       }
-      bool cut = false;
-      lengths.tokens.push_back(tokens_of(examples[i].as<Conversation>(),
-                                         request, settings, prompter, cut));
-      if (cut && i % stride == 0) lengths.cuts[cuts] += stride;
-    }
-    return lengths;
+      return lengths;
+    });
   }
 
   std::vector<std::string> metrics() const override {
@@ -154,9 +139,9 @@ class InstructionRunner final : public Runner {
 
   Dataset read_inputs(const std::filesystem::path& file,
                       const ModelContext& context) const override {
-    return dataset_of(read_instructions(
-        file, layout_fields().read(context.tasks.front()->settings()),
-        /*answers_optional=*/true));
+    return dataset_of(
+        read_instructions(file, layout_of(context.tasks.front()->settings()),
+                          /*answers_optional=*/true));
   }
 
   UseAnswer score(const ScoreRequest& request, Gold& gold) const override {
@@ -166,28 +151,14 @@ class InstructionRunner final : public Runner {
     for (const auto& one : conversations)
       asked.push_back({{"id", one.id},
                        {"input", history_text(one, last_answer_place(one))}});
-    auto [outputs, notes] = match_predictions(request, "output", asked);
-    std::set<std::string> patterns;
-    for (const auto& cell : request.cells)
-      patterns.insert(instruction_fields()
-                          .read(settings_named(cell, {"answer_pattern"}))
-                          .answer_pattern);
-    if (patterns.size() > 1) {
-      throw InputError(
-          "the study's cells differ in answer_pattern; keep one with --set");
-    }
-    const AnswerScorer scorer(*patterns.begin());
-    Counts totals;
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      add_counts(scorer.counts(conversations[i],
-                               {{"output", outputs[i].value_or("")}}),
-                 totals);
-    }
-    const auto scores = scores_from_counts(totals);
-    auto names = scorer.metrics(conversations.front(), /*generates=*/true);
-    std::erase_if(names,
-                  [&](const auto& name) { return !scores.contains(name); });
-    return {metrics_text(request, scores, names), std::move(notes)};
+    const AnswerScorer scorer(instruction_fields()
+                                  .read(gold.agreed("answer_pattern"))
+                                  .answer_pattern);
+    const auto counts = [&](size_t i, const std::string& output) {
+      return scorer.counts(conversations[i], {{"output", output}});
+    };
+    return score_answers(request, "output", asked, counts)
+        .shown(request, scorer.metrics(conversations[0], /*generates=*/true));
   }
 
  private:

@@ -30,31 +30,4 @@ const Fields<InstructionSettings>& instruction_fields() {
   return fields;
 }
 
-const Fields<InstructionLayout>& layout_fields() {
-  using L = InstructionLayout;
-  const auto column = [](std::string L::* member, const char* name,
-                         const std::string& content) {
-    return Field<L>(member, name, nullptr, or_absent(some_text()),
-                    "the column of " + content);
-  };
-  static const Fields<L> fields{
-      column(&L::messages_column, "messages_column", "a list of messages"),
-      column(&L::prompt_column, "prompt_column", "the user's text"),
-      column(&L::answer_column, "answer_column", "the answer"),
-      column(&L::system_column, "system_column", "the system prompt"),
-      column(&L::references_column, "references_column",
-             "a list of right answers"),
-      {&L::prompt, "prompt", nullptr, or_absent(some_text()),
-       "the user's text, with `{name}` for the value of a column"},
-      {&L::choices_column, "choices_column", nullptr,
-       or_absent(simple_or(some_text(), list_of(some_text()))),
-       "the column of a list of choices, or a column for each"},
-      {&L::choice_answer, "choice_answer", "text",
-       one_of({"text", "letter", "from_0", "from_1"}),
-       "how the answer names its choice"},
-      {&L::show_choices, "show_choices", true, true_or_false(),
-       "whether the prompt lists the choices, and the answer is a letter"}};
-  return fields;
-}
-
 }  // namespace ablate

@@ -13,28 +13,17 @@ namespace {
 constexpr auto kVocabularyFile = "vocabulary.json";
 
 /// The loss per unit, over `size` of a recogniser's sentences from `first` on.
-class TagLoss final : public Objective {
- public:
-  TagLoss(const Recogniser& recogniser, size_t first, size_t size)
-      : recogniser_(recogniser), first_(first), size_(size) {}
-
-  size_t size() const override { return size_; }
-
-  at::Tensor loss(std::span<const size_t> part,
-                  std::span<const size_t> batch) const override {
+std::unique_ptr<Objective> tag_loss(const Recogniser& recogniser, size_t first,
+                                    size_t size) {
+  return objective_of(size, [&recogniser, first](auto part, auto batch) {
     size_t units = 0;
     for (const size_t item : batch)
-      units += recogniser_.input(first_ + item).rows.size();
+      units += recogniser.input(first + item).rows.size();
     std::vector<size_t> places(part.begin(), part.end());
-    for (auto& place : places) place += first_;
-    return recogniser_.loss(places).div(static_cast<double>(units));
-  }
-
- private:
-  const Recogniser& recogniser_;
-  size_t first_;
-  size_t size_;
-};
+    for (auto& place : places) place += first;
+    return recogniser.loss(places).div(static_cast<double>(units));
+  });
+}
 
 /// Places count characters, as people and Python do.
 Json entities_json(const std::string& text, const std::vector<Entity>& found) {
@@ -93,8 +82,8 @@ class TaggingModel final : public TaskModel {
   Model& model() override { return recogniser_.model(); }
 
   TrainingSetup training(Examples examples) override {
-    TrainingSetup setup{std::make_unique<TagLoss>(
-        recogniser_, place_of(examples), examples.size())};
+    TrainingSetup setup{
+        tag_loss(recogniser_, place_of(examples), examples.size())};
     setup.facts["training_sentences"] = examples.size();
     setup.rates = {{"classifier.", settings_.head_lr},
                    {"crf.", settings_.crf_lr},

@@ -14,9 +14,7 @@ namespace {
 
 /// A model that learned characters cannot be tested on words.
 void check_units(TaskData& data, bool by_characters) {
-  auto splits = data.task().scored_splits();
-  splits.emplace_back("train");
-  for (const auto& split : splits) {
+  for (const auto& split : data.task().all_splits()) {
     for (const auto& example : data.split(split).examples) {
       const auto own = example.as<Sentence>().by_characters;
       if (own.value_or(by_characters) == by_characters) continue;

@@ -57,7 +57,7 @@ TEST_F(Instructions, AnAnswerNamesItsChoiceAsTheStudySays) {
   EXPECT_EQ(with("letter", "B"), "How many? => 0 of 2|0|1");
 
   layout.choices_column = "choices";
-  layout.answer_column = "answerKey";
+  layout.columns.answer = "answerKey";
   EXPECT_EQ(
       first_of("a.jsonl",
                R"({"question": "Which?", "answerKey": "2", )"

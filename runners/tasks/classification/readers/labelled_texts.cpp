@@ -1,6 +1,7 @@
 #include "runners/tasks/classification/readers/labelled_texts.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <cmath>
@@ -126,6 +127,29 @@ CorpusOf<LabelledText> read_labelled_texts(const std::filesystem::path& path,
                                  path.string(), columns.label));
   }
   return counted_corpus(std::move(texts), tally, path);
+}
+
+std::string describe_columns(const std::filesystem::path& path,
+                             const LabelColumns& columns) {
+  const std::vector<std::string> wanted{"id", columns.text,
+                                        columns.pair.value_or(kUsualPairColumn),
+                                        columns.label};
+  std::vector<std::string> used;
+  std::vector<std::string> unused;
+  const auto sort_columns = [&](Row& row) {
+    const auto cells = std::exchange(row.cells, Json());
+    for (const auto& cell : cells.items()) {
+      // The row knows which spellings of a name count.
+      row.cells = Json::object({{cell.key(), nullptr}});
+      const bool is_used = std::ranges::any_of(
+          wanted, [&](const std::string& name) { return row.has(name); });
+      (is_used ? used : unused).push_back(cell.key());
+    }
+  };
+  read_rows(path, sort_columns, 1);
+  return fmt::format(
+      "Columns read: {}.{}", fmt::join(used, ", "),
+      unused.empty() ? "" : " Not read: " + first_few(unused) + ".");
 }
 
 CorpusOf<LabelledText> read_unlabelled_texts(const std::filesystem::path& path,

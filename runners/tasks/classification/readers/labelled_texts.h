@@ -48,7 +48,12 @@ std::vector<Json> classes_of(const std::filesystem::path& path,
 CorpusOf<LabelledText> read_labelled_texts(const std::filesystem::path& path,
                                            const LabelColumns& columns);
 
-/// The same without labels. Single texts may also be the lines of a file.
+/// Which columns are read, and which are not: one of those may be a second text
+/// that the study forgot.
+std::string describe_columns(const std::filesystem::path& path,
+                             const LabelColumns& columns);
+
+/// Reads a table without labels. Single texts may also be the lines of a file.
 CorpusOf<LabelledText> read_unlabelled_texts(const std::filesystem::path& path,
                                              const LabelColumns& columns);
 

@@ -117,7 +117,7 @@ Conversation instruction_in(Row& row, const InstructionLayout& layout,
                             ConversationColumns columns, Tally& tally) {
   std::map<std::string, std::string> values;
   if (!layout.prompt.empty()) {
-    if (!layout.prompt_column.empty() || !layout.messages_column.empty()) {
+    if (!columns.prompt.empty() || !columns.messages.empty()) {
       throw InputError(
           "prompt takes the place of prompt_column and messages_column; set "
           "only one");
@@ -164,11 +164,8 @@ std::vector<std::string> extra_texts(const Conversation& conversation,
 CorpusOf<Conversation> read_instructions(const std::filesystem::path& path,
                                          const InstructionLayout& layout,
                                          bool answers_optional) {
-  const ConversationColumns columns{.messages = layout.messages_column,
-                                    .prompt = layout.prompt_column,
-                                    .answer = layout.answer_column,
-                                    .system = layout.system_column,
-                                    .answers_optional = answers_optional};
+  auto columns = layout.columns;
+  columns.answers_optional = answers_optional;
   auto corpus = read_conversations_with(path, [&](Row& row, Tally& tally) {
     return instruction_in(row, layout, columns, tally);
   });

@@ -9,10 +9,7 @@ namespace ablate {
 
 /// The settings of the same names; docs/instruction.md describes them.
 struct InstructionLayout {
-  std::string messages_column;
-  std::string prompt_column;
-  std::string answer_column;
-  std::string system_column;
+  ConversationColumns columns;
   std::string references_column;
   std::string prompt;
   Json choices_column;  // One that holds a list, or a list of columns.
