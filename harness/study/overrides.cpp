@@ -79,12 +79,13 @@ void apply_override(const std::string& assignment, Yaml& document,
   if (equals == 0 || equals > kLongestKey) place.fail("write it as key=value");
   auto path = assignment.substr(0, equals);
   const auto text = assignment.substr(equals + 1);
-  if (trimmed(text).starts_with('#')) {
+  auto value = parse_yaml(text, place.source);
+  if (std::ranges::count(text, '#') >
+      std::ranges::count(to_text(value.to_json()), '#')) {
     place.fail(fmt::format(
         R"(YAML reads # as a comment; quote the value, as in --set "{}='{}'")",
         path, text));
   }
-  auto value = parse_yaml(text, place.source);
   move_to(place, value);
 
   const auto* axes = document.find("axes");

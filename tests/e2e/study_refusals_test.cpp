@@ -177,6 +177,7 @@ TEST_F(StudyRefusals, OnTheCommandLine) {
       {{"plan"}, "file is required"},
       {{"plan", "s.yaml", "--set", "epochs"}, "write it as key=value"},
       {{"plan", "s.yaml", "--set", "epochs=## 1"}, "quote the value"},
+      {{"plan", "s.yaml", "--set", "system=Rule #1"}, "quote the value"},
       {{"plan", "s.yaml", "--set", "epochs.a=1"}, "'epochs' is not a map"},
       {{"plan", "other.yaml", "--set", "level=c"},
        "'c' is not a level of 'level'"},
