@@ -96,7 +96,9 @@ BEGIN ATOMIC
   SELECT split, metric, value FROM overall_score WHERE run_id = p_run;
 END;
 
-CREATE OR REPLACE FUNCTION validation_of(p_run bigint, p_metric text)
+-- What a run's validation score is a measure of. Runs are compared only if this
+-- is equal: the same tasks and, for perplexity, the same tokens.
+CREATE FUNCTION validation_of(p_run bigint, p_metric text)
 RETURNS TABLE (value double precision, scale text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
@@ -219,9 +221,15 @@ SET search_path FROM CURRENT AS $$
   WHERE (run_id, job_id) = (c.run_id, c.job_id) AND merits <> c.merits
 $$;
 
--- As in 007_tuning.sql, but a pruned candidate does not contend. That goes for
--- one that happened to finish as well, or else a level would gain from runs that
--- another study had made. If nothing at all was stopped, tuning is in full.
+-- A study's runs, and whether each has the `tune` values that won its cell on
+-- validation. Only the candidates that diverged least contend, so that none
+-- wins by losing its weak seeds. Any other missing run says nothing about its
+-- candidate, so while a contender has no score at all, none is chosen.
+-- reports/stats/recommendation.cpp applies the same rules to the tuned cells.
+--
+-- A pruned candidate does not contend. That goes for one that happened to finish
+-- as well, or else a level would gain from runs that another study had made. If
+-- nothing at all was stopped, tuning is in full.
 CREATE OR REPLACE FUNCTION tuned_runs(p_study bigint)
 RETURNS TABLE (run_id bigint, selected boolean) LANGUAGE sql STABLE
 BEGIN ATOMIC
