@@ -20,8 +20,11 @@ END $$;
 -- Judges the candidates that are not yet out. `goes_on` is null while it depends
 -- on rivals that are still to come, or that are undecided at an earlier rung.
 -- A candidate that cannot be judged goes on, and takes nobody's place.
+-- One that `runs_on` has a place so far, and all that might take it are on their
+-- way: a pause would be short, and may cost it its whole training.
 CREATE FUNCTION judge_rung(p_contest text, r rung, p_out text[], p_undecided text[])
-RETURNS TABLE (candidate text, goes_on boolean, diverged bigint, leads boolean)
+RETURNS TABLE (candidate text, goes_on boolean, diverged bigint, leads boolean,
+  runs_on boolean)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 BEGIN
@@ -52,7 +55,11 @@ BEGIN
       WHEN awaited THEN NULL
       WHEN place > places THEN false
       WHEN place + to_come <= places THEN true END,
-    diverged, place = 1 AND NOT awaited AND NOT exempt
+    diverged, place = 1 AND NOT awaited AND NOT exempt,
+    place <= places AND NOT awaited AND NOT EXISTS (
+      SELECT FROM entry e JOIN job j ON j.id = e.job_id
+      WHERE e.candidate <> ALL (p_out) AND e.merit IS NULL AND e.fate = 'pending'
+        AND j.state <> 'running')
   FROM placed;
 END $$;
 
@@ -107,6 +114,7 @@ DECLARE
   verdict record;
   reasons jsonb := '{}';    -- By candidate: why it is out.
   waits_at jsonb := '{}';   -- By candidate: the first rung at which it is undecided.
+  running_on text[] := '{}';  -- Undecided, but not stopped at that rung.
   leaders text[] := '{}';
 BEGIN
   IF pilot_job IS NULL THEN
@@ -123,6 +131,7 @@ BEGIN
       ARRAY(SELECT jsonb_object_keys(reasons)), ARRAY(SELECT jsonb_object_keys(waits_at)))
     LOOP
       IF verdict.goes_on IS NULL THEN
+        IF verdict.runs_on THEN running_on := running_on || verdict.candidate; END IF;
         waits_at := jsonb_build_object(verdict.candidate, r.number) || waits_at;
       ELSIF NOT verdict.goes_on THEN
         reasons := reasons || jsonb_build_object(verdict.candidate, CASE verdict.diverged
@@ -141,8 +150,9 @@ BEGIN
   WHERE pruned IS DISTINCT FROM why;
   UPDATE contestant c SET (held, pilot) = (due.held, due.pilot) FROM (
     SELECT run_id, job_id, (job_id = pilot_job) IS TRUE AS pilot,
-      (job_id <> pilot_job OR cardinality(merits) >= (waits_at -> candidate)::integer) IS TRUE AS held
-    FROM contestant WHERE contest = p_contest) AS due
+      (job_id <> pilot_job OR cardinality(merits) >= (waits_at -> candidate)::integer
+        + (j.state = 'running' AND candidate = ANY (running_on))::integer) IS TRUE AS held
+    FROM contestant JOIN job j ON j.id = job_id WHERE contest = p_contest) AS due
   WHERE c.contest = p_contest AND (c.run_id, c.job_id) = (due.run_id, due.job_id)
     AND (c.held, c.pilot) <> (due.held, due.pilot);
   -- The leader goes on last: whoever completes a rung and wins it need not stop.

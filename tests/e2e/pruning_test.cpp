@@ -103,6 +103,24 @@ TEST_F(Pruning, WithoutTotalStepsOneRunShowsTheLength) {
   expect_winner(7);
 }
 
+TEST_F(Pruning, ALeaderIsNotPausedWhileItsRivalsAreOnTheirWay) {
+  candidates("", R"sh(before_the_end() { wait_for end; }
+if [ "$level" = 7 ]; then wait_for lead; else wait_for follow; fi)sh");
+  tuned("prune: true", "[6, 7, 8]");
+  const auto run = start({"run", "s.yaml", "--slots", "3"});
+  ASSERT_TRUE(wait_for_value(
+      "SELECT count(*) FROM ablate.runs WHERE state = 'running'", 3));
+  set_mark("lead");
+  ASSERT_TRUE(wait_for_value(
+      "SELECT max(cardinality(merits)) FROM ablate_private.contestant", 2));
+  set_mark("follow");
+  ASSERT_TRUE(wait_for_pruned(2));
+  set_mark("end");
+  EXPECT_TRUE(run->wait().exit.succeeded());
+  EXPECT_EQ(value("SELECT count(*) FROM ablate.attempts"), 3);
+  expect_winner(7);
+}
+
 TEST_F(Pruning, ValidationIsJudgedOnAllItsTasksAndExamples) {
   // The first part of each validation would favour the worst level.
   candidates("", R"sh(
