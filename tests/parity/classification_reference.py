@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from sklearn import metrics
+from trainer_options import TEN_STEPS, losses_of, training_arguments
 from transformers import (
     AutoModelForSequenceClassification,
     PreTrainedTokenizerFast,
@@ -21,19 +22,7 @@ HERE = Path(__file__).parent
 FOLDER = HERE / "classification"
 SEED = 1
 
-# As a study gives them. A step takes all examples, so their order cannot matter.
-SHARED: dict[str, Any] = {
-    "adapter": "full",
-    "epochs": 10,
-    "batch": 6,
-    "micro_batch": 2,
-    "lr": 3e-3,
-    "warmup": 0.2,
-    "weight_decay": 0.1,
-    "clip": 1.0,
-    "model_dropout": 0,
-    "max_length": 32,
-}
+SHARED = TEN_STEPS | {"lr": 3e-3, "model_dropout": 0, "max_length": 32}
 PAIRS = {"pair_column": "hypothesis"}
 CASES: dict[str, dict[str, Any]] = {
     "bert": {"model": "bert"},
@@ -94,20 +83,7 @@ def record_training(case: str, scratch: str) -> dict[str, Any]:
         {name: values[i] for name, values in encoded.items()} | {"label": label}
         for i, label in enumerate(labels)
     ]
-    options = TrainingArguments(
-        output_dir=scratch,
-        num_train_epochs=settings["epochs"],
-        per_device_train_batch_size=1,
-        per_device_eval_batch_size=1,
-        gradient_accumulation_steps=settings["batch"],
-        learning_rate=settings["lr"],
-        warmup_steps=settings["warmup"],
-        weight_decay=settings["weight_decay"],
-        max_grad_norm=settings["clip"],
-        logging_steps=1,
-        save_strategy="no",
-        use_cpu=True,
-    )
+    options = TrainingArguments(**training_arguments(settings, 1, scratch))
     model = load(case, settings["model"], len(classes))
     trainer = Trainer(model, options, train_dataset=examples)
     # The head's loss is a mean over one example, which the Trainer must scale.
@@ -119,7 +95,7 @@ def record_training(case: str, scratch: str) -> dict[str, Any]:
         "input_ids": encoded["input_ids"],
         "token_type_ids": encoded.get("token_type_ids"),
         "labels": labels,
-        "losses": [one["loss"] for one in trainer.state.log_history if "loss" in one],
+        "losses": losses_of(trainer),
         "probabilities": logits.softmax(1).tolist(),
     }
 

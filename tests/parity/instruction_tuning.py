@@ -6,23 +6,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from datasets import Dataset
+from trainer_options import TEN_STEPS, losses_of, training_arguments
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 from trl import SFTConfig, SFTTrainer
 
 FOLDER = Path(__file__).parent / "instruction"
 MODEL = Path(__file__).parent / "models" / "llama"
 
-# As a study gives them. A step takes all examples, so their order cannot matter.
-SHARED: dict[str, Any] = {
-    "adapter": "full",
-    "epochs": 10,
-    "batch": 6,
-    "micro_batch": 2,
-    "lr": 1e-3,
-    "warmup": 0.2,
-    "weight_decay": 0.1,
-    "clip": 1.0,
-}
 CASES: dict[str, dict[str, Any]] = {
     "turns": {
         "train": "turns.jsonl",
@@ -42,20 +32,9 @@ def record(settings: dict[str, Any], scratch: str) -> dict[str, Any]:
     rows = Dataset.from_list([json.loads(line) for line in lines])
     model = AutoModelForCausalLM.from_pretrained(MODEL)
     options = SFTConfig(
-        output_dir=scratch,
         assistant_only_loss="messages" in rows.column_names,
         max_length=settings["max_length"],
-        num_train_epochs=settings["epochs"],
-        per_device_train_batch_size=settings["micro_batch"],
-        gradient_accumulation_steps=settings["batch"] // settings["micro_batch"],
-        learning_rate=settings["lr"],
-        warmup_steps=settings["warmup"],
-        weight_decay=settings["weight_decay"],
-        max_grad_norm=settings["clip"],
-        logging_steps=1,
-        save_strategy="no",
-        bf16=False,
-        use_cpu=True,
+        **training_arguments(settings, settings["micro_batch"], scratch),
     )
     trainer = SFTTrainer(model, options, train_dataset=rows, processing_class=tokenizer)
     trainer.train()
@@ -63,11 +42,13 @@ def record(settings: dict[str, Any], scratch: str) -> dict[str, Any]:
         "settings": settings,
         "input_ids": list(trainer.train_dataset["input_ids"]),
         "labels": list(trainer.train_dataset["labels"]),
-        "losses": [one["loss"] for one in trainer.state.log_history if "loss" in one],
+        "losses": losses_of(trainer),
     }
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        recorded = {name: record(SHARED | own, folder) for name, own in CASES.items()}
+        recorded = {
+            name: record(TEN_STEPS | own, folder) for name, own in CASES.items()
+        }
     (FOLDER / "trl.json").write_text(json.dumps(recorded) + "\n")
