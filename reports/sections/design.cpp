@@ -139,8 +139,8 @@ std::string interval_method(const Analysis& analysis) {
   }
   if (any_estimate(analysis, allows_for_divergence)) {
     text +=
-        " Where one level diverged more often, they were widened as if it had "
-        "lost its worst runs (Lee's bounds).";
+        " Where runs diverged, they were widened as if a level had lost its "
+        "worst runs (Lee's bounds).";
   }
   text +=
       " P-values have Holm's correction within each axis and over all "
@@ -170,7 +170,7 @@ std::vector<std::string> design_notes(const Analysis& analysis) {
   }
   if (any_estimate(analysis, allows_for_divergence)) {
     notes.emplace_back(
-        "A level that diverged more often may have lost its worst runs, so its "
+        "A level whose runs diverged may have lost its worst ones, so its "
         "intervals reach further on the side that is against it.");
   }
   return notes;

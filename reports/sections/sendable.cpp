@@ -208,8 +208,8 @@ std::pair<Report, Details> sendable(const Report& report, Details details) {
       std::filesystem::path(report.provenance.file).parent_path(),
       report.provenance.variables);
   // The analysis quotes errors and levels, so it is made again.
-  Report sent{.analysis =
-                  analyse(sendable_results(redactor, report.results()))};
+  Report sent{.analysis = analyse(sendable_results(redactor, report.results()),
+                                  &report.analysis)};
   sent.analysis.margin_dropped = report.analysis.margin_dropped;
   sent.budget_of_time = report.budget_of_time;
   sent.queries = report.queries;

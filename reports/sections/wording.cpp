@@ -36,7 +36,7 @@ Wording::Wording(const Analysis& analysis) : analysis_(analysis) {
     extent.add(*run.score);
     if (*run.score != 0) sizes.push_back(std::abs(*run.score));
   }
-  if (is_share(results().metric) && extent.low >= 0 && extent.high <= 1) {
+  if (results().out_of_one) {
     factor_ = 100;
   } else if (!sizes.empty()) {
     std::ranges::sort(sizes);

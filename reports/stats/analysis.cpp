@@ -240,20 +240,44 @@ void add_tuned_trends(Analysis& analysis, const Bootstrap& bootstrap) {
 }
 
 /// Only the scores show whether a share is out of 1 or of 100.
+bool is_out_of_one(const Results& results) {
+  return is_share(results.metric) &&
+         std::ranges::all_of(results.runs, [](const Run& run) {
+           return !run.score || (*run.score >= 0 && *run.score <= 1);
+         });
+}
+
 bool margin_spans_all_scores(const Results& results) {
-  if (results.margin.value_or(0) < 1 || !is_share(results.metric)) return false;
-  bool scored = false;
-  for (const Run& run : results.runs) {
-    if (!run.score) continue;
-    if (*run.score < 0 || *run.score > 1) return false;
-    scored = true;
+  return results.margin >= 1 && results.out_of_one &&
+         std::ranges::any_of(results.runs,
+                             [](const Run& run) { return !!run.score; });
+}
+
+std::vector<Interaction> interactions_of(const Results& results,
+                                         std::span<const Comparer> comparers) {
+  std::vector<Interaction> found;
+  for (const Comparer& comparer : comparers) {
+    for (size_t axis = 0; axis < results.axes.size(); ++axis) {
+      for (size_t other = axis + 1; other < results.axes.size(); ++other)
+        comparer.add_interactions(axis, other, found);
+    }
   }
-  return scored;
+  adjust<Interaction>(found);
+  for (Interaction& interaction : found) {
+    if (!interaction.holds()) continue;
+    const Comparer& comparer = comparers[interaction.group];
+    interaction.by_level =
+        comparer.by_level(interaction.effect, interaction.condition);
+    interaction.other_by_level =
+        comparer.by_level(interaction.condition, interaction.effect);
+  }
+  return found;
 }
 
 }  // namespace
 
-Analysis analyse(Results input) {
+Analysis analyse(Results input, const Analysis* same_numbers) {
+  input.out_of_one = is_out_of_one(input);
   const bool margin_dropped = margin_spans_all_scores(input);
   if (margin_dropped) input.margin.reset();
   number_alike_runs(input.runs);
@@ -284,20 +308,11 @@ Analysis analyse(Results input) {
             failures[{within, axis, contrast.baseline}];
         analysis.contrasts.push_back(std::move(contrast));
       }
-      for (size_t other = axis + 1; other < results.axes.size(); ++other) {
-        comparer.add_interactions(axis, other, analysis.interactions);
-      }
     }
   }
-  adjust<Interaction>(analysis.interactions);
-  for (Interaction& interaction : analysis.interactions) {
-    if (!interaction.holds()) continue;
-    const Comparer& comparer = comparers[interaction.group];
-    interaction.by_level =
-        comparer.by_level(interaction.effect, interaction.condition);
-    interaction.other_by_level =
-        comparer.by_level(interaction.condition, interaction.effect);
-  }
+  analysis.interactions = same_numbers != nullptr
+                              ? same_numbers->interactions
+                              : interactions_of(results, comparers);
   for (size_t group = 0; group < estimators.size(); ++group) {
     add_trends(analysis, group, estimators[group], Role::kCompared, failures,
                analysis);

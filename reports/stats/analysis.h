@@ -48,6 +48,8 @@ struct Analysis {
   bool margin_dropped = false;
 };
 
-Analysis analyse(Results input);
+/// `same_numbers` may be the analysis of results that differ only in their
+/// texts. Its interactions, which take most of the time, are then reused.
+Analysis analyse(Results input, const Analysis* same_numbers = nullptr);
 
 }  // namespace ablate::reports

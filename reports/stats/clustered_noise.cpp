@@ -7,6 +7,15 @@
 #include <set>
 
 namespace ablate::reports {
+namespace {
+
+// One residual for each cell makes even equal variances look unequal: it gives
+// about a third of the true degrees of freedom. Half of that is believed, and
+// never to the point where it would multiply a small study's interval.
+constexpr double kLoneRunsCredit = 1.5;
+constexpr double kFewestByLoneRuns = 3;
+
+}  // namespace
 
 void ClusteredNoise::add(Cluster cluster, const Score& score) {
   members_.push_back(
@@ -76,7 +85,7 @@ double ClusteredNoise::freedom_by_part(const PartOf& part_of,
 
 /// Few runs cannot show whose variance is the larger, so this takes the worst
 /// of several cases: all of it on any one side, or as seen at each level of any
-/// axis, or as seen in each cell where all have several runs.
+/// axis, or as seen in each cell, since a few may hold most of the noise.
 double ClusteredNoise::fewest_degrees_of_freedom(Variance pooled) const {
   const auto alike = [](const Score&) { return 1.0; };
   double fewest = std::min(freedom_if(alike, pooled.freedom),
@@ -107,11 +116,11 @@ double ClusteredNoise::fewest_degrees_of_freedom(Variance pooled) const {
     };
     fewest = std::min(fewest, freedom_by_part(level, pooled));
   }
-  if (std::ranges::all_of(by_cell,
-                          [](auto& cell) { return cell.second > 1; })) {
-    const auto cell = [](const Score& score) { return score.levels; };
-    fewest = std::min(fewest, freedom_by_part(cell, pooled));
-  }
+  double by_cells =
+      freedom_by_part([](const Score& score) { return score.levels; }, pooled);
+  if (std::ranges::any_of(by_cell, [](auto& cell) { return cell.second == 1; }))
+    by_cells = std::max(kLoneRunsCredit * by_cells, kFewestByLoneRuns);
+  fewest = std::min(fewest, by_cells);
   if (!borrows)
     fewest = std::min(fewest, static_cast<double>(clusters_.size()) - 1);
   return std::max({fewest, least, 1.0});

@@ -3,6 +3,22 @@
 #include "reports/stats/matched_estimate.h"
 
 namespace ablate::reports {
+namespace {
+
+/// Ends the interval where a sum of shares with these signs must end.
+void keep_possible(const Results& results, const std::vector<Side>& sides,
+                   Estimate& estimate) {
+  if (!results.out_of_one || !estimate.low) return;
+  double lowest = 0;
+  double highest = 0;
+  for (const Side& side : sides)
+    (side.sign < 0 ? lowest : highest) += side.sign;
+  // A regression may put the estimate itself outside.
+  estimate.low = std::max(*estimate.low, std::min(lowest, *estimate.delta));
+  estimate.high = std::min(*estimate.high, std::max(highest, *estimate.delta));
+}
+
+}  // namespace
 
 Estimator::Estimator(const Results& results, const Group& group,
                      const Bootstrap& bootstrap)
@@ -17,10 +33,15 @@ const UnmatchedEstimator& Estimator::unmatched(const TaskChoice& task) const {
 }
 
 Estimate Estimator::estimate(const std::vector<Side>& sides) const {
-  if (results_.design.matched())
-    return matched_estimate(match(*pairing_, sides), bootstrap_);
-  const UnmatchedEstimator& overall = unmatched(std::nullopt);
-  return overall.estimate(sides, overall.sample().compare(sides));
+  Estimate found;
+  if (results_.design.matched()) {
+    found = matched_estimate(match(*pairing_, sides), bootstrap_);
+  } else {
+    const UnmatchedEstimator& overall = unmatched(std::nullopt);
+    found = overall.estimate(sides, overall.sample().compare(sides));
+  }
+  keep_possible(results_, sides, found);
+  return found;
 }
 
 Comparison Estimator::compare_matched(
@@ -44,7 +65,17 @@ Comparison Estimator::compare_matched(
 
 Comparison Estimator::compare(const std::vector<Side>& sides,
                               const std::vector<std::string>& tasks) const {
-  if (results_.design.matched()) return compare_matched(sides, tasks);
+  Comparison found = results_.design.matched()
+                         ? compare_matched(sides, tasks)
+                         : compare_unmatched(sides, tasks);
+  keep_possible(results_, sides, found.estimate);
+  for (Estimate& own : found.tasks) keep_possible(results_, sides, own);
+  return found;
+}
+
+Comparison Estimator::compare_unmatched(
+    const std::vector<Side>& sides,
+    const std::vector<std::string>& tasks) const {
   const UnmatchedEstimator& overall = unmatched(std::nullopt);
   const auto compared = [&](Sample::Without without) {
     Comparison made;

@@ -32,6 +32,8 @@ class Estimator {
   const UnmatchedEstimator& unmatched(const TaskChoice& task) const;
   Comparison compare_matched(const std::vector<Side>& sides,
                              const std::vector<std::string>& tasks) const;
+  Comparison compare_unmatched(const std::vector<Side>& sides,
+                               const std::vector<std::string>& tasks) const;
 
   const Results& results_;
   const Group& group_;

@@ -184,6 +184,8 @@ struct Results {
   std::string metric;
   std::string split = "test";  // "validation" if the study has no test scores.
   bool maximise = true;
+  /// Set by analyse(): the metric is a share, and the scores are out of 1.
+  bool out_of_one = false;
   Number margin;
   Design design;
   std::vector<std::int64_t> seeds;

@@ -152,6 +152,42 @@ TEST(Repeats, ALevelDoesNotWinByLosingItsWeakSeeds) {
   }
 }
 
+// Both lose a quarter of their seeds, but only b's would have been bad.
+TEST(Repeats, EqualLossesOfSeedsAreNotTakenToCancel) {
+  const Estimate estimate = first_estimate(
+      own_seeds(full_grid({{"method", {"a", "b"}}}, 200, [](reports::Run& run) {
+        run.score = wobble(run);
+        if (run.levels[0] == 1 ? wobble(run) < -0.7 : run.id % 4 == 0)
+          diverge(run);
+      })));
+  EXPECT_GT(*estimate.delta, estimate.noise.half_width(0.95));
+  EXPECT_LT(*estimate.low, 0);
+}
+
+TEST(Budget, AFewNoisyCellsLeaveFewDegreesOfFreedom) {
+  const auto freedom_with = [](double outlier) {
+    std::vector<Axis> axes = three_axes();
+    axes[2].levels = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
+    axes.push_back({"norm", {"layer", "rms"}});
+    const Results results =
+        own_seeds(full_grid(axes, 1, [&](reports::Run& run) {
+          run.score = additive(run) + wobble(run) + (run.id == 7 ? outlier : 0);
+        }));
+    return *first_estimate(results).noise.seed_freedom;
+  };
+  EXPECT_GT(freedom_with(0), 15);
+  EXPECT_LT(freedom_with(-100), 4);
+}
+
+TEST(Repeats, AnIntervalOfSharesEndsWhereTheirDifferenceMust) {
+  Results results = two_cells({0.1, 0.5, 0.4, 0.9});
+  results.metric = "accuracy";
+  EXPECT_EQ(first_estimate(results).low, -1);
+  EXPECT_EQ(first_estimate(results).high, 1);
+  results.metric = "reward";
+  EXPECT_GT(first_estimate(results).high, 1);
+}
+
 // The figures are those of statsmodels' OLS with HC2 errors, and of CR2 by its
 // definition in NumPy.
 TEST(Budget, IsLeastSquaresWithErrorsThatRespectSharedSeeds) {
