@@ -37,6 +37,7 @@ requirements:
     - libcurl
     - libpq
     - libpqxx
+    - libsqlite
     - libtorch
     - libutf8proc
     - llvm-openmp

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include "common/http/post.h"
 #include "common/user_folders.h"
 
 namespace ablate {
@@ -135,6 +136,15 @@ size_t write_body(const char* data, size_t /*one*/, size_t size, void* target) {
   }
 }
 
+HttpResponse receive_body(Transfer& transfer, const BodyReceiver& receive) {
+  BodySink sink{.transfer = &transfer, .receive = &receive};
+  transfer.set(CURLOPT_WRITEFUNCTION, write_body);
+  transfer.set(CURLOPT_WRITEDATA, &sink);
+  auto response = transfer.perform();
+  if (sink.error) std::rethrow_exception(sink.error);
+  return response;
+}
+
 /// "scheme://host:port", or nothing if the text is no URL.
 std::string origin_of(const std::string& url) {
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(
@@ -174,17 +184,23 @@ HttpResponse http_head(const HttpRequest& request) {
 HttpResponse http_get(const HttpRequest& request, std::uintmax_t offset,
                       const BodyReceiver& receive) {
   Transfer transfer(request);
-  BodySink sink{.transfer = &transfer, .receive = &receive};
   if (offset > 0) {
     transfer.set(CURLOPT_RANGE, fmt::format("{}-", offset).c_str());
   }
   transfer.set(CURLOPT_FOLLOWLOCATION, 1L);
   transfer.set(CURLOPT_MAXREDIRS, kMostRedirects);
-  transfer.set(CURLOPT_WRITEFUNCTION, write_body);
-  transfer.set(CURLOPT_WRITEDATA, &sink);
-  auto response = transfer.perform();
-  if (sink.error) std::rethrow_exception(sink.error);
-  return response;
+  return receive_body(transfer, receive);
+}
+
+HttpResponse http_post_json(const HttpRequest& request, const std::string& body,
+                            const BodyReceiver& receive) {
+  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
+      curl_slist_append(nullptr, "Content-Type: application/json"),
+      curl_slist_free_all);
+  Transfer transfer(request);
+  transfer.set(CURLOPT_HTTPHEADER, headers.get());
+  transfer.set(CURLOPT_POSTFIELDS, body.c_str());
+  return receive_body(transfer, receive);
 }
 
 HttpRequest redirected(HttpRequest request, const std::string& url) {

@@ -20,6 +20,7 @@ Action define_init(CLI::App& command);
 Action define_plan(CLI::App& command);
 Action define_run(CLI::App& command);
 Action define_submit(CLI::App& command);
+Action define_import(CLI::App& command);
 Action define_worker(CLI::App& command);
 Action define_status(CLI::App& command);
 Action define_logs(CLI::App& command);

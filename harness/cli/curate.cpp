@@ -5,6 +5,7 @@
 #include "common/errors.h"
 #include "harness/cli/commands.h"
 #include "harness/database/session.h"
+#include "harness/queue/imported.h"
 #include "harness/queue/versions.h"
 #include "harness/scheduler/slurm.h"
 #include "harness/system/console.h"
@@ -65,6 +66,7 @@ Action define_redo(CLI::App& command) {
   return [words = add_run_selection(command)] {
     Session session;
     const auto selection = select_current_runs(session.database(), *words);
+    check_can_train(session.database(), selection.study);
     const auto runs = redo_runs(session.database(), selection);
     const auto sharing = runs - std::ssize(selection.runs);
     fmt::print(

@@ -8,9 +8,11 @@
 #include "common/files.h"
 #include "harness/cli/commands.h"
 #include "harness/database/session.h"
+#include "harness/queue/imported.h"
 #include "harness/queue/upkeep.h"
 #include "harness/scheduler/outage.h"
 #include "harness/system/console.h"
+#include "harness/system/host.h"
 
 namespace ablate {
 namespace {
@@ -65,6 +67,13 @@ Action define_logs(CLI::App& command) {
   return [=] {
     Session session;
     const auto selection = select_runs(session.database(), *words);
+    if (is_imported(session.database(), selection.study.name)) {
+      say(
+          fmt::format("Imported runs have no log here; `{} show {}` says where "
+                      "one came from.",
+                      invocation(), selection.runs.at(0)));
+      return 0;
+    }
     LogPrinter printer;
     for (RunLogs logs;;
          std::this_thread::sleep_for(std::chrono::milliseconds(250))) {

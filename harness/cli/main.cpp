@@ -28,6 +28,8 @@ constexpr CommandEntry kCommands[] = {
      "run study.yaml --set epochs=1", define_run},
     {"submit", "Queue a study's jobs for workers", "submit study.yaml",
      define_submit},
+    {"import", "Report on runs that were made elsewhere",
+     "import runs.csv --name mine --metric f1", define_import},
     {"worker", "Run queued jobs", "worker --slots 4 --until-idle",
      define_worker},
     {"status", "Show how studies stand, and why runs went wrong",

@@ -8,6 +8,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/section.h"
 #include "harness/database/session.h"
+#include "harness/imports/sources/request.h"
 #include "harness/inputs/trace.h"
 #include "harness/queue/upkeep.h"
 #include "harness/results/run_record.h"
@@ -66,7 +67,22 @@ std::string line_to_paste(const JobRecord& job, const Json& run) {
       fmt::join(words, " "));
 }
 
+void print_origin(const Json& record, bool all) {
+  std::vector<std::string> lines;
+  for (const auto& [label, key] :
+       {std::pair("Source", "source"), std::pair("Found at", "place"),
+        std::pair("Id", "id"), std::pair("Name", "name")}) {
+    if (const auto text = display(record[key]); !text.empty())
+      lines.push_back(fmt::format("{}: {}", label, text));
+  }
+  for (const auto& [name, value] : record["tags"].items())
+    lines.push_back(fmt::format("Tag {}: {}", name, display(value)));
+  print_section("Imported", lines, all);
+}
+
 void print_job(const JobRecord& job, const Json& run, bool all) {
+  if (job.launch.runner == imports::kImportRunner)
+    return print_origin(job.launch.payload, all);
   const bool is_command = job.launch.runner == kCommandRunner;
   std::vector<std::string> lines;
   if (is_command) {

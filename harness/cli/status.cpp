@@ -10,6 +10,7 @@
 #include "harness/data/fetch.h"
 #include "harness/database/session.h"
 #include "harness/queue/designs.h"
+#include "harness/queue/imported.h"
 #include "harness/queue/pruning.h"
 #include "harness/scheduler/gpu_fit.h"
 #include "harness/scheduler/progress.h"
@@ -69,14 +70,15 @@ std::vector<std::string> problem_lines(Database& database,
                                        const StudyName& study) {
   constexpr size_t kMostCauses = 10;
   const auto problems = problems_of(database, study.id);
+  const char* details = is_imported(database, study.name) ? "show" : "logs";
   std::vector<std::string> lines;
   for (const auto& problem : problems | std::views::take(kMostCauses)) {
     lines.push_back(fmt::format("{} {}: {}", count_of(problem.count, "run"),
                                 problem.state,
                                 with_fetch_advice(problem.cause)));
     if (is_failure(problem.state)) {
-      lines.back() +=
-          fmt::format(" (see `{} logs {}`)", invocation(), problem.first_run);
+      lines.back() += fmt::format(" (see `{} {} {}`)", invocation(), details,
+                                  problem.first_run);
     }
   }
   if (problems.size() > kMostCauses) {

@@ -7,6 +7,7 @@
 #include "common/errors.h"
 #include "harness/cli/question.h"
 #include "harness/queue/designs.h"
+#include "harness/queue/imported.h"
 #include "harness/queue/submit.h"
 #include "harness/scheduler/gpu_fit.h"
 #include "harness/system/console.h"
@@ -43,6 +44,12 @@ PlannedStudy::PlannedStudy(Study study, const StudyArguments& arguments,
     : on_change_(arguments.on_change) {
   auto& database = session_.database();
   const bool preview = purpose == Purpose::kPreview;
+  if (is_imported(database, study.name)) {
+    study.document.place.fail(fmt::format(
+        "the name '{}' belongs to a study of imported runs, which a study file "
+        "cannot take over; change 'name' in this file, or delete that study",
+        study.name));
+  }
   if (!arguments.replace) check_name_is_free(database, study);
   for (const auto& note : study.notes) say("note: " + note);
   const auto earlier = earlier_runs(database, study);

@@ -10,6 +10,7 @@
 #include "harness/cli/question.h"
 #include "harness/database/session.h"
 #include "harness/queue/garbage.h"
+#include "harness/queue/imported.h"
 #include "harness/queue/retry_inputs.h"
 #include "harness/scheduler/reaper.h"
 #include "harness/scheduler/slurm.h"
@@ -62,6 +63,7 @@ Action define_retry(CLI::App& command) {
   return [fresh, words = add_run_selection(command)] {
     Session session;
     const auto selection = select_current_runs(session.database(), *words);
+    check_can_train(session.database(), selection.study);
     Queue queue(session.database(), session.workspace());
     reap_dead_workers(queue, session.workspace(), true);
     const auto change = refresh_inputs(session.database(), session.workspace(),

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "common/files.h"
+#include "harness/queue/imported.h"
 #include "harness/queue/upkeep.h"
 #include "harness/results/finished_run.h"
 #include "harness/results/report.h"
@@ -89,6 +90,11 @@ ChosenRun choose_run(const std::string& word) {
   Database& database = session.database();
   const auto [study, runs, superseded] = select_runs(database, {word});
   const auto runner = summarise_run(database, runs.at(0)).runner;
+  if (is_imported(database, study.name)) {
+    throw InputError(fmt::format(
+        "the runs of {} were imported, so Ablate does not have their models",
+        study.name));
+  }
   if (runner == kCommandRunner) {
     throw InputError(fmt::format(
         "{} runs a command of its own, so Ablate cannot load its models",

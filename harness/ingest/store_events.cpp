@@ -62,29 +62,45 @@ struct EventRows {
   void operator()(const DivergedEvent& /*event*/) {}
 };
 
-}  // namespace
-
-std::optional<IngestReply> store_events(Database& database, AttemptId owner,
-                                        int source, const EventBatch& batch) {
-  auto fault = batch.fault;
-  const auto store = [&](const EventRows& rows) {
-    return database
-        .exec(
-            "SELECT ingest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, "
-            "$13)",
-            pqxx::params{kUtf8, owner.job, owner.number, source, batch.end,
-                         rows.metrics.bytes(), rows.steps.bytes(),
-                         rows.values.bytes(), to_text(rows.scores),
-                         to_text(rows.examples), to_text(rows.facts),
-                         batch.rank, batch.may_repeat_points, fault})[0][0]
-        .as<bool>();
-  };
+EventRows rows_of(const EventBatch& batch) {
   EventRows rows;
   rows.rank = batch.rank;
   for (size_t i = 0; i < batch.events.size(); ++i) {
     rows.line = batch.lines[i];
     std::visit(rows, batch.events[i]);
   }
+  return rows;
+}
+
+/// On a Database or in a transaction.
+bool call_ingest(auto& executor, AttemptId owner, int source,
+                 const EventBatch& batch, const EventRows& rows,
+                 const std::optional<std::string>& fault) {
+  const pqxx::result stored = executor.exec(
+      "SELECT ingest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
+      pqxx::params{kUtf8, owner.job, owner.number, source, batch.end,
+                   rows.metrics.bytes(), rows.steps.bytes(),
+                   rows.values.bytes(), to_text(rows.scores),
+                   to_text(rows.examples), to_text(rows.facts), batch.rank,
+                   batch.may_repeat_points, fault});
+  return stored[0][0].as<bool>();
+}
+
+}  // namespace
+
+void store_events(pqxx::work& transaction, AttemptId attempt,
+                  const EventBatch& batch) {
+  call_ingest(transaction, attempt, attempt.number, batch, rows_of(batch),
+              batch.fault);
+}
+
+std::optional<IngestReply> store_events(Database& database, AttemptId owner,
+                                        int source, const EventBatch& batch) {
+  auto fault = batch.fault;
+  const auto store = [&](const EventRows& rows) {
+    return call_ingest(database, owner, source, batch, rows, fault);
+  };
+  const EventRows rows = rows_of(batch);
   try {
     if (!store(rows)) return std::nullopt;
   } catch (const pqxx::data_exception& error) {

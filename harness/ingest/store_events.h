@@ -16,6 +16,10 @@ namespace ablate {
 std::optional<IngestReply> store_events(Database& database, AttemptId owner,
                                         int source, const EventBatch& batch);
 
+/// The same, for a running attempt that only this transaction can see.
+void store_events(pqxx::work& transaction, AttemptId attempt,
+                  const EventBatch& batch);
+
 /// How far each of an attempt's events files is stored, by rank.
 std::map<std::string, size_t> stored_offsets(Database& database,
                                              AttemptId attempt);

@@ -123,7 +123,8 @@ class RunLoader {
       }
       run.truncated_in_training += static_cast<std::uint32_t>(
           std::clamp(truncated.value_or(0), 0.0, 1e9));
-      if (!seconds) continue;
+      // An imported run whose time is unknown has none.
+      if (seconds.value_or(0) == 0) continue;
       run.seconds = run.seconds.value_or(0) + *seconds;
       if (counted.second != id) continue;
       results_.seconds += *seconds;

@@ -17,15 +17,35 @@ reports::Role role_in(const Json& study, const Json& axis) {
   return lists("by_axes") ? reports::Role::kBy : reports::Role::kCompared;
 }
 
+void read_import(Database& database, const Json& row, Outline& outline) {
+  using Kind = reports::Design::Kind;
+  reports::Design& design = outline.results.design;
+  reports::Imported& imported = design.imported.emplace();
+  row["imported"]["confounded"].get_to(imported.confounded);
+  row["imported"]["uncompared"].get_to(imported.uncompared);
+  row["imported"]["unseeded"].get_to(imported.unseeded);
+  if (!outline.results.seeds.empty()) return;
+  row["seeds"].get_to(outline.results.seeds);
+  row["cells"].get_to(design.cells);
+  design.kind = design.cells.empty() ? Kind::kRepeats : Kind::kBudget;
+  outline.cells = std::max(design.cells.size(),
+                           database
+                               .exec("SELECT count(DISTINCT levels) FROM run "
+                                     "WHERE study_id = $1 AND current",
+                                     pqxx::params{outline.id})[0][0]
+                               .as<size_t>());
+}
+
 void read_design(Database& database, Outline& outline) {
   const Json found = database.rows(R"sql(
-      SELECT repeats, cells, looks, made.* FROM design, LATERAL (
+      SELECT repeats, cells, looks, imported, made.* FROM design, LATERAL (
         SELECT count(*) AS made, coalesce(array_agg(DISTINCT seed), '{}') AS seeds
         FROM run WHERE study_id = $1 AND current) AS made
       WHERE study_id = $1)sql",
                                    pqxx::params{outline.id});
   if (found.empty()) return;
   const Json& row = found[0];
+  if (!row["imported"].is_null()) return read_import(database, row, outline);
   reports::Design& design = outline.results.design;
   const size_t runs = row["made"];
   row["seeds"].get_to(outline.results.seeds);

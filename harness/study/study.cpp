@@ -10,6 +10,7 @@
 #include "harness/study/collect.h"
 #include "harness/study/command_line.h"
 #include "harness/study/keys.h"
+#include "harness/study/name.h"
 #include "harness/study/overrides.h"
 #include "harness/study/units.h"
 #include "harness/study/variables.h"
@@ -51,18 +52,9 @@ void check_top_keys(const Yaml& document) {
 void read_name(Study& study) {
   const auto* name = study.document.find("name");
   study.name = name ? name->word() : study.file.stem().string();
-  // It names a view and a file, and is typed as an argument.
-  const bool unfit = std::ranges::any_of(study.name, [](unsigned char letter) {
-    return letter < ' ' || letter == '/';
-  });
-  if (unfit || study.name.size() > kMaxNameLength ||
-      study.name.find_first_of(".-") == 0) {
+  if (const auto fault = fault_of_study_name(study.name))
     (name ? name->place : study.document.place)
-        .fail(fmt::format("a study's name has at most {} bytes and no '/', and "
-                          "does not start "
-                          "with '.' or '-'; choose another 'name'",
-                          kMaxNameLength));
-  }
+        .fail(*fault + "; choose another 'name'");
 }
 
 void check_is_not_a_device(const Study& study, const Yaml& input) {

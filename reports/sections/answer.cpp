@@ -7,18 +7,22 @@
 #include "reports/sections/design.h"
 #include "reports/sections/gaps.h"
 #include "reports/sections/history.h"
+#include "reports/sections/imported.h"
 #include "reports/sections/sections.h"
 
 namespace ablate::reports {
 
 std::string study_summary(const Results& results, size_t cells) {
   const std::string version = version_phrase(results);
-  std::string design = count_of(cells, "cell");
+  const bool imported = results.design.imported.has_value();
+  std::string design =
+      (imported ? "imported · " : "") + count_of(cells, "cell");
   if (results.design.matched()) {
     design += " × " + count_of(results.seeds.size(), "seed");
   } else {
-    design += results.design.kind == Design::Kind::kBudget ? " on a budget"
-                                                           : " with repeats";
+    if (!imported)
+      design += results.design.kind == Design::Kind::kBudget ? " on a budget"
+                                                             : " with repeats";
     // The dashboard's heading is made before any run is loaded.
     if (!results.runs.empty())
       design += ", " + count_of(results.runs.size(), "run");
@@ -30,7 +34,8 @@ std::string study_summary(const Results& results, size_t cells) {
 std::vector<Paragraph> caveats(const Report& report) {
   const Analysis& analysis = report.analysis;
   const Results& results = report.results();
-  std::vector<Paragraph> found = history_caveats(results);
+  std::vector<Paragraph> found = import_caveats(results);
+  std::ranges::move(history_caveats(results), std::back_inserter(found));
   for (std::string& warning : provenance_warnings(report)) {
     found.push_back({std::move(warning), "warning"});
   }
@@ -114,7 +119,11 @@ Section answer_section(const Report& report) {
 Sections note_sections(const Results& results) {
   Sections sections = history_sections(results);
   if (results.notes.empty()) return sections;
-  Section section{"notes", "Notes from the plan", {}, Rank::kSubpart};
+  Section section{
+      "notes",
+      results.design.imported ? "Notes from the import" : "Notes from the plan",
+      {},
+      Rank::kSubpart};
   for (const std::string& note : results.notes)
     section.blocks.emplace_back(Paragraph{note, "note"});
   sections.push_back(std::move(section));

@@ -86,7 +86,10 @@ std::string design_phrase(const Analysis& analysis) {
   return fmt::format(
       "{} in {} ({})",
       ran < cells_in_grid(analysis)
-          ? fmt::format("a random, balanced sample of {} of {}", ran, grid)
+          ? fmt::format(
+                "{}{} of {}",
+                results.design.imported ? "" : "a random, balanced sample of ",
+                ran, grid)
           : grid,
       count_of(runs, "run"),
       seeds == runs ? "each with a seed of its own"
@@ -97,8 +100,9 @@ std::string effects_method(const Analysis& analysis) {
   const std::string effects =
       " The effects of " +
       listed(axis_names(*analysis.results, Role::kCompared)) +
-      " are mean differences over pairs of configurations that differ in "
-      "nothing else";
+      " are mean differences over pairs of configurations that differ in " +
+      (analysis.results->design.imported ? "no other of these factors"
+                                         : "nothing else");
   const std::string left_out =
       "; pairs without a result on the same tasks were left out.";
   if (analysis.results->design.matched())

@@ -6,6 +6,7 @@
 #include "reports/render/numbers.h"
 #include "reports/sections/conditions.h"
 #include "reports/sections/gaps.h"
+#include "reports/sections/imported.h"
 #include "reports/sections/sections.h"
 #include "reports/sections/trends.h"
 
@@ -45,7 +46,7 @@ std::string evidence(const Wording& words, const Contrast& contrast,
                     (estimate.pairs ? "" : " on one side"));
   }
   if (const size_t awaited = contrast.omissions.awaited; awaited > 0)
-    lacks.push_back(count_of(awaited, "run") + " still to finish or retry");
+    lacks.push_back(count_of(awaited, "run") + awaited_words(words.results()));
   if (!lacks.empty()) text += "; provisional, with " + listed(lacks);
   return " (" + text + ").";
 }
@@ -209,6 +210,9 @@ Finding axis_finding(const Wording& words, const Gaps& gaps,
   if (!rest.empty()) {
     finding.sentences.push_back({tally_sentence(rest)});
   }
+  if (auto text = confounding_sentence(words.results(), first.axis);
+      !text.empty())
+    finding.sentences.push_back({std::move(text), "warning"});
   for (const Trend& trend : words.analysis().trends) {
     if (trend.group != first.group || trend.axis != first.axis) continue;
     if (std::string text = trend_sentence(words, trend); !text.empty())

@@ -154,9 +154,13 @@ std::string retry_sentence(const Analysis& analysis) {
   }
   return fmt::format(
       "{}. That says nothing about a cell's score, so whatever it bears on is "
-      "provisional or left open. Mend the cause and give `ablate retry {}`; "
-      "if a run cannot succeed, discard it or exclude its cell.",
-      listed(parts), analysis.results->study);
+      "provisional or left open. {}",
+      listed(parts),
+      analysis.results->design.imported
+          ? "Make them again with the same seeds and import those, or leave "
+            "them out with `ablate discard`."
+          : "Mend the cause and give `ablate retry " + analysis.results->study +
+                "`; if a run cannot succeed, discard it or exclude its cell.");
 }
 
 std::vector<Paragraph> gap_caveats(const Analysis& analysis) {

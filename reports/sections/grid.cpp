@@ -75,7 +75,10 @@ void add_failures(const Report& report, const Levels& filter,
          {.text = shortened(first.error, 2000),
           .style = "prose",
           .detail = is_failure(first.state)
-                        ? fmt::format("See ablate logs {}", first.id)
+                        ? fmt::format("See ablate {} {}",
+                                      report.results().design.imported ? "show"
+                                                                       : "logs",
+                                      first.id)
                         : ""}});
   }
   sections.push_back(
@@ -121,12 +124,15 @@ Sections grid_sections(const Report& report, const Addresses& addresses,
       "quiet"});
   const size_t ran = cells_with_runs(report.analysis);
   if (const size_t all = cells_in_grid(report.analysis); ran < all) {
-    blocks.emplace_back(
-        Paragraph{fmt::format("The budget covers {} of {} cells.{}", ran, all,
-                              report.analysis.unlisted.empty()
-                                  ? ""
-                                  : " The others are too many to show."),
-                  "quiet"});
+    blocks.emplace_back(Paragraph{
+        fmt::format(
+            "The {} {} of {} cells.{}",
+            report.results().design.imported ? "runs cover" : "budget covers",
+            ran, all,
+            report.analysis.unlisted.empty()
+                ? ""
+                : " The others are too many to show."),
+        "quiet"});
   }
   blocks.emplace_back(heat_map(words, addresses, filter));
   Table table = full_grid(words, addresses, std::move(cells));

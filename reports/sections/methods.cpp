@@ -3,6 +3,7 @@
 #include "reports/render/numbers.h"
 #include "reports/sections/conditions.h"
 #include "reports/sections/design.h"
+#include "reports/sections/imported.h"
 #include "reports/sections/pruning.h"
 #include "reports/sections/sections.h"
 
@@ -66,15 +67,16 @@ std::string methods_paragraph(const Analysis& analysis) {
   const Wording words(analysis);
   const Results& results = words.results();
   std::string text = fmt::format(
-      "We ran {}, and report {} {}{}{}; {}. Where runs were scored at "
+      "We {} {}, and report {} {}{}{}; {}. Where runs were scored at "
       "several steps, "
       "the step with the best validation score was used.",
-      design_phrase(analysis), results.split, words.metric(),
-      words.in_points() ? " × 100" : "",
+      results.design.imported ? "analysed" : "ran", design_phrase(analysis),
+      results.split, words.metric(), words.in_points() ? " × 100" : "",
       analysis.tasks.empty()
           ? ""
           : ", averaged over " + count_of(analysis.tasks.size(), "task"),
       direction(results));
+  text += import_method(results);
   if (const auto tuned = axis_names(results, Role::kTuned); !tuned.empty()) {
     text += " For each configuration we chose " + listed(tuned) +
             " by the mean validation score over seeds." +
@@ -115,10 +117,13 @@ Sections method_sections(const Report& report) {
                         {files_table(provenance)},
                         Rank::kFolded});
   }
-  sections.push_back({"study-file",
-                      "The study file, " + provenance.file,
-                      {Code{provenance.source}},
-                      Rank::kFolded});
+  sections.push_back(
+      {"study-file",
+       (report.results().design.imported ? "The options of the import from "
+                                         : "The study file, ") +
+           provenance.file,
+       {Code{provenance.source}},
+       Rank::kFolded});
   return sections;
 }
 

@@ -35,6 +35,12 @@ std::string budget_for(const Report& report, size_t runs) {
   return fmt::format("budget: {:.0f}s", std::max(1.0, std::ceil(seconds)));
 }
 
+/// Empty if no run's time is known.
+std::string cost_phrase(const Results& results, double seconds) {
+  if (results.design.imported && results.seconds == 0) return "";
+  return fmt::format(", at about {} of job time", duration_text(seconds));
+}
+
 /// A larger study, as its file would ask for it.
 struct Growth {
   std::string words;
@@ -49,6 +55,8 @@ Growth growth_for(const Report& report, size_t seeds, size_t more) {
     return ((now * more) + seeds - 1) / seeds;
   };
   const size_t runs = results.runs.size();
+  if (results.design.imported && !results.design.matched())
+    return {count_of(extra(runs), "more run"), extra(runs)};
   if (results.design.kind == Design::Kind::kBudget) {
     return {fmt::format("{} ({})", count_of(extra(runs), "more run"),
                         budget_for(report, runs + extra(runs))),
@@ -90,8 +98,8 @@ std::string remedy_phrase(const Report& report, const Remedy& remedy,
                (1 + (ratio(remedy.more_examples, noise.examples) *
                      ratio(noise.seeds + remedy.more_seeds, noise.seeds)));
   }
-  return fmt::format("About {} would {}, at about {} of job time{}.",
-                     listed(more), gain, duration_text(seconds),
+  return fmt::format("About {} would {}{}{}.", listed(more), gain,
+                     cost_phrase(results, seconds),
                      results.design.matched() ? " for the whole grid" : "");
 }
 
@@ -122,7 +130,7 @@ std::string scarce_step(const Report& report, const Wording& words) {
   constexpr size_t kLeastShortfall = 6;
   const Analysis& analysis = report.analysis;
   const Results& results = report.results();
-  if (results.design.kind != Design::Kind::kBudget ||
+  if (results.design.kind != Design::Kind::kBudget || results.design.imported ||
       std::ranges::any_of(results.runs, is_pending, &Run::state))
     return "";
   std::vector<std::string> parts;
@@ -163,6 +171,9 @@ std::string provisional_step(const Report& report) {
   const bool matched = results.design.matched();
   const bool waiting = std::ranges::any_of(analysis.cells, &Cell::unresolved);
   if (matched ? results.seeds.size() >= kSeedsForAVerdict : waiting) {
+    if (results.design.imported)
+      return "Some verdicts are provisional, because fewer than three seeds "
+             "have a score on both sides.";
     return "Some verdicts are provisional, because fewer than three seeds "
            "finished on both sides. Let the rest finish, or retry those that "
            "failed.";
@@ -171,11 +182,11 @@ std::string provisional_step(const Report& report) {
   const size_t more = kSeedsForAVerdict - seeds;
   const Growth growth = growth_for(report, seeds, more);
   return fmt::format(
-      "{} provisional until {} three seeds. Add {}, at about {} of job time.",
+      "{} provisional until {} three seeds. Add {}{}.",
       matched ? "Every verdict is" : "Some verdicts are",
       matched ? "there are" : "each level has",
       matched ? count_of(more, "seed") : growth.words,
-      duration_text(seconds_for_runs(results, growth.more_runs)));
+      cost_phrase(results, seconds_for_runs(results, growth.more_runs)));
 }
 
 /// Empty unless some comparison cannot be separated from the others.
@@ -188,6 +199,8 @@ std::string inseparable_step(const Report& report) {
   const Results& results = *analysis.results;
   std::string text = fmt::format("The runs cannot separate {} from the rest. ",
                                  count_of(count, "comparison"));
+  if (results.design.imported)
+    return text + "Add runs that change one setting and hold the others.";
   if (std::ranges::any_of(analysis.cells, &Cell::unresolved))
     return text + "Let the others finish, or retry them.";
   // Twice as many cells as there are effects, with their candidates to tune.
@@ -215,7 +228,9 @@ std::vector<std::string> next_steps(const Report& report) {
       provisional_step(report)};
   std::erase(steps, "");
   const bool matched = results.design.matched();
-  const size_t next_look = matched ? 1 : results.design.look() + 1;
+  // Looks are counted only where Ablate adds the runs.
+  const bool uncounted = matched || results.design.imported;
+  const size_t next_look = uncounted ? 1 : results.design.look() + 1;
   size_t open = 0;
   for (const Contrast& contrast : analysis.contrasts) {
     const Estimate& estimate = contrast.estimate;
@@ -226,7 +241,7 @@ std::vector<std::string> next_steps(const Report& report) {
       continue;
     }
     // Runs that are still to come are part of this look, and of its budget.
-    if (!matched && contrast.omissions.awaited > 0) {
+    if (!uncounted && contrast.omissions.awaited > 0) {
       steps.push_back(fmt::format("{} awaits {}.",
                                   contrast_title(words, contrast),
                                   count_of(contrast.omissions.awaited, "run")));
@@ -250,7 +265,7 @@ std::vector<std::string> next_steps(const Report& report) {
   }
   if (open == 0) return steps;
   steps.push_back(
-      matched
+      uncounted
           ? "Fix the number beforehand: adding seeds until p drops is not a "
             "test."
           : fmt::format("Adding runs makes another look, which is tested at {} "

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/render/numbers.h"
+#include "reports/sections/imported.h"
 #include "reports/sections/sections.h"
 
 namespace ablate::reports {
@@ -80,8 +81,8 @@ void add_reservations(const Results& results, const Group& group,
   if (awaited > 0) {
     finding.sentences.push_back(
         {fmt::format(
-             "This is provisional, with {} still to finish or retry.{}",
-             count_of(awaited, "run"),
+             "This is provisional, with {}{}.{}", count_of(awaited, "run"),
+             awaited_words(results),
              results.design.matched()
                  ? " Cells were compared on the seeds that both finished."
                  : ""),

@@ -283,7 +283,15 @@ Json conflict_json(const VersionConflict& conflict) {
 
 Json design_json(const Analysis& analysis) {
   const Design& design = analysis.results->design;
+  Json imported;
+  if (design.imported) {
+    imported = {{"matched", design.matched()},
+                {"confounded", design.imported->confounded},
+                {"uncompared", design.imported->uncompared},
+                {"runs_without_seed", design.imported->unseeded}};
+  }
   return {{"kind", design.name()},
+          {"imported", imported},
           {"runs", analysis.results->runs.size()},
           {"cells", cells_in_grid(analysis)},
           {"cells_run", cells_with_runs(analysis)},

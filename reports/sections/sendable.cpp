@@ -29,6 +29,8 @@ std::string sendable_error(const Redactor& redactor, const Run& run) {
       R"(|it ended without a validation or test score)"
       R"(|it ran past its timeout of [\d dhms]*[dhms])"
       R"(|it used more than the [\d.]+ \w+ of resources\.memory)"
+      R"(|it failed before it was imported|it was stopped before it finished)"
+      R"(|its event file (?:ends in the middle of a|has a damaged) record)"
       R"(|its worker died|the study stopped early))");
   boost::smatch found;
   return boost::regex_search(run.error, found, own_words) ? found.str() : "";
@@ -132,9 +134,12 @@ std::string sendable_source(const Redactor& redactor, const Json& document,
   for (const auto& [key, value] : document.items()) {
     source[key] = sendable_document(
         redactor, value, key,
-        is_one_of(key, {"name", "runner", "metric", "goal", "tune", "by",
-                        "timeout", "when", "exclude"}));
+        is_one_of(key,
+                  {"name", "runner", "metric", "goal", "tune", "by", "ignore",
+                   "baselines", "splits", "timeout", "when", "exclude"}));
   }
+  if (sent.design.imported && source.contains("axes"))
+    source["axes"] = document["axes"];
   for (const Axis& axis : sent.axes) {
     if (source.contains("axes") && source["axes"].contains(axis.name) &&
         source["axes"][axis.name].is_array()) {

@@ -20,10 +20,11 @@ void add_code_warnings(const Report& report,
     if (fact.distinct < 2) continue;
     if (fact.name == "git_commit" || fact.name == "ablate") {
       warnings.push_back(fmt::format(
-          "The runs may differ in code: they come from {} {}. Only the hashed "
-          "files are known to be the same.",
-          fact.distinct,
-          fact.name == "ablate" ? "versions of Ablate" : "git commits"));
+          "The runs may differ in code: they come from {} {}.{}", fact.distinct,
+          fact.name == "ablate" ? "versions of Ablate" : "git commits",
+          report.results().design.imported
+              ? ""
+              : " Only the hashed files are known to be the same."));
     }
   }
   std::vector<std::string> uneven;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -151,6 +152,14 @@ struct Remark {
   size_t runs = 0;
 };
 
+/// What was seen in runs that were made elsewhere.
+struct Imported {
+  /// For an axis, the settings that change with it.
+  std::map<std::string, std::vector<std::string>> confounded;
+  std::vector<std::string> uncompared;  // The other settings that vary.
+  size_t unseeded = 0;                  // Runs.
+};
+
 /// How a study's cells and seeds were chosen.
 struct Design {
   enum class Kind {
@@ -167,8 +176,13 @@ struct Design {
   /// given more: the looks before this one, oldest first.
   std::vector<size_t> earlier_looks;
 
+  /// Set if Ablate did not choose the runs. `kind` is then the design whose
+  /// analysis suits them, and cells may have any number of runs.
+  std::optional<Imported> imported;
+
   /// The study file's key for it.
   const char* name() const {
+    if (imported) return "imported";
     constexpr const char* kNames[] = {"seeds", "repeats", "budget"};
     return kNames[static_cast<size_t>(kind)];
   }

@@ -1,0 +1,189 @@
+#include "harness/imports/reconcile.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+#include <set>
+#include <unordered_map>
+
+#include "common/errors.h"
+#include "common/wording.h"
+#include "harness/imports/sources/values.h"
+
+namespace ablate::imports {
+namespace {
+
+/// Pairs each candidate with at most one stored run, and the other way about.
+class RunMatcher {
+ public:
+  RunMatcher(const std::vector<StudyRun>& stored,
+             const std::vector<const Candidate*>& candidates)
+      : partners(stored.size()), stored_(stored), open_(candidates) {}
+
+  /// Of those that are still unpaired. An empty key matches nothing.
+  template <typename Key, typename Fits>
+  void match(const Key& key_of, const Fits& fits) {
+    std::unordered_map<std::string, std::list<size_t>> waiting;
+    for (size_t place = 0; place < stored_.size(); ++place) {
+      if (partners[place] == nullptr)
+        waiting[std::invoke(key_of, stored_[place].record)].push_back(place);
+    }
+    waiting.erase("");
+    std::erase_if(open_, [&](const Candidate* candidate) {
+      const auto alike = waiting.find(std::invoke(key_of, candidate->record));
+      if (alike == waiting.end()) return false;
+      const auto found = std::ranges::find_if(alike->second, [&](size_t place) {
+        return fits(stored_[place].record, candidate->record);
+      });
+      if (found == alike->second.end()) return false;
+      partners[*found] = candidate;
+      alike->second.erase(found);
+      return true;
+    });
+  }
+
+  const std::vector<const Candidate*>& unpaired() const { return open_; }
+
+  std::vector<const Candidate*> partners;
+
+ private:
+  const std::vector<StudyRun>& stored_;
+  std::vector<const Candidate*> open_;
+};
+
+bool lacks_an_id(const ImportRecord& one, const ImportRecord& other) {
+  return one.id.empty() || other.id.empty();
+}
+
+bool settings_agree(const ImportRecord& one, const ImportRecord& other) {
+  const auto& settings = one.settings.get_ref<const Json::object_t&>();
+  return std::ranges::all_of(settings, [&](const auto& setting) {
+    return other.settings.value(setting.first, setting.second) ==
+           setting.second;
+  });
+}
+
+bool has_seed(const ImportRecord& record) {
+  return std::ranges::any_of(
+      record.settings.get_ref<const Json::object_t&>(),
+      [](const auto& setting) { return names_a_seed(setting.first); });
+}
+
+/// Rows without an id or a seed may be alike by chance, unless they are of
+/// different tables.
+std::vector<const Candidate*> without_repeats(
+    const std::vector<Candidate>& candidates) {
+  std::vector<const Candidate*> kept;
+  std::unordered_map<std::string, const ImportRecord*> firsts;
+  for (const Candidate& candidate : candidates) {
+    const ImportRecord& own = candidate.record;
+    const auto [entry, is_new] =
+        firsts.try_emplace(own.id.empty() ? own.digest : own.id, &own);
+    const ImportRecord& first = *entry->second;
+    if (first.digest != own.digest) {
+      throw InputError(
+          fmt::format("{}: the run '{}' is also at {}, with other values; give "
+                      "each run once",
+                      own.place, own.id, first.place));
+    }
+    if (is_new ||
+        (own.id.empty() && !has_seed(own) && own.source == first.source))
+      kept.push_back(&candidate);
+  }
+  return kept;
+}
+
+[[noreturn]] void refuse_differences(const std::vector<std::string>& changed,
+                                     const std::vector<std::string>& gone) {
+  std::string text;
+  if (!changed.empty()) {
+    text = fmt::format("changed since the last import: {}, first {}",
+                       count_of(changed.size(), "run"), changed[0]);
+  }
+  if (!gone.empty()) {
+    text += fmt::format(
+        "{}imported before, but no longer in the source: {}, first {}",
+        text.empty() ? "" : "; ", count_of(gone.size(), "run"), gone[0]);
+  }
+  throw InputError(text +
+                   ". Add --replace to follow the source, or --keep to leave "
+                   "such runs as they "
+                   "are. Either way, `history` keeps the study as it was");
+}
+
+}  // namespace
+
+Reconciled reconcile(std::vector<StudyRun> stored,
+                     const std::vector<Candidate>& candidates,
+                     OnDifference on_difference) {
+  const auto distinct = without_repeats(candidates);
+  RunMatcher matcher(stored, distinct);
+  const auto always = [](const ImportRecord&, const ImportRecord&) {
+    return true;
+  };
+  matcher.match(&ImportRecord::id, always);
+  matcher.match(&ImportRecord::digest, always);
+  // A table's row has no id. It may have gained a column, or a corrected score.
+  matcher.match(
+      [](const ImportRecord& record) {
+        return record.metrics.empty() ? "" : record.scores_digest;
+      },
+      [](const auto& one, const auto& other) {
+        return lacks_an_id(one, other) && settings_agree(one, other);
+      });
+  matcher.match(
+      [](const ImportRecord& record) {
+        return has_seed(record) ? to_text(record.settings) : "";
+      },
+      lacks_an_id);
+
+  // Another experiment on the same server is not this one with its runs gone.
+  const auto origin = [](const ImportRecord& record) {
+    return std::pair(record.source, record.tags.value("experiment", ""));
+  };
+  std::set<std::pair<std::string, std::string>> read;
+  for (const Candidate& candidate : candidates)
+    read.insert(origin(candidate.record));
+  const bool replace = on_difference == OnDifference::kReplace;
+  Reconciled result;
+  result.repeats = candidates.size() - distinct.size();
+  std::vector<std::string> changed;
+  std::vector<std::string> gone;
+  for (size_t place = 0; place < stored.size(); ++place) {
+    StudyRun& run = stored[place];
+    const Candidate* partner = matcher.partners[place];
+    if (partner == nullptr && read.contains(origin(run.record))) {
+      gone.push_back(fmt::format("run {} (from {})", run.id, run.record.place));
+      if (replace) {
+        result.removed.push_back(run.id);
+        continue;
+      }
+    } else if (partner != nullptr &&
+               partner->record.digest == run.record.digest) {
+      ++result.unchanged;
+    } else if (partner != nullptr) {
+      changed.push_back(
+          fmt::format("run {} (now at {})", run.id, partner->record.place));
+      if (replace) {
+        run.record = partner->record;
+        run.content = partner;
+      }
+    }
+    result.runs.push_back(std::move(run));
+  }
+  if (on_difference == OnDifference::kRefuse &&
+      changed.size() + gone.size() > 0)
+    refuse_differences(changed, gone);
+  result.replaced = replace ? changed.size() : 0;
+  result.kept = replace ? 0 : changed.size() + gone.size();
+  result.added = matcher.unpaired().size();
+  for (const Candidate* candidate : matcher.unpaired()) {
+    StudyRun& run = result.runs.emplace_back();
+    run.record = candidate->record;
+    run.content = candidate;
+  }
+  return result;
+}
+
+}  // namespace ablate::imports
