@@ -24,6 +24,10 @@ Section outcome_section(const Json& run) {
   if (!run["error"].is_null())
     section.blocks.emplace_back(Paragraph{run["error"], "warning"});
 
+  if (const Json& origin = run["jobs"][0]["imported_from"]; !origin.is_null())
+    section.blocks.emplace_back(
+        Paragraph{"Imported from " + display(origin) + ".", "quiet"});
+
   Table table{
       .id = "scores", .columns = {{"Task"}, {"Metric"}}, .sortable = false};
   std::map<std::string, size_t> places;

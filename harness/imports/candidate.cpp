@@ -127,9 +127,8 @@ size_t unnest(std::vector<SourceRun>& runs, const ImportOptions& options) {
                   candidate.record.metrics.end());
     for (const auto& [name, points] : candidate.run.logged) logged.insert(name);
   }
-  const std::string start =
-      fmt::format("no finished run has a validation or test score for '{}'",
-                  options.metric);
+  const std::string start = fmt::format(
+      "no run has a validation or test score for '{}'", options.metric);
   for (const auto& name : logged) {
     if (plain_name(name) != plain_name(options.metric)) continue;
     throw InputError(
@@ -138,8 +137,6 @@ size_t unnest(std::vector<SourceRun>& runs, const ImportOptions& options) {
                     "'{1}=test' or --split '{1}=validation'",
                     start, name));
   }
-  if (scored.contains(options.metric))
-    throw InputError(start + "; those that have one failed");
   if (!scored.empty()) {
     throw InputError(
         fmt::format("{}; for --metric, {}", start,
@@ -191,11 +188,14 @@ std::vector<Candidate> candidates_in(std::vector<Source> sources,
         fmt::format("Not imported, as other runs are nested in them: {}.",
                     count_of(parents, "run")));
   }
-  if (std::ranges::none_of(all, [&](const Candidate& one) {
-        return one.record.has_score(options.metric);
-      })) {
+  const auto names_it = [&](const Candidate& one) {
+    return std::ranges::count(one.record.metrics, options.metric) > 0;
+  };
+  const auto finished = [](const Candidate& one) {
+    return one.record.finished;
+  };
+  if (std::ranges::none_of(all, names_it) && std::ranges::any_of(all, finished))
     refuse_absent_metric(all, options);
-  }
   return all;
 }
 

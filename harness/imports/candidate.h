@@ -36,7 +36,7 @@ struct Candidate {
 };
 
 /// Leaves out runs that are not done or are no trainings, and says so in
-/// `remarks`. Throws InputError if none has a score for the metric.
+/// `remarks`. Throws InputError if they finished without the metric.
 std::vector<Candidate> candidates_in(std::vector<Source> sources,
                                      const ImportOptions& options,
                                      std::vector<std::string>& remarks);

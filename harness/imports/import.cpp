@@ -108,8 +108,11 @@ std::int64_t store_study(pqxx::work& transaction, const std::string& name,
         = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, clock_timestamp())
       RETURNING id)sql",
       pqxx::params{kUtf8, name, source, options_text(name, options),
-                   options.metric, options.goal, options.margin, layout.seeds,
-                   to_text(layout.axes), options.tune, options.by,
+                   options.metric, options.goal,
+                   options.margin.is_null()
+                       ? std::nullopt
+                       : std::optional(options.margin.get<double>()),
+                   layout.seeds, to_text(layout.axes), options.tune, options.by,
                    layout.remarks});
   Json imported = layout.findings;
   imported["options"] = options;

@@ -107,7 +107,7 @@ class LayoutMaker {
     }
     if (!any) {
       throw InputError(
-          fmt::format("no run {}has a score for '{}'",
+          fmt::format("no finished run {}has a score for '{}'",
                       options_.where.empty() ? "" : "that passes --where ",
                       options_.metric));
     }

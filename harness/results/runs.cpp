@@ -76,7 +76,8 @@ Json load_run(Database& database, std::int64_t run) {
             SELECT split, task, metric, value FROM ablate.scores WHERE run_id = $1) AS s
         ) AS scores, (
           SELECT json_agg(j ORDER BY job_id) FROM (
-            SELECT job_id, kind, state, step AS chosen_step
+            SELECT job_id, kind, state, step AS chosen_step,
+              CASE kind WHEN 'import' THEN launch #>> '{payload,place}' END AS imported_from
             FROM run_job JOIN job ON job.id = job_id WHERE run_id = $1) AS j
         ) AS jobs, (
           SELECT coalesce(json_agg(a ORDER BY started_at), '[]') FROM (

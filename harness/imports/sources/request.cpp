@@ -39,7 +39,7 @@ ImportOptions resolve_options(Json earlier, const Json& given) {
         fmt::format("a metric's name has at most {} bytes", kLongest));
   }
   if (options.metric != earlier_metric) {
-    if (!given.contains("margin")) options.margin.reset();
+    if (!given.contains("margin")) options.margin = nullptr;
     if (!given.contains("goal")) options.goal.clear();
   }
   if (options.goal.empty()) {

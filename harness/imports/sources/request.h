@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,8 +18,8 @@ struct ImportOptions {
 
   std::string metric;
   std::string goal;
-  std::optional<double> margin;
-  Names axes;  // Empty if they are to be found among the settings.
+  Json margin;  // A number, or null.
+  Names axes;   // Empty if they are to be found among the settings.
   Names by;
   Names tune;
   Names ignore;

@@ -185,6 +185,16 @@ std::vector<SourceRun> read_tensorboard_runs(const fs::path& folder,
     run.name = own == root ? root : own.lexically_relative(root);
     names.add_settings(run.name, run);
   }
+  const auto is_bare = [](const SourceRun& run) {
+    return run.settings.empty();
+  };
+  if (runs.size() > 1 && std::ranges::all_of(runs, is_bare)) {
+    throw InputError(
+        fmt::format("{}: its runs record no settings. Say how folders such as "
+                    "'{}' are named, as in "
+                    "--pattern '{{method}}_seed{{seed}}'",
+                    folder.string(), runs[0].name));
+  }
   return runs;
 }
 

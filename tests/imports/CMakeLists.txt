@@ -1,0 +1,1 @@
+ablate_tests(import_tests . dashboard_support)
