@@ -253,6 +253,8 @@ TEST_F(ClassificationStudy, ACheckpointsOwnHeadIsNotUsed) {
 TEST_F(ClassificationStudy, LabelsThatCannotBeMeantAreRefused) {
   scratch.write("numbers.csv", "text,label\nitch,0\nrest,1\n");
   scratch.write("capitals.csv", "text,label\nitch,Bad\nrest,good\n");
+  scratch.write("stop.csv", "text,label\nitch,bad.\nrest,good\n");
+  scratch.write("wide.csv", "text,label\nitch,ｂａｄ\nrest,good\n");
   scratch.write("one.csv", "text,label\nitch,bad\nache,bad\n");
   scratch.write("pairs.csv", "text,text_pair,label\nitch,ache,bad\n");
   std::string measured = "text,label\n";
@@ -262,6 +264,8 @@ TEST_F(ClassificationStudy, LabelsThatCannotBeMeantAreRefused) {
       {R"({"test": "numbers.csv"})",
        "test: its labels are 0 (1), 1 (1), but training has bad (3), good (1)"},
       {R"({"test": "capitals.csv"})", "'bad' and 'Bad' differ only in case"},
+      {R"({"test": "stop.csv"})", "'bad' and 'bad.' differ only"},
+      {R"({"test": "wide.csv"})", "'bad' and 'ｂａｄ' differ only"},
       {R"({"train": "one.csv"})", "train: the training examples have only"},
       {R"({"test": "pairs.csv"})", "test: some files have pairs"},
       {R"({"train": "measured.csv"})", "does no regression"},

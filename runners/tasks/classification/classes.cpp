@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
 #include <unordered_map>
 
+#include "common/text.h"
 #include "common/wording.h"
 #include "runners/kit/datasets/tally.h"
 #include "runners/tasks/classification/classification.h"
@@ -21,6 +21,13 @@ std::string listing(const std::vector<ClassSize>& classes) {
   for (const auto& [label, examples] : classes)
     parts.push_back(fmt::format("{} ({})", label.name, examples));
   return first_few(parts);
+}
+
+/// Equal for labels that are surely one class, typed in two ways.
+std::string without_accidents(const std::string& label) {
+  auto plain = comparable(label);
+  if (plain.ends_with('.')) plain.pop_back();
+  return plain;
 }
 
 void check_training_classes(const Task& task,
@@ -113,12 +120,13 @@ std::vector<std::string> check_labels(TaskData& data, PlanBuilder& plan,
     for (const auto& one : classes) {
       const auto& own = one.label.name;
       const auto& first =
-          spellings.try_emplace(boost::to_lower_copy(own), own).first->second;
+          spellings.try_emplace(without_accidents(own), own).first->second;
       if (first != own && !one.label.listed) {
-        refuse(
-            fmt::format("the labels '{}' and '{}' differ only in case; spell "
-                        "them alike, or list both in classes",
-                        first, own));
+        refuse(fmt::format(
+            "the labels '{}' and '{}' differ only in case, spacing, a full "
+            "stop or the form of a character; spell them alike, or list both "
+            "in classes",
+            first, own));
       }
       if (!known.contains(own)) unseen.push_back(one);
       all_classes.insert(own);
