@@ -44,8 +44,8 @@ std::vector<Paragraph> caveats(const Report& report) {
   }
   if (analysis.margin_dropped) {
     found.push_back(
-        {"The study's margin is not used: scores lie between 0 and 1, so every "
-         "difference would be within it. For one point, write margin: 0.01.",
+        {"The study's margin is not used: scores lie between 0 and 1, so it "
+         "would span twenty points or more. For one point, write margin: 0.01.",
          "warning"});
   }
   if (results.split != "test") {

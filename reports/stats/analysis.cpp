@@ -14,6 +14,9 @@ namespace {
 
 constexpr int kMostLevelsComparedPairwise = 4;
 constexpr int kMostLevelsListed = 12;
+/// Nobody holds twenty points to be no difference, so such a margin on scores
+/// out of 1 was meant in points.
+constexpr double kMarginInPoints = 0.2;
 
 int level_count(const Results& results, size_t axis) {
   const Axis& found = results.axes[axis];
@@ -247,8 +250,8 @@ bool is_out_of_one(const Results& results) {
          });
 }
 
-bool margin_spans_all_scores(const Results& results) {
-  return results.margin >= 1 && results.out_of_one &&
+bool margin_seems_in_points(const Results& results) {
+  return results.margin >= kMarginInPoints && results.out_of_one &&
          std::ranges::any_of(results.runs,
                              [](const Run& run) { return !!run.score; });
 }
@@ -278,7 +281,7 @@ std::vector<Interaction> interactions_of(const Results& results,
 
 Analysis analyse(Results input, const Analysis* same_numbers) {
   input.out_of_one = is_out_of_one(input);
-  const bool margin_dropped = margin_spans_all_scores(input);
+  const bool margin_dropped = margin_seems_in_points(input);
   if (margin_dropped) input.margin.reset();
   number_alike_runs(input.runs);
   Analysis analysis{.results = std::make_unique<Results>(std::move(input))};

@@ -44,7 +44,7 @@ struct Analysis {
   std::vector<IdenticalLevels> identical;
   /// How many groups' regressions have every two axes' interaction.
   size_t groups_with_interactions = 0;
-  /// The study's margin spans the metric's whole range, so `results` has none.
+  /// The study's margin seems to be in points, so `results` has none.
   bool margin_dropped = false;
 };
 

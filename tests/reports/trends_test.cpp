@@ -82,14 +82,14 @@ TEST(Trends, NoPlateauIsClaimedWithoutSupport) {
               HasSubstr("It moves by less than the margin from rank=16"));
 }
 
-TEST(Trends, AMarginThatSpansAllScoresIsNotUsed) {
+TEST(Trends, AMarginInPointsIsNotUsedOnScoresOutOfOne) {
   Results results = ranks_scoring(kSaturating, 0.02);
-  results.margin = 1;
+  results.margin = 0.5;
   EXPECT_THAT(answer_text({analyse(results)}),
               AllOf(HasSubstr("margin is not used"), Not(HasSubstr("flat")),
                     Not(HasSubstr("equivalent"))));
   for (reports::Run& run : results.runs) *run.score *= 100;
-  EXPECT_EQ(analyse(results).results->margin, 1);
+  EXPECT_EQ(analyse(results).results->margin, 0.5);
 }
 
 TEST(Trends, AFalsePlateauIsRare) {
