@@ -26,7 +26,7 @@ std::vector<Json> settings_with_tags(const std::vector<StudyRun>& runs,
   }
   const std::vector<std::string> settings(known.begin(), known.end());
   auto wanted = options.named_axes();
-  wanted.insert(wanted.end(), options.ignore.begin(), options.ignore.end());
+
   for (const auto& [name, value] : options.where) wanted.push_back(name);
   if (!options.seed.empty()) wanted.push_back(options.seed);
   const auto take_tag = [&](const std::string& name) {

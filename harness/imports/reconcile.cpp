@@ -52,8 +52,17 @@ class RunMatcher {
   std::vector<const Candidate*> open_;
 };
 
+/// A tracker's ids are long. One such as "7" means something only in its table.
+bool has_unique_id(const ImportRecord& record) { return record.id.size() >= 8; }
+
+std::string qualified_id(const ImportRecord& record) {
+  return has_unique_id(record) || record.id.empty()
+             ? record.id
+             : record.source + '#' + record.id;
+}
+
 bool lacks_an_id(const ImportRecord& one, const ImportRecord& other) {
-  return one.id.empty() || other.id.empty();
+  return !has_unique_id(one) || !has_unique_id(other);
 }
 
 bool settings_agree(const ImportRecord& one, const ImportRecord& other) {
@@ -78,8 +87,8 @@ std::vector<const Candidate*> without_repeats(
   std::unordered_map<std::string, const ImportRecord*> firsts;
   for (const Candidate& candidate : candidates) {
     const ImportRecord& own = candidate.record;
-    const auto [entry, is_new] =
-        firsts.try_emplace(own.id.empty() ? own.digest : own.id, &own);
+    const auto [entry, is_new] = firsts.try_emplace(
+        own.id.empty() ? own.digest : qualified_id(own), &own);
     const ImportRecord& first = *entry->second;
     if (first.digest != own.digest) {
       throw InputError(
@@ -122,7 +131,7 @@ Reconciled reconcile(std::vector<StudyRun> stored,
   const auto always = [](const ImportRecord&, const ImportRecord&) {
     return true;
   };
-  matcher.match(&ImportRecord::id, always);
+  matcher.match(qualified_id, always);
   matcher.match(&ImportRecord::digest, always);
   // A table's row has no id. It may have gained a column, or a corrected score.
   matcher.match(
@@ -136,7 +145,10 @@ Reconciled reconcile(std::vector<StudyRun> stored,
       [](const ImportRecord& record) {
         return has_seed(record) ? to_text(record.settings) : "";
       },
-      lacks_an_id);
+      [](const auto& earlier, const auto& now) {
+        return lacks_an_id(earlier, now) &&
+               (earlier.finished || earlier.source == now.source);
+      });
 
   // Another experiment on the same server is not this one with its runs gone.
   const auto origin = [](const ImportRecord& record) {

@@ -115,7 +115,7 @@ TEST_F(ImportedStudy, OtherCommandsDoWhatTheyCan) {
 
   // A later run of that cell and seed takes the failed one's place.
   write("latest.csv", "method,seed,test_f1\nlora,9,0.82\n");
-  EXPECT_THAT(must({"import", "latest.csv", "--name", "old", "--replace"}),
+  EXPECT_THAT(must({"import", "latest.csv", "--name", "old"}),
               HasSubstr("old: 5 succeeded\n"));
 
   const Served served(*this);

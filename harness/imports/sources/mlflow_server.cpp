@@ -18,8 +18,9 @@
 namespace ablate::imports {
 namespace {
 
-// The server's own limits on one request for many runs' curves.
-constexpr size_t kRunsAtOnce = 100;
+// The server's limits on one request for many runs' curves. Under gunicorn, an
+// address has room for no more ids.
+constexpr size_t kRunsAtOnce = 80;
 constexpr size_t kPointsAtOnce = 25'000;
 constexpr size_t kRunsInPage = 1000;
 
@@ -119,7 +120,7 @@ class MlflowServer final : public MlflowStore {
   }
 
   /// The public API gives one curve a request. The call behind MLflow's own
-  /// charts gives a hundred, but cuts its answer short, and proxies may hide
+  /// charts gives many, but cuts its answer short, and proxies may hide
   /// it.
   void read_curves(const std::string& name,
                    std::span<SourceRun* const> having) {

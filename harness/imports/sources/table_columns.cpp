@@ -33,9 +33,9 @@ std::map<std::string, ColumnRole> tracker_columns(
                   {"source_name", kTag},
                   {"user", kTag}});
   } else if (has("run_id") && has("artifact_uri")) {  // mlflow.search_runs().
-    roles.insert({{"artifact_uri", kUnused}, {"experiment_id", kUnused}});
+    roles.insert({{"artifact_uri", kUnused}, {"experiment_id", kTag}});
   } else if (has("name") && (has("created") || has("runtime") || has("sweep") ||
-                             has("_wandb"))) {
+                             has("_wandb") || has("summary._step"))) {
     roles.insert({{"id", kId},
                   {"created", kStart},
                   {"runtime", kDuration},
@@ -76,7 +76,7 @@ class ColumnReader {
       return {ColumnRole::kSetting, name};
     if (const auto known = trackers.find(plain_name(name));
         known != trackers.end() && !is_logged) {
-      return {known->second, name};
+      return {known->second, name == "experiment_id" ? "experiment" : name};
     }
     if (name.starts_with('_')) return {ColumnRole::kUnused, name};
     return by_content(name, cells,
@@ -116,8 +116,8 @@ class ColumnReader {
     }
     const bool scattered =
         distinct.size() > 4 && 2 * distinct.size() > cells.size();
-    const bool is_metric = has_fractions && goal_of(plain) &&
-                           (score || scattered || distinct.size() > 4);
+    const bool is_metric =
+        goal_of(plain) && (score || (has_fractions && distinct.size() > 4));
     if (score && (is_logged || is_metric || scattered))
       return {ColumnRole::kScore,
               name == plain || SplitRule().score_of(name) ? name : plain};

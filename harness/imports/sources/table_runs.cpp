@@ -102,11 +102,14 @@ SourceRun run_of_row(const Row& row, const TableColumns& columns,
 }
 
 /// In a table that people typed, these are most likely one level.
-void check_spellings(const std::vector<SourceRun>& runs) {
+void check_spellings(const std::vector<SourceRun>& runs,
+                     const ImportOptions& options) {
   std::map<std::pair<std::string, std::string>, const SourceRun*> first_with;
   for (const SourceRun& run : runs) {
     for (const auto& [name, value] : run.settings.items()) {
-      if (!value.is_string() || !run.id.empty()) continue;
+      if (!value.is_string() || !run.id.empty() ||
+          std::ranges::count(options.ignore, name) > 0)
+        continue;
       const SourceRun& first =
           *first_with.try_emplace({name, comparable(display(value))}, &run)
                .first->second;
@@ -146,7 +149,7 @@ std::vector<SourceRun> read_table_runs(const std::filesystem::path& path,
           first->place.name, progress.begin().key()));
     }
   }
-  check_spellings(runs);
+  check_spellings(runs, options);
   return runs;
 }
 

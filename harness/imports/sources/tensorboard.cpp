@@ -94,16 +94,7 @@ class FolderNames {
   }
 
   void add_settings(const std::string& relative, SourceRun& run) const {
-    if (pattern_.empty()) {
-      static const boost::regex pair(
-          R"((?:\A|[/,;_ -])([A-Za-z][\w.]*)=(.+?)(?=[/,; ]|[_-][A-Za-z][\w.]*=|\z))");
-      for (boost::sregex_iterator next(relative.begin(), relative.end(), pair),
-           end;
-           next != end; ++next) {
-        add_setting(run.settings, (*next)[1], (*next)[2].str());
-      }
-      return;
-    }
+    if (pattern_.empty()) return add_pairs(relative, run);
     boost::smatch longest;
     boost::smatch shortest;
     if (!boost::regex_match(relative, longest, greedy_)) {
@@ -128,6 +119,25 @@ class FolderNames {
   }
 
  private:
+  /// Only a number shows where it ends, if '_' or '-' leads on to the next key.
+  static void add_pairs(const std::string& relative, SourceRun& run) {
+    static const boost::regex pair(
+        R"((?:\A|[/,; _-])([A-Za-z][\w.]*)=)"
+        R"(([-+]?[\d.]+(?:[eE][-+]?\d+)?(?=[_-][A-Za-z][\w.]*=)|[^/,; ]+))");
+    for (boost::sregex_iterator next(relative.begin(), relative.end(), pair),
+         end;
+         next != end; ++next) {
+      const auto value = (*next)[2].str();
+      if (value.find('=') != std::string::npos) {
+        throw InputError(
+            fmt::format("{}: it is unclear where the value of {} ends; say so "
+                        "with --pattern",
+                        run.place, (*next)[1].str()));
+      }
+      add_setting(run.settings, (*next)[1], value);
+    }
+  }
+
   std::string pattern_;
   std::vector<std::string> names_;
   boost::regex greedy_;
