@@ -40,6 +40,7 @@ std::vector<SheetRow> first_rows(const std::filesystem::path& path,
 /// name, so a wrong choice here ends in a refusal and never in a misreading.
 SheetLayout layout_of(const std::filesystem::path& path, char usual) {
   std::optional<SheetLayout> ragged;
+  std::optional<SheetLayout> titled;
   for (const char separator : {usual, '\t', ';', ',', '|'}) {
     const auto rows = first_rows(path, separator);
     const auto header = std::ranges::find_if(rows, is_wide);
@@ -48,12 +49,14 @@ SheetLayout layout_of(const std::filesystem::path& path, char usual) {
     const bool even = std::all_of(header, rows.end(), [&](const auto& row) {
       return row.cells.size() == header->cells.size();
     });
-    if (even && (header == rows.begin() || header + 1 != rows.end())) {
-      return layout;
-    }
+    if (even && header == rows.begin()) return layout;
+    // Decimal commas can make the header above them look like a title.
+    if (even && header + 1 != rows.end() &&
+        (!titled || layout.header < titled->header))
+      titled = layout;
     if (!ragged && header == rows.begin()) ragged = layout;
   }
-  return ragged.value_or(SheetLayout{usual});
+  return titled.value_or(ragged.value_or(SheetLayout{usual}));
 }
 
 /// The number of rows, if all are well formed and as wide as the header.

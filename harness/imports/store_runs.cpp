@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "common/tables/lines.h"
+#include "harness/imports/sources/progress.h"
 #include "harness/ingest/event_limits.h"
 #include "harness/ingest/store_events.h"
 #include "harness/queue/store_plan.h"
-#include "harness/system/console.h"
 #include "harness/system/host.h"
 
 namespace ablate::imports {
@@ -74,12 +74,12 @@ void store_imported_jobs(pqxx::work& transaction,
       FROM imported_job)sql");
   for (size_t done = 0; done < fresh.size(); ++done) {
     if (done % 100 == 0)
-      show_live_lines(
+      show_progress(
           {fmt::format("Storing run {} of {}", done + 1, fresh.size())});
     store_events_of(transaction, first_job + static_cast<std::int64_t>(done),
                     *fresh[done], options);
   }
-  show_live_lines({});
+  show_progress({});
   transaction.exec(R"sql(
       UPDATE job SET state = 'failed', error = events_fault FROM imported_job i, attempt
       WHERE job.id = i.id AND job_id = i.id AND events_fault IS NOT NULL;

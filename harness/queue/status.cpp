@@ -113,7 +113,9 @@ std::map<std::string, std::int64_t> run_states(
   std::map<std::string, std::int64_t> states;
   for (const auto row : database.exec(R"sql(
            SELECT state, count(*) FROM current_run
-           WHERE $1::bigint IS NULL AND NOT superseded OR study_id = $1 GROUP BY state)sql",
+           WHERE study_id = $1 OR ($1::bigint IS NULL AND NOT superseded
+             AND study_id IN (SELECT id FROM study WHERE runner <> 'import'))
+           GROUP BY state)sql",
                                       pqxx::params{study})) {
     states.emplace(row[0].view(), row[1].as<std::int64_t>());
   }

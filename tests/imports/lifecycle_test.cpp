@@ -52,7 +52,7 @@ TEST_F(ImportedStudy, ImportingAgainAddsOnlyWhatIsNew) {
 
   EXPECT_THAT(again(std::string(kRuns), {"--metric", "accuracy"}),
               HasSubstr("0 new runs"));
-  EXPECT_LT(value("SELECT delta FROM ablate.contrasts WHERE level = 'lora'")
+  EXPECT_LT(value("SELECT delta FROM ablate.contrasts WHERE level = '\"lora\"'")
                 .get<double>(),
             -0.3);
 }

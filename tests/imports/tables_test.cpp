@@ -26,13 +26,14 @@ TEST_F(ImportedTable, SixtyRunsWithSeedsOfTheirOwnGiveAVerdict) {
                     HasSubstr("lora beats full"),
                     HasSubstr("Ablate did not choose these runs")));
   const Json contrast =
-      sql("SELECT * FROM ablate.contrasts WHERE level = 'lora'").at(0);
+      sql("SELECT * FROM ablate.contrasts WHERE level = '\"lora\"'").at(0);
   EXPECT_NEAR(contrast["delta"].get<double>(), lead, 1e-9);
   EXPECT_EQ(contrast["verdict"], "better");
   EXPECT_EQ(contrast["pairs"], nullptr);
-  EXPECT_EQ(value("SELECT verdict FROM ablate.contrasts WHERE level = 'dora' "
-                  "AND baseline = 'full'"),
-            "inconclusive");
+  EXPECT_EQ(
+      value("SELECT verdict FROM ablate.contrasts WHERE level = '\"dora\"' "
+            "AND baseline = '\"full\"'"),
+      "inconclusive");
   EXPECT_EQ(value("SELECT design || ' ' || runner FROM ablate.studies"),
             "imported import");
   const auto page = must({"report", "old", "--format", "markdown"});
@@ -132,7 +133,9 @@ TEST_F(ImportedTable, WhatIsAmbiguousIsRefusedAndStoresNothing) {
   EXPECT_EQ(value("SELECT count(*) FROM ablate.studies"), 0);
 
   imported("t.csv", "t", {"--split", "f1=test", "--baseline", "method=b"});
-  EXPECT_EQ(value("SELECT level || baseline FROM ablate.contrasts"), "ab");
+  EXPECT_EQ(
+      value("SELECT concat(level ->> 0, baseline ->> 0) FROM ablate.contrasts"),
+      "ab");
 }
 
 TEST_F(ImportedTable, SettingsThatMoveTogetherAreNamedAsConfounded) {

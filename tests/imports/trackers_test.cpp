@@ -47,7 +47,8 @@ class ImportedTracker : public Importing {
                     "lora 4 0.8040", "lora 5 0.8050", "lora 6 0.8060"}));
     const auto of_study = " WHERE study = '" + name + "'";
     EXPECT_EQ(value("SELECT count(*) FROM ablate.curves" + of_study), 6 * 9);
-    EXPECT_EQ(column("SELECT level || ' ' || verdict FROM ablate.contrasts" +
+    EXPECT_EQ(column("SELECT concat_ws(' ', level ->> 0, verdict) FROM "
+                     "ablate.contrasts" +
                      of_study),
               Json({"lora better"}));
   }

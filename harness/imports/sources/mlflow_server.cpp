@@ -12,8 +12,8 @@
 #include "common/text.h"
 #include "common/user_folders.h"
 #include "harness/imports/sources/mlflow.h"
+#include "harness/imports/sources/progress.h"
 #include "harness/imports/sources/values.h"
-#include "harness/system/console.h"
 
 namespace ablate::imports {
 namespace {
@@ -75,7 +75,7 @@ class MlflowServer final : public MlflowStore {
            [&](const Json& listed) {
              auto run = run_of(listed);
              by_id.try_emplace(std::string(run.id), std::move(run));
-             show_live_lines(
+             show_progress(
                  {fmt::format("Listed {}", count_of(by_id.size(), "run"))});
            });
     std::map<std::string, std::vector<SourceRun*>> by_metric;
@@ -86,14 +86,14 @@ class MlflowServer final : public MlflowStore {
     }
     for (const auto& [name, having] : by_metric) {
       for (size_t first = 0; first < having.size(); first += kRunsAtOnce) {
-        show_live_lines({fmt::format("Reading {}: {} of {}", printable(name),
-                                     first, count_of(having.size(), "run"))});
+        show_progress({fmt::format("Reading {}: {} of {}", printable(name),
+                                   first, count_of(having.size(), "run"))});
         read_curves(name,
                     std::span(having).subspan(
                         first, std::min(kRunsAtOnce, having.size() - first)));
       }
     }
-    show_live_lines({});
+    show_progress({});
     std::vector<SourceRun> found;
     found.reserve(by_id.size());
     for (auto& [id, run] : by_id) found.push_back(std::move(run));
