@@ -52,7 +52,8 @@ std::vector<EndedAttempt> attempts_ended_after(
     Database& database, const std::string& time,
     std::optional<std::int64_t> study);
 
-/// How many runs are in each state.
+/// How many runs are in each state. Without a study, of all that are not
+/// imported.
 std::map<std::string, std::int64_t> run_states(
     Database& database, std::optional<std::int64_t> study);
 

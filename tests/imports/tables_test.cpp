@@ -89,6 +89,17 @@ TEST_F(ImportedTable, EveryFormGivesTheSameRuns) {
             Json({30, 30, 90, 90}));
 }
 
+TEST_F(ImportedTable, ALevelIsKnownByItsValue) {
+  write("runs.csv",
+        "steps,layers,lr,model,flag,seed,test_f1\n"
+        "\"2,000\",\"128,256\",1e-4,caf\u00e9,True,1,0.5\n"
+        "2000,\"128,256\",\uff10.0001,cafe\u0301,TRUE,2,0.6\n");
+  imported("runs.csv", "old");
+  EXPECT_EQ(column("SELECT DISTINCT settings FROM ablate.runs"),
+            Json::parse(R"([{"steps": 2000, "layers": "128,256", "lr": 0.0001,
+                             "model": "caf\u00e9", "flag": true}])"));
+}
+
 TEST_F(ImportedTable, WhatIsAmbiguousIsRefusedAndStoresNothing) {
   const std::pair<const char*, const char*> cases[] = {
       {"method,seed,f1\na,1,0.5\n",
@@ -99,7 +110,11 @@ TEST_F(ImportedTable, WhatIsAmbiguousIsRefusedAndStoresNothing) {
        "t.csv:2: '0.5 ± 0.1' in the column 'test_f1' is not a plain number"},
       {"method,seed,test_f1\na,1,\"1,234\"\n",
        "t.csv:2: '1,234' in the column"},
-      {"method,seed,test_f1\na,1,0.5\nTotal,,0.5\n",
+      {"method,seed,test_f1\na,1,0.5\nTotal,1,0.5\n",
+       "t.csv:3: the last row has 'Total'"},
+      {"lr,seed,test_f1\n#REF!,1,0.5\n",
+       "t.csv:2: the column 'lr' has a spreadsheet's error"},
+      {"method,seed,test_f1\na,1,0.5\na,,0.5\n",
        "t.csv:3: it has no seed, though other rows do"},
       {"method,seed,test_f1\na,one,0.5\n",
        "t.csv:2: 'one' in 'seed' is not a whole number"},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/regex.hpp>
 #include <cmath>
 #include <set>
 
@@ -23,10 +24,11 @@ std::map<std::string, ColumnRole> tracker_columns(
   using enum TableColumn::Role;
   const auto has = [&](const char* name) { return names.contains(name); };
   std::map<std::string, ColumnRole> roles = {
-      {"run_id", kId},    {"run_name", kName},    {"status", kStatus},
-      {"state", kStatus}, {"start_time", kStart}, {"end_time", kEnd},
-      {"notes", kTag},    {"note", kTag},         {"comment", kTag},
-      {"name", kName},    {"unnamed:_0", kUnused}};
+      {"run_id", kId},        {"run_name", kName},    {"status", kStatus},
+      {"state", kStatus},     {"start_time", kStart}, {"end_time", kEnd},
+      {"notes", kTag},        {"note", kTag},         {"comment", kTag},
+      {"comments", kTag},     {"remarks", kTag},      {"name", kName},
+      {"unnamed:_0", kUnused}};
   if (has("run_id") && has("source_type")) {  // MLflow's web page.
     roles.insert({{"duration", kDuration},
                   {"source_type", kUnused},
@@ -50,6 +52,19 @@ std::map<std::string, ColumnRole> tracker_columns(
     roles.erase("name");
   }
   return roles;
+}
+
+/// "128,256" may be the sizes of two layers, but "20,000" is one number, and so
+/// is the former in a column that also has 64000.
+bool groups_thousands(const Cells& cells) {
+  static const boost::regex whole(R"(\d+|[1-9]\d{0,2}(,\d{3})+)");
+  static const boost::regex certain(R"(,0|\d{4})");
+  bool any = false;
+  for (const Json* cell : cells) {
+    if (!boost::regex_match(display(*cell), whole)) return false;
+    any = any || boost::regex_search(display(*cell), certain);
+  }
+  return any;
 }
 
 class ColumnReader {
@@ -150,7 +165,8 @@ TableColumns interpret_columns(const std::vector<Row>& rows,
   TableColumns columns;
   std::map<std::pair<ColumnRole, std::string>, std::string> headings;
   for (const auto& [heading, filled] : cells) {
-    const auto column = reader.column(heading, filled, trackers);
+    auto column = reader.column(heading, filled, trackers);
+    column.groups_thousands = groups_thousands(filled);
     columns.by_heading[heading] = column;
     if (column.role == ColumnRole::kScore) {
       for (const Json* cell : filled) columns.numbers.observe(*cell);

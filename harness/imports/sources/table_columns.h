@@ -26,6 +26,7 @@ struct TableColumn {
   };
   Role role = Role::kSetting;
   std::string name;  // Without a prefix such as "params.".
+  bool groups_thousands = false;
 };
 
 struct TableColumns {

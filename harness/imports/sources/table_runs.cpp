@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "common/text.h"
 #include "harness/imports/sources/mlflow.h"
@@ -43,6 +44,23 @@ void set_status(const Row& row, const std::string& heading, const Json& cell,
   run.status = *status;
 }
 
+Json setting_cell(const Row& row, const std::string& heading, const Json& cell,
+                  const TableColumns& columns) {
+  if (!cell.is_string()) return cell;
+  auto text = cell.get<std::string>();
+  if (text.starts_with('#') && (text.ends_with('!') || text == "#NAME?")) {
+    row.place.refuse(fmt::format(
+        "the column '{}' has a spreadsheet's error, {}; mend that cell",
+        heading, whole_characters(text, 40)));
+  }
+  if (columns.numbers.has_decimal_comma()) {
+    const auto number = columns.numbers.number(cell);
+    return number ? number_to_json(*number) : cell;
+  }
+  if (columns.by_heading.at(heading).groups_thousands) std::erase(text, ',');
+  return text;
+}
+
 /// `progress` gets the epoch or step that the row is about.
 SourceRun run_of_row(const Row& row, const TableColumns& columns,
                      Json& progress) {
@@ -53,14 +71,12 @@ SourceRun run_of_row(const Row& row, const TableColumns& columns,
   double ended = 0;
   for (const auto& [heading, cell] : row.cells.items()) {
     if (cell.is_null()) continue;
-    const auto& [role, name] = columns.by_heading.at(heading);
+    const auto& [role, name, groups_thousands] = columns.by_heading.at(heading);
     const auto number = columns.numbers.number(cell);
     switch (role) {
       case kSetting:
         add_setting(run.settings, name,
-                    number && columns.numbers.has_decimal_comma()
-                        ? number_to_json(*number)
-                        : cell);
+                    setting_cell(row, heading, cell, columns));
         break;
       case kScore:
         add_score_cell(row, heading, cell, columns, run);
@@ -101,6 +117,26 @@ SourceRun run_of_row(const Row& row, const TableColumns& columns,
   return run;
 }
 
+/// A spreadsheet's last row may sum up the others, even their seeds.
+void check_last_row(const std::vector<SourceRun>& runs) {
+  static const std::set<std::string> words = {
+      "total", "totals", "grandtotal", "sum", "mean", "average", "avg"};
+  if (runs.size() < 2 || !runs.back().id.empty()) return;
+  for (const auto& setting :
+       runs.back().settings.get_ref<const Json::object_t&>()) {
+    const auto has_it = [&](const SourceRun& run) {
+      return run.settings.value(setting.first, Json()) == setting.second;
+    };
+    if (!words.contains(letters_and_digits(display(setting.second))) ||
+        std::ranges::count_if(runs, has_it) > 1)
+      continue;
+    FilePlace{runs.back().place}.refuse(
+        fmt::format("the last row has '{}', so it seems to sum up the others; "
+                    "remove it or, if it is a run, move it up",
+                    display(setting.second)));
+  }
+}
+
 /// In a table that people typed, these are most likely one level.
 void check_spellings(const std::vector<SourceRun>& runs,
                      const ImportOptions& options) {
@@ -110,9 +146,10 @@ void check_spellings(const std::vector<SourceRun>& runs,
       if (!value.is_string() || !run.id.empty() ||
           std::ranges::count(options.ignore, name) > 0)
         continue;
+      auto spelling = comparable(display(value));
+      if (spelling.ends_with('.')) spelling.pop_back();
       const SourceRun& first =
-          *first_with.try_emplace({name, comparable(display(value))}, &run)
-               .first->second;
+          *first_with.try_emplace({name, spelling}, &run).first->second;
       if (first.settings[name] == value) continue;
       FilePlace{run.place}.refuse(fmt::format(
           "{} is '{}' here, but '{}' at {}; spell them alike, or more unlike "
@@ -150,6 +187,7 @@ std::vector<SourceRun> read_table_runs(const std::filesystem::path& path,
     }
   }
   check_spellings(runs, options);
+  check_last_row(runs);
   return runs;
 }
 

@@ -1,8 +1,11 @@
 #include "harness/imports/sources/values.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <memory>
 
 #include "common/text.h"
 #include "harness/imports/sources/source_run.h"
@@ -18,6 +21,14 @@ std::optional<Number> whole_text_as(std::string_view text) {
   const auto [last, error] = std::from_chars(text.data(), end, number);
   if (error != std::errc() || last != end) return std::nullopt;
   return number;
+}
+
+/// An accent may be typed as part of its letter, or after it.
+std::string composed(const std::string& text) {
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> bytes(
+      utf8proc_NFC(reinterpret_cast<const utf8proc_uint8_t*>(text.c_str())),
+      std::free);
+  return bytes ? reinterpret_cast<const char*>(bytes.get()) : text;
 }
 
 /// As a number it would lose what tells it from another: 007, or Python 3.10.
@@ -54,6 +65,9 @@ std::optional<double> number_in_text(std::string_view text) {
   if (text.starts_with(kMinusSign))
     return whole_text_as<double>('-' +
                                  std::string(text.substr(kMinusSign.size())));
+  // A Chinese or Japanese keyboard may give full-width digits.
+  if (text.find('\xEF') != std::string_view::npos && is_utf8(text))
+    return whole_text_as<double>(comparable(text));
   if (text.starts_with('+')) text.remove_prefix(1);
   return whole_text_as<double>(text);
 }
@@ -67,7 +81,7 @@ bool means_no_value(std::string_view text) {
 
 Json setting_value(std::string_view name, const Json& written) {
   if (!written.is_string()) return canonical(written);
-  const auto text = tidied(as_valid_text(written));
+  const auto text = composed(tidied(as_valid_text(written)));
   if (means_no_value(text)) return nullptr;
   const auto word = lower_cased(text);
   if (word == "true" || word == "false") return word == "true";
