@@ -63,9 +63,8 @@ void merge_observed(const std::vector<Observation>& observations,
   for (const auto& [place, weight] : merged) {
     side.observed.emplace_back(place, weight / total);
     side.scored += observations[place].runs.size();
-    side.diverged_beside_scored += observations[place].cell->diverged;
+    side.diverged += observations[place].cell->diverged;
   }
-  side.diverged += side.diverged_beside_scored;
 }
 
 }  // namespace

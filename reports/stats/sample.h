@@ -18,7 +18,6 @@ struct SampledSide {
   size_t scored = 0;  // Runs.
   /// Runs that diverged where others might have finished.
   size_t diverged = 0;
-  size_t diverged_beside_scored = 0;  // Those of them whose cell has a score.
 };
 
 struct SampledComparison {

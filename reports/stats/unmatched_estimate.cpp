@@ -26,30 +26,20 @@ std::vector<size_t> axes_named(const Side& side) {
   return axes;
 }
 
-/// Lee's bounds, for normal noise: a side that diverged more often than another
-/// may have lost its worst runs, and only its luck would then put it ahead.
-/// Equal losses need not cancel, as one side's worst may be far worse than the
-/// other's, so seeds that a cell is seen to have lost count on every side.
+/// Lee's bounds, for normal noise: a side whose runs diverged may have lost its
+/// worst, and only its luck would then put it ahead. Equal losses need not
+/// cancel, as one side's worst may be far worse than the other's.
 void allow_for_divergence(const std::vector<Side>& sides,
                           const SampledComparison& comparison, double run_sd,
                           bool maximise, Noise& noise) {
-  const auto kept = [](size_t scored, size_t lost) {
-    if (scored == 0) return 0.0;
-    return static_cast<double>(scored) / static_cast<double>(scored + lost);
-  };
-  const auto survival = [&](const SampledSide& side) {
-    return kept(side.scored, side.diverged);
-  };
-  const double best =
-      survival(std::ranges::max(comparison.sides, {}, survival));
   for (size_t side = 0; side < sides.size(); ++side) {
     const double sign = sides[side].sign;
     if (sign == 0) continue;
     const SampledSide& own = comparison.sides[side];
-    const double share = std::min(survival(own) / best,
-                                  kept(own.scored, own.diverged_beside_scored));
+    const double lost = static_cast<double>(own.diverged) /
+                        static_cast<double>(own.scored + own.diverged);
     ((sign > 0) == maximise ? noise.overstated : noise.understated) +=
-        std::abs(sign) * run_sd * rise_without_worst(1 - share);
+        std::abs(sign) * run_sd * rise_without_worst(lost);
   }
 }
 
