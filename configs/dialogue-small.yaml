@@ -26,6 +26,7 @@ exclude:
 by: [system]  # Untuned perplexities would swamp a mean difference between systems.
 
 settings:
+  attention_dropout: 0
   precision: bf16
   train: ${ABLATE_DATA}/covid/english-train.json
   validation: ${ABLATE_DATA}/covid/english-dev.json

@@ -17,6 +17,7 @@ axes:
 tune: [steps]
 
 settings:
+  attention_dropout: 0
   model: google-bert/bert-base-chinese
   precision: bf16
   train: ${ABLATE_DATA}/resume/train.char.bmes

@@ -44,6 +44,6 @@ if(dnnl_FOUND)
 endif()
 
 ablate_library(model_zoo weights layers)
-foreach(folder adapters decoding families heads tuning)
+foreach(folder adapters blocks decoding families heads tuning)
   ablate_target(model_zoo ${folder})
 endforeach()

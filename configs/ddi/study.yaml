@@ -11,6 +11,7 @@ axes:
   adapter: [majority, lora]
 
 settings:
+  attention_dropout: 0
   model: sentence-transformers/all-MiniLM-L6-v2
   train: train.csv
   validation: validation.csv

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model_zoo/families/causal_model.h"
+#include "model_zoo/blocks/causal_model.h"
 
 namespace ablate {
 

@@ -1,80 +1,57 @@
 #include <cmath>
 
+#include "model_zoo/blocks/post_norm.h"
 #include "model_zoo/families/families.h"
 
 namespace ablate {
 namespace {
 
-class Bart final : public CausalModel {
- public:
-  Bart(const ConfigFile& config, Weights checkpoint)
-      : CausalModel(std::move(checkpoint)) {
-    constexpr auto kBias = "final_logits_bias";
-    add_encoder(design_bart(config, "encoder"));
-    decoder_.emplace(*this, design_bart(config, "decoder"));
-    const auto& table = decoder_->token_table();
-    set_head({table, weights().contains(kBias)
-                         ? weights().constant(kBias, {1, table.size(0)})
-                         : at::Tensor()});
-  }
-
- private:
-  at::Tensor final_states(const Batch& batch) const override {
-    return (*decoder_)(batch);
-  }
-
-  std::optional<PostNormStack> decoder_;
-};
-
-}  // namespace
-
-PostNormDesign design_bart(const ConfigFile& config, const std::string& half) {
+/// `half` is "encoder" or "decoder".
+PostNormStack bart_half(const ConfigFile& config, const std::string& half) {
   const auto hidden = config.size("d_model", 1024);
   const auto inner = config.size(half + "_ffn_dim", 4096);
-  const auto heads = config.size(half + "_attention_heads", 16);
-  if (hidden % heads != 0) {
-    config.refuse("the number of heads does not divide d_model");
-  }
-  if (config.text("activation_function", "gelu") != "gelu" ||
-      !config.flag("tie_word_embeddings", true)) {
-    config.refuse(
-        "only the activation_function 'gelu' and a tied head are supported");
-  }
   const bool decodes = half == "decoder";
-  std::vector<ModuleShape> modules;
+  PostNormStack stack;
+  auto& shape = stack.shape;
+  shape = post_norm_shape(config, config.size(half + "_layers", 12), hidden,
+                          config.size(half + "_attention_heads", 16));
+  if (decodes) shape.kind = ModelKind::kEncoderDecoder;
+  shape.vocabulary = config.size("vocab_size", 50265);
+  shape.positions = config.size("max_position_embeddings", 1024);
   for (const std::string block : {"self_attn.", "encoder_attn."}) {
     for (const std::string name : {"q", "k", "v", "out"}) {
-      modules.push_back(
+      shape.modules.push_back(
           {block + name + "_proj", hidden, hidden, {name.substr(0, 1)}});
     }
     if (!decodes) break;
   }
-  modules.push_back({"fc1", inner, hidden, {"gate", "up"}});
-  modules.push_back({"fc2", hidden, inner, {"down"}});
-  const auto outer = "model." + half;
-  return {.shape = Architecture{.kind = decodes ? ModelKind::kEncoderDecoder
-                                                : ModelKind::kEncoder,
-                                .layers = config.size(half + "_layers", 12),
-                                .hidden = hidden,
-                                .heads = heads,
-                                .key_heads = heads,
-                                .head_size = hidden / heads,
-                                .vocabulary = config.size("vocab_size", 50265),
-                                .positions = config.size(
-                                    "max_position_embeddings", 1024),
-                                .tied_head = true,
-                                .modules = std::move(modules)},
-          .norm_epsilon = 1e-5,
-          .embedding_scale =
-              config.flag("scale_embedding", false) ? std::sqrt(hidden) : 1,
-          .first_position = 2,
-          .token_table = "model.shared",
-          .position_table = outer + ".embed_positions",
-          .embedding_norm = outer + ".layernorm_embedding",
-          .layers = outer + ".layers",
-          .attention_norm = "self_attn_layer_norm",
-          .cross_norm = decodes ? "encoder_attn_layer_norm" : "",
-          .mlp_norm = "final_layer_norm"};
+  shape.modules.push_back({"fc1", inner, hidden, {"gate", "up"}});
+  shape.modules.push_back({"fc2", hidden, inner, {"down"}});
+  stack.norm_epsilon = 1e-5;
+  if (config.flag("scale_embedding", false)) {
+    stack.embedding_scale = std::sqrt(hidden);
+  }
+  stack.first_position = 2;
+  stack.token_table = "shared";
+  stack.position_table = half + ".embed_positions";
+  stack.embedding_norm = half + ".layernorm_embedding";
+  stack.layers = half + ".layers";
+  stack.attention_norm = "self_attn_layer_norm";
+  if (decodes) stack.cross_norm = "encoder_attn_layer_norm";
+  stack.mlp_norm = "final_layer_norm";
+  return stack;
+}
+
+DecoderParts bart_decoder(const PostNormStack& stack, const ModulePath& path) {
+  constexpr auto kBias = "final_logits_bias";
+  auto& weights = path.model().weights();
+  DecoderParts parts;
+  parts.stack = stack(path / "model");
+  parts.head.weight = parts.stack.embeddings.tokens;
+  if (weights.contains(kBias)) {
+    parts.head.bias = weights.constant(kBias, {1, stack.shape.vocabulary});
+  }
+  return parts;
 }
 
 std::string bart_name(std::string stored) {
@@ -87,10 +64,18 @@ std::string bart_name(std::string stored) {
   return whole ? stored : "model." + std::move(stored);
 }
 
-std::unique_ptr<CausalModel> load_bart(const ConfigFile& config,
-                                       Weights weights) {
-  weights.rename(bart_name);
-  return std::make_unique<Bart>(config, std::move(weights));
+}  // namespace
+
+ModelDesign design_bart(const ConfigFile& config) {
+  if (config.text("activation_function", "gelu") != "gelu" ||
+      !config.flag("tie_word_embeddings", true)) {
+    config.refuse(
+        "only the activation_function 'gelu' and a tied head are supported");
+  }
+  const auto decoder = bart_half(config, "decoder");
+  return {"Bart", bart_half(config, "encoder").encoder_at("model."),
+          DecoderDesign{decoder.shape, std::bind_front(bart_decoder, decoder)},
+          bart_name};
 }
 
 Json bart_sizes(std::int64_t layers, std::int64_t hidden, std::int64_t heads) {

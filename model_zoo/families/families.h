@@ -1,39 +1,43 @@
 #pragma once
 
-// What each family's file defines, for the table in family.cpp.
+#include "model_zoo/blocks/design.h"
 
-#include "model_zoo/families/post_norm.h"
-#include "model_zoo/families/rotary_decoder.h"
+/// The table of families: each model_type of config.json, with the function in
+/// its file.
+// clang-format off
+#define ABLATE_FAMILIES(ROW)                \
+  ROW("bart", design_bart)                  \
+  ROW("bert", design_bert)                  \
+  ROW("distilbert", design_distilbert)      \
+  ROW("gemma", design_gemma)                \
+  ROW("gemma2", design_gemma2)              \
+  ROW("gemma3", design_gemma3)              \
+  ROW("gemma3_text", design_gemma3_text)    \
+  ROW("gpt2", design_gpt2)                  \
+  ROW("llama", design_llama)                \
+  ROW("mistral", design_mistral)            \
+  ROW("modernbert", design_modernbert)      \
+  ROW("phi3", design_phi3)                  \
+  ROW("qwen2", design_qwen2)                \
+  ROW("qwen3", design_qwen3)                \
+  ROW("roberta", design_roberta)            \
+  ROW("smollm3", design_smollm3)            \
+  ROW("t5", design_t5)                      \
+  ROW("xlm-roberta", design_xlm_roberta)
+// clang-format on
 
 namespace ablate {
 
-Architecture describe_gpt2(const ConfigFile& config);
-std::unique_ptr<CausalModel> load_gpt2(const ConfigFile& config,
-                                       Weights weights);
+#define ABLATE_DECLARE_FAMILY(model_type, function) \
+  ModelDesign function(const ConfigFile& config);
+ABLATE_FAMILIES(ABLATE_DECLARE_FAMILY)
+#undef ABLATE_DECLARE_FAMILY
 
-/// GPT-2 behind BERT, with new cross-attention, named as in transformers'
-/// EncoderDecoderModel.
-std::unique_ptr<CausalModel> load_bert_gpt(const ConfigFile& encoder_config,
-                                           Weights encoder,
-                                           const ConfigFile& config,
-                                           Weights weights);
+/// GPT-2 behind an encoder, with new cross-attention, named as in transformers'
+/// EncoderDecoderModel. Its `rename` is for GPT-2's checkpoint.
+ModelDesign design_gpt2_behind(EncoderDesign encoder, const ConfigFile& config);
 
-/// `outer` comes before each name, as "bert." does in a tagger.
-PostNormDesign design_bert(const ConfigFile& config, const std::string& outer);
-std::string bert_name(const std::string& outer, std::string stored);
-
-/// `half` is "encoder" or "decoder".
-PostNormDesign design_bart(const ConfigFile& config, const std::string& half);
-std::string bart_name(std::string stored);
-std::unique_ptr<CausalModel> load_bart(const ConfigFile& config,
-                                       Weights weights);
-
-/// The keys of config.json for halves of this size.
+/// The keys of BART's config.json for halves of this size.
 Json bart_sizes(std::int64_t layers, std::int64_t hidden, std::int64_t heads);
-
-RotaryDesign design_gemma(const ConfigFile& config);
-RotaryDesign design_llama(const ConfigFile& config);
-RotaryDesign design_mistral(const ConfigFile& config);
-RotaryDesign design_qwen2(const ConfigFile& config);
 
 }  // namespace ablate

@@ -13,34 +13,12 @@ namespace {
 
 struct Family {
   std::string_view name;  // The model_type of config.json.
-  Architecture (*describe)(const ConfigFile&);
-  std::unique_ptr<CausalModel> (*load)(const ConfigFile&,
-                                       Weights);  // Null if it has no decoder.
+  ModelDesign (*design)(const ConfigFile&);
 };
 
-template <RotaryDesign (*Design)(const ConfigFile&)>
-constexpr Family rotary_family(std::string_view name) {
-  return {name, [](const ConfigFile& config) { return Design(config).shape; },
-          [](const ConfigFile& config, Weights weights) {
-            return load_rotary_decoder(Design(config), std::move(weights));
-          }};
-}
-
-constexpr Family kFamilies[] = {
-    {"bart",
-     [](const ConfigFile& config) {
-       return design_bart(config, "decoder").shape;
-     },
-     load_bart},
-    {"bert",
-     [](const ConfigFile& config) { return design_bert(config, "").shape; },
-     nullptr},
-    rotary_family<design_gemma>("gemma"),
-    {"gpt2", describe_gpt2, load_gpt2},
-    rotary_family<design_llama>("llama"),
-    rotary_family<design_mistral>("mistral"),
-    rotary_family<design_qwen2>("qwen2"),
-};
+#define ABLATE_FAMILY_ROW(model_type, function) {model_type, function},
+constexpr Family kFamilies[] = {ABLATE_FAMILIES(ABLATE_FAMILY_ROW)};
+#undef ABLATE_FAMILY_ROW
 
 const Family& family_of(const ConfigFile& config) {
   const auto type = config.text("model_type", "");
@@ -48,7 +26,8 @@ const Family& family_of(const ConfigFile& config) {
   if (family == std::end(kFamilies)) {
     throw InputError(fmt::format(
         "the architecture '{}' is not supported; choose a model whose "
-        "model_type is one of {}",
+        "model_type is one of {}. To study this one, give a script that "
+        "trains it as the study's `command`, in place of `runner`",
         type, fmt::join(names_in(kFamilies), ", ")));
   }
   if (!config.value("quantization_config").is_null()) {
@@ -59,17 +38,14 @@ const Family& family_of(const ConfigFile& config) {
   return *family;
 }
 
+ConfigFile config_in(const std::filesystem::path& folder) {
+  return ConfigFile(folder / "config.json");
+}
+
 ConfigFile config_of(const ModelParts& parts) {
-  ConfigFile config(parts.folder / "config.json");
-  const auto family = family_of(config).name;
-  if (!parts.encoder.empty() &&
-      (family != "gpt2" ||
-       family_of(ConfigFile(parts.encoder / "config.json")).name != "bert")) {
-    throw InputError(
-        "with an encoder, which must be a BERT, the model must be a GPT-2");
-  }
+  auto config = config_in(parts.folder);
   if (!parts.scratch) return config;
-  if (family != "bart") {
+  if (family_of(config).name != "bart") {
     throw InputError(
         "a model from scratch takes its plan and tokenizer from a BART, such "
         "as facebook/bart-base");
@@ -78,85 +54,96 @@ ConfigFile config_of(const ModelParts& parts) {
   return config.with(bart_sizes(layers, hidden, heads));
 }
 
-Architecture with_stored_type(Architecture shape, const ConfigFile& config) {
-  const auto type = config.text("dtype", config.text("torch_dtype", ""));
-  if (type == "bfloat16") shape.stored_type = c10::kBFloat16;
-  if (type == "float16") shape.stored_type = c10::kHalf;
-  return shape;
+Weights weights_of(const ModelParts& parts, const ModelDesign& design,
+                   const Placement& placement) {
+  auto weights =
+      parts.scratch ? Weights(placement) : Weights(parts.folder, placement);
+  weights.rename(design.rename);
+  return weights;
 }
 
-struct EncoderChoice {
-  std::filesystem::path folder;
-  PostNormDesign design;
-  std::function<std::string(std::string)> renamed;
-};
-
-std::optional<EncoderChoice> encoder_of(const ModelParts& parts) {
-  const auto config = config_of(parts);
-  const auto family = family_of(config).name;
-  if (family == "bart") {
-    return {{parts.folder, design_bart(config, "encoder"), bart_name}};
-  }
-  const bool alone = parts.encoder.empty();
-  if (alone && family != "bert") return std::nullopt;
-  const auto& folder = alone ? parts.folder : parts.encoder;
-  const std::string outer = alone ? "bert." : "encoder.";
-  return {{folder, design_bert(ConfigFile(folder / "config.json"), outer),
-           std::bind_front(bert_name, outer)}};
+/// Of an encoder that comes from a checkpoint of its own.
+Weights encoder_weights(const ModelParts& parts, const ModelDesign& whole,
+                        const Placement& placement) {
+  Weights weights(parts.encoder, placement);
+  weights.rename(
+      encoder_names(*read_design(parts.encoder).encoder, whole.encoder->path));
+  return weights;
 }
 
 }  // namespace
 
+ModelDesign design_from(const ConfigFile& config) {
+  auto design = family_of(config).design(config);
+  const auto name = config.text("dtype", config.text("torch_dtype", ""));
+  auto type = c10::kFloat;
+  if (name == "bfloat16") type = c10::kBFloat16;
+  if (name == "float16") type = c10::kHalf;
+  if (design.encoder) design.encoder->shape.stored_type = type;
+  if (design.decoder) design.decoder->shape.stored_type = type;
+  return design;
+}
+
+ModelDesign read_design(const ModelParts& parts) {
+  const auto config = config_of(parts);
+  auto design = design_from(config);
+  if (parts.encoder.empty()) return design;
+  const auto other = design_from(config_in(parts.encoder));
+  if (family_of(config).name != "gpt2" || other.decoder) {
+    throw InputError(
+        "with an encoder, such as a BERT, the model must be a GPT-2");
+  }
+  auto whole = design_gpt2_behind(*other.encoder, config);
+  whole.decoder->shape = design.decoder->shape;
+  return whole;
+}
+
 Json ModelParts::config() const {
-  auto own = config_of(*this).json();
+  auto own = read_design(*this).own_config.value_or(config_of(*this).json());
   if (encoder.empty()) return own;
   own.update({{"is_decoder", true}, {"add_cross_attention", true}});
   return {{"model_type", "encoder-decoder"},
           {"is_encoder_decoder", true},
-          {"encoder", ConfigFile(encoder / "config.json").json()},
+          {"encoder", config_in(encoder).json()},
           {"decoder", own}};
 }
 
 Architecture read_architecture(const ModelParts& parts) {
-  const auto config = config_of(parts);
-  return with_stored_type(family_of(config).describe(config), config);
+  const auto design = read_design(parts);
+  return design.decoder ? design.decoder->shape : design.encoder->shape;
 }
 
 std::optional<Architecture> read_encoder_architecture(const ModelParts& parts) {
-  const auto encoder = encoder_of(parts);
-  if (!encoder) return std::nullopt;
-  return with_stored_type(encoder->design.shape,
-                          ConfigFile(encoder->folder / "config.json"));
+  const auto encoder = read_design(parts).encoder;
+  return encoder ? std::optional(encoder->shape) : std::nullopt;
 }
 
 std::unique_ptr<CausalModel> load_model(const ModelParts& parts,
                                         const Placement& placement,
                                         const std::filesystem::path& tuned,
                                         std::uint64_t seed) {
-  const auto config = config_of(parts);
-  const auto& family = family_of(config);
-  if (family.load == nullptr) config.refuse("this model writes no text");
-  auto weights =
-      parts.scratch ? Weights(placement) : Weights(parts.folder, placement);
+  const auto design = read_design(parts);
+  if (!design.decoder) config_of(parts).refuse("this model writes no text");
+  auto weights = weights_of(parts, design, placement);
+  if (!parts.encoder.empty()) {
+    weights.merge(encoder_weights(parts, design, placement));
+  }
   weights.start_from(tuned, seed);
-  if (parts.encoder.empty()) return family.load(config, std::move(weights));
-  return load_bert_gpt(ConfigFile(parts.encoder / "config.json"),
-                       Weights(parts.encoder, placement), config,
-                       std::move(weights));
+  return std::make_unique<CausalModel>(std::move(weights), design);
 }
 
 std::unique_ptr<Model> load_encoder(const ModelParts& parts,
                                     const Placement& placement,
                                     const std::filesystem::path& tuned,
                                     std::uint64_t seed) {
-  const auto encoder = encoder_of(parts);
-  if (!encoder) config_of(parts).refuse("this model has no encoder");
-  auto weights =
-      parts.scratch ? Weights(placement) : Weights(encoder->folder, placement);
-  weights.rename(encoder->renamed);
+  const auto design = read_design(parts);
+  if (!design.encoder) config_of(parts).refuse("this model has no encoder");
+  auto weights = parts.encoder.empty()
+                     ? weights_of(parts, design, placement)
+                     : encoder_weights(parts, design, placement);
   weights.start_from(tuned, seed);
   auto model = std::make_unique<Model>(std::move(weights));
-  model->add_encoder(encoder->design);
+  model->add_encoder(*design.encoder);
   return model;
 }
 

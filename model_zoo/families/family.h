@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "model_zoo/families/architecture.h"
-#include "model_zoo/families/causal_model.h"
+#include "model_zoo/blocks/architecture.h"
+#include "model_zoo/blocks/causal_model.h"
 #include "model_zoo/hub/config_file.h"
 
 namespace ablate {
@@ -24,7 +24,7 @@ struct ModelParts {
       : folder(std::move(checkpoint)) {}
 
   std::filesystem::path folder;
-  std::filesystem::path encoder;       // A BERT to put before a GPT-2.
+  std::filesystem::path encoder;       // One to put before a GPT-2.
   std::optional<ScratchSize> scratch;  // For a BART, whose weights go unused.
 
   /// The config.json that transformers would need for the whole.
@@ -33,6 +33,11 @@ struct ModelParts {
 
 // Each throws InputError if the model is not one that Ablate can run.
 
+/// Of the model that a config.json describes.
+ModelDesign design_from(const ConfigFile& config);
+ModelDesign read_design(const ModelParts& parts);
+
+/// Of its decoder, if it has both halves.
 Architecture read_architecture(const ModelParts& parts);
 
 /// Empty for a decoder by itself.

@@ -1,154 +1,9 @@
-#include <ATen/ops/gelu.h>
 #include <ATen/ops/zeros.h>
-#include <fmt/format.h>
 
 #include "model_zoo/families/families.h"
-#include "model_zoo/ops/norms.h"
 
 namespace ablate {
 namespace {
-
-class Gpt2 final : public CausalModel {
- public:
-  /// `outer` comes before each name.
-  Gpt2(const ConfigFile& config, Weights checkpoint, const std::string& outer,
-       const std::optional<PostNormDesign>& encoder = {})
-      : CausalModel(std::move(checkpoint)),
-        shape_(describe_gpt2(config)),
-        epsilon_(config.number("layer_norm_epsilon", 1e-5)) {
-    if (encoder) add_encoder(*encoder);
-    if (encoder && encoder->shape.hidden != shape_.hidden) {
-      bridge_ =
-          own_linear("enc_to_dec_proj", shape_.hidden, encoder->shape.hidden);
-    }
-    const auto inner = outer + "transformer.";
-    const auto norm = [&](const std::string& name) {
-      return LayerNorm{weights().get(name + ".weight", {shape_.hidden}),
-                       weights().get(name + ".bias", {shape_.hidden}),
-                       epsilon_};
-    };
-    for (std::int64_t i = 0; i < shape_.layers; ++i) {
-      const auto prefix = fmt::format("{}h.{}.", inner, i);
-      auto module = shape_.modules.begin();
-      const auto next = [&]() -> const Linear& {
-        const auto& [name, out, in, targets] = *module++;
-        // Its Conv1D modules store [in, out].
-        return add_linear(weights().linear(prefix + name, out, in,
-                                           {.bias = true, .transposed = true}));
-      };
-      layers_.push_back({
-          .attention_norm = norm(prefix + "ln_1"),
-          .query_key_value = next(),
-          .output = next(),
-          .mlp_norm = norm(prefix + "ln_2"),
-          .up = next(),
-          .down = next(),
-      });
-      if (encoder) add_cross_attention(prefix);
-    }
-    final_norm_ = norm(inner + "ln_f");
-    embeddings_ =
-        weights().get(inner + "wte.weight", {shape_.vocabulary, shape_.hidden});
-    positions_ =
-        weights().get(inner + "wpe.weight", {shape_.positions, shape_.hidden});
-    set_head({shape_.tied_head ? embeddings_
-                               : weights().get(outer + "lm_head.weight",
-                                               embeddings_.sizes())});
-  }
-
- private:
-  struct Layer {
-    LayerNorm attention_norm;
-    const Linear& query_key_value;
-    const Linear& output;
-    LayerNorm mlp_norm;
-    const Linear& up;
-    const Linear& down;
-  };
-  struct CrossAttention {
-    LayerNorm norm;
-    Linear query;
-    Linear key_value;
-    Linear output;
-  };
-
-  void add_cross_attention(const std::string& prefix) {
-    const auto hidden = shape_.hidden;
-    const auto module = [&](const char* name, std::int64_t out,
-                            const at::Tensor& initial = {}) {
-      const auto path = prefix + "crossattention." + name;
-      return Linear(path,
-                    weights().own(path + ".weight", {hidden, out}, initial),
-                    weights().own(path + ".bias", {out}), /*transposed=*/true);
-    };
-    // With an output of zero, it starts as the decoder that was pretrained.
-    cross_.push_back({own_norm(prefix + "ln_cross_attn", hidden, epsilon_),
-                      module("q_attn", hidden), module("c_attn", 2 * hidden),
-                      module("c_proj", hidden, at::zeros({hidden, hidden}))});
-  }
-
-  at::Tensor bridged(const at::Tensor& states) const override {
-    return bridge_ ? (*bridge_)(states) : states;
-  }
-
-  at::Tensor final_states(const Batch& batch) const override {
-    auto x = tied_to_encoder(
-        *this, batch,
-        dropped(look_up(embeddings_, batch.tokens)
-                    .add(look_up(positions_, batch.positions))));
-    for (size_t i = 0; i < layers_.size(); ++i) {
-      x = through(i, layers_.size(),
-                  std::bind_front(&Gpt2::layer, this, i, batch), x);
-    }
-    return final_norm_(x);
-  }
-
-  /// Each is [rows, heads, head size].
-  std::vector<at::Tensor> parts_of(const at::Tensor& fused) const {
-    return fused.view({fused.size(0), -1, shape_.heads, shape_.head_size})
-        .unbind(1);
-  }
-
-  at::Tensor layer(size_t i, const Batch& batch, at::Tensor x) const {
-    const auto& own = layers_[i];
-    const bool last = i + 1 == layers_.size();
-    auto parts = parts_of(own.query_key_value(own.attention_norm(x)));
-    if (last) {
-      x = batch.wanted(x);
-      parts[0] = batch.wanted(parts[0]);
-    }
-    x = x.add(dropped(
-        own.output(batch.attend(i, last, parts[0], {parts[1], parts[2]}))));
-    if (!cross_.empty()) {
-      const auto& cross = cross_[i];
-      const auto project_states = [&](const at::Tensor& states) {
-        const auto both = parts_of(cross.key_value(states));
-        return KeysAndValues{both[0], both[1]};
-      };
-      x = x.add(dropped(cross.output(batch.attend_to_encoded(
-          i, parts_of(cross.query(cross.norm(x)))[0], project_states))));
-    }
-    return x.add(dropped(own.down(at::gelu(own.up(own.mlp_norm(x)), "tanh"))));
-  }
-
-  Architecture shape_;
-  double epsilon_;
-  at::Tensor embeddings_;
-  at::Tensor positions_;
-  std::vector<Layer> layers_;
-  std::vector<CrossAttention> cross_;
-  std::optional<Linear> bridge_;
-  LayerNorm final_norm_;
-};
-
-/// The original checkpoints were saved without the model's outer module.
-std::string gpt2_name(const std::string& outer, const std::string& stored) {
-  const bool whole =
-      stored.starts_with("transformer.") || stored.starts_with("lm_head.");
-  return outer + (whole ? "" : "transformer.") + stored;
-}
-
-}  // namespace
 
 Architecture describe_gpt2(const ConfigFile& config) {
   const auto hidden = config.size("n_embd", 768);
@@ -179,21 +34,111 @@ Architecture describe_gpt2(const ConfigFile& config) {
   };
 }
 
-std::unique_ptr<CausalModel> load_gpt2(const ConfigFile& config,
-                                       Weights weights) {
-  weights.rename(std::bind_front(gpt2_name, ""));
-  return std::make_unique<Gpt2>(config, std::move(weights), "");
+struct Gpt2 {
+  Architecture shape;
+  double epsilon = 0;
+  std::int64_t encoder_width = 0;  // Zero without an encoder.
+
+  /// No checkpoint has it. With an output of zero, the decoder starts as the
+  /// one that was pretrained.
+  CrossAttention cross_attention(const ModulePath& path) const {
+    const auto hidden = shape.hidden;
+    auto& model = path.model();
+    const auto module = [&](const std::string& name, std::int64_t out,
+                            const at::Tensor& initial = {}) {
+      const auto whole = path.path_of("crossattention." + name);
+      return &model.add_fixed_linear(
+          {whole,
+           model.weights().own(whole + ".weight", {hidden, out}, initial),
+           model.weights().own(whole + ".bias", {out}), /*transposed=*/true});
+    };
+    CrossAttention cross;
+    cross.projections.inputs = {module("q_attn", hidden),
+                                module("c_attn", 2 * hidden)};
+    cross.projections.output =
+        module("c_proj", hidden, at::zeros({hidden, hidden}));
+    cross.residual = {.input_norm = model.own_norm(
+                          path.path_of("ln_cross_attn"), hidden, epsilon),
+                      .dropout = true};
+    cross.head_size = shape.head_size;
+    return cross;
+  }
+
+  Layer layer(const ModulePath& path) const {
+    const auto after_norm = [&](const char* name) {
+      return Residual{
+          .input_norm = path.layer_norm(name, shape.hidden, epsilon),
+          .dropout = true};
+    };
+    // Its Conv1D modules store [in, out].
+    const auto blocks =
+        path.projections(shape.modules, {.bias = true, .transposed = true});
+    Layer made;
+    auto& [attention, cross, feed_forward] = made;
+    attention.projections = blocks.front();
+    attention.residual = after_norm("ln_1");
+    attention.heads = shape.heads;
+    attention.head_size = shape.head_size;
+    if (encoder_width > 0) cross = cross_attention(path);
+    feed_forward.projections = blocks.back();
+    feed_forward.residual = after_norm("ln_2");
+    feed_forward.activation = Nonlinearity::kTanhGelu;
+    return made;
+  }
+
+  DecoderParts operator()(const ModulePath& root) const {
+    const auto outer = encoder_width > 0 ? root / "decoder" : root;
+    const auto path = outer / "transformer";
+    DecoderParts parts;
+    auto& stack = parts.stack;
+    for (std::int64_t i = 0; i < shape.layers; ++i) {
+      stack.layers.push_back(layer(path / "h" / i));
+    }
+    stack.final_norm = path.layer_norm("ln_f", shape.hidden, epsilon);
+    stack.embeddings = {
+        .tokens = path.table("wte", shape.vocabulary, shape.hidden),
+        .positions = path.table("wpe", shape.positions, shape.hidden),
+        .dropout = true};
+    parts.head.weight =
+        shape.tied_head
+            ? stack.embeddings.tokens
+            : outer.table("lm_head", shape.vocabulary, shape.hidden);
+    if (encoder_width > 0 && encoder_width != shape.hidden) {
+      parts.bridge = &root.model().add_fixed_linear(root.model().own_linear(
+          "enc_to_dec_proj", shape.hidden, encoder_width));
+    }
+    return parts;
+  }
+};
+
+/// The original checkpoints were saved without the model's outer module.
+std::string gpt2_name(const std::string& outer, const std::string& stored) {
+  const bool whole =
+      stored.starts_with("transformer.") || stored.starts_with("lm_head.");
+  return outer + (whole ? "" : "transformer.") + stored;
 }
 
-std::unique_ptr<CausalModel> load_bert_gpt(const ConfigFile& encoder_config,
-                                           Weights encoder,
-                                           const ConfigFile& config,
-                                           Weights weights) {
-  encoder.rename(std::bind_front(bert_name, "encoder."));
-  weights.rename(std::bind_front(gpt2_name, "decoder."));
-  weights.merge(std::move(encoder));
-  return std::make_unique<Gpt2>(config, std::move(weights), "decoder.",
-                                design_bert(encoder_config, "encoder."));
+DecoderDesign gpt2_decoder(const ConfigFile& config,
+                           std::int64_t encoder_width) {
+  const Gpt2 gpt2{describe_gpt2(config),
+                  config.number("layer_norm_epsilon", 1e-5), encoder_width};
+  return {gpt2.shape, gpt2};
+}
+
+}  // namespace
+
+ModelDesign design_gpt2(const ConfigFile& config) {
+  return {.class_name = "GPT2",
+          .decoder = gpt2_decoder(config, 0),
+          .rename = std::bind_front(gpt2_name, "")};
+}
+
+ModelDesign design_gpt2_behind(EncoderDesign encoder,
+                               const ConfigFile& config) {
+  encoder.path = "encoder.";
+  auto decoder = gpt2_decoder(config, encoder.shape.hidden);
+  return {"EncoderDecoder", std::move(encoder), std::move(decoder),
+          std::bind_front(gpt2_name, "decoder.")};
 }
 
 }  // namespace ablate

@@ -1,16 +1,12 @@
+#include "model_zoo/blocks/rotary_decoder.h"
 #include "model_zoo/families/families.h"
 
 namespace ablate {
 
-RotaryDesign design_llama(const ConfigFile& config) {
-  RotaryDesign design(config, {.inner = 11008, .positions = 2048});
-  if (config.flag("attention_bias", false)) {
-    design.biased.insert({"q", "k", "v", "o"});
-  }
-  if (config.flag("mlp_bias", false)) {
-    design.biased.insert({"gate", "up", "down"});
-  }
-  return design;
+ModelDesign design_llama(const ConfigFile& config) {
+  RotaryDecoder decoder(config, {.inner = 11008, .positions = 2048});
+  decoder.read_biases(config);
+  return decoder.design("Llama");
 }
 
 }  // namespace ablate

@@ -1,12 +1,13 @@
+#include "model_zoo/blocks/rotary_decoder.h"
 #include "model_zoo/families/families.h"
 
 namespace ablate {
 
-RotaryDesign design_mistral(const ConfigFile& config) {
-  RotaryDesign design(config,
-                      {.inner = 14336, .key_heads = 8, .positions = 131072});
-  design.read_windows(config, 0);
-  return design;
+ModelDesign design_mistral(const ConfigFile& config) {
+  RotaryDecoder decoder(config,
+                        {.inner = 14336, .key_heads = 8, .positions = 131072});
+  decoder.read_windows(config, 4096, [](std::int64_t) { return true; });
+  return decoder.design("Mistral");
 }
 
 }  // namespace ablate

@@ -2,7 +2,7 @@
 
 #include <ATen/ops/cat.h>
 
-#include "model_zoo/families/post_norm.h"
+#include "model_zoo/blocks/encoder.h"
 
 namespace ablate {
 namespace {

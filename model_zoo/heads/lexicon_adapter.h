@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model_zoo/families/model.h"
+#include "model_zoo/blocks/model.h"
 
 namespace ablate {
 

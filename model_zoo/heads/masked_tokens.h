@@ -2,13 +2,11 @@
 
 #include <span>
 
-#include "model_zoo/families/model.h"
-#include "model_zoo/ops/cross_entropy.h"
-#include "model_zoo/tokenizer/tokenizer.h"
+#include "model_zoo/heads/transform.h"
 
 namespace ablate {
 
-/// BERT's head for masked tokens, on any model's encoder. It starts from the
+/// The head for masked tokens, on any model's encoder. It starts from the
 /// checkpoint's own, if that has one, and its output is tied to the embeddings.
 class MaskedTokenHead {
  public:
@@ -21,9 +19,8 @@ class MaskedTokenHead {
                   const Tokens& labels) const;
 
  private:
-  const PostNormStack& encoder_;
-  Linear transform_;
-  LayerNorm norm_;
+  const Encoder& encoder_;
+  HeadTransform transform_;
   Head head_;
 };
 

@@ -1,20 +1,22 @@
 #include "model_zoo/heads/sequence_classifier.h"
 
-#include <cctype>
-
-#include "model_zoo/families/post_norm.h"
-
 namespace ablate {
 namespace {
 
-/// A checkpoint that was saved for masked tokens has none, so it is learned.
-Linear bert_pooler(Model& model, std::int64_t hidden) {
-  const std::string name = "bert.pooler.dense";
-  auto& weights = model.weights();
-  if (!weights.contains(name + ".weight"))
-    return model.own_linear(name, hidden, hidden);
-  return {name, weights.get(name + ".weight", {hidden, hidden}),
-          weights.get(name + ".bias", {hidden})};
+/// Of the rows of each text, which follow one another in `states`.
+at::Tensor mean_by_text(const at::Tensor& states,
+                        std::span<const std::span<const Token>> texts) {
+  std::vector<std::int64_t> owners;
+  std::vector<std::int64_t> lengths;
+  for (const auto text : texts) {
+    owners.insert(owners.end(), text.size(), std::ssize(lengths));
+    lengths.push_back(std::ssize(text));
+  }
+  const auto device = states.device();
+  return states.new_zeros({std::ssize(texts), states.size(1)}, at::kFloat)
+      .index_add(0, index_tensor(owners, device), states.to(at::kFloat))
+      .div(index_tensor(lengths, device).unsqueeze(1))
+      .to(states.dtype());
 }
 
 Linear decoder_head(Weights& weights, const Architecture& shape,
@@ -34,12 +36,13 @@ SequenceClassifier::SequenceClassifier(const ModelParts& parts,
                                        const Placement& placement,
                                        const std::filesystem::path& tuned,
                                        std::uint64_t seed, std::int64_t classes)
-    : config_(parts.config()) {
+    : config_(parts.config()), class_name_(read_design(parts).class_name) {
   const auto shape = read_architecture(parts);
   if (shape.kind == ModelKind::kEncoder) {
     model_ = load_encoder(parts, placement, tuned, seed);
-    pooler_ = bert_pooler(*model_, shape.hidden);
-    head_ = model_->own_linear("classifier", classes, shape.hidden);
+    const auto& heads = model_->encoder()->design().heads;
+    pooler_.emplace(*model_, heads.pooler);
+    head_ = model_->own_linear(heads.classifier, classes, shape.hidden);
     return;
   }
   auto decoder = load_model(parts, placement, tuned, seed);
@@ -64,14 +67,17 @@ at::Tensor SequenceClassifier::pooled_states(
   for (const auto* text : texts) {
     sequences.emplace_back(text->tokens);
     first_rows.push_back(std::ssize(segments));
-    for (const Token segment : text->segments)
-      segments.push_back(std::min(segment, encoder.design().segments - 1));
+    segments.insert(segments.end(), text->segments.begin(),
+                    text->segments.end());
   }
-  auto batch = side_by_side(sequences, /*causal=*/false, device);
-  batch.segments = index_tensor(segments, device);
-  const auto first =
-      encoder(batch).index_select(0, index_tensor(first_rows, device));
-  return model_->dropped((*pooler_)(first).tanh());
+  const auto states =
+      encoder.read(sequences, {}, index_tensor(segments, device));
+  const auto& heads = encoder.design().heads;
+  auto pooled = heads.mean_pooling
+                    ? mean_by_text(states, sequences)
+                    : states.index_select(0, index_tensor(first_rows, device));
+  if (heads.dropout_before_pooler) pooled = model_->dropped(pooled);
+  return model_->dropped((*pooler_)(pooled));
 }
 
 at::Tensor SequenceClassifier::last_states(
@@ -89,12 +95,9 @@ at::Tensor SequenceClassifier::last_states(
 
 Json SequenceClassifier::config_changes(
     const std::vector<std::string>& classes) const {
-  std::string family = config_.at("model_type");
-  family[0] = static_cast<char>(std::toupper(family[0]));
-  if (family == "Gpt2") family = "GPT2";
-  Json changes{
-      {"architectures", Json::array({family + "ForSequenceClassification"})},
-      {"problem_type", "single_label_classification"}};
+  Json changes{{"architectures",
+                Json::array({class_name_ + "ForSequenceClassification"})},
+               {"problem_type", "single_label_classification"}};
   for (size_t i = 0; i < classes.size(); ++i) {
     changes["id2label"][std::to_string(i)] = classes[i];
     changes["label2id"][classes[i]] = i;

@@ -3,12 +3,13 @@
 #include <optional>
 
 #include "model_zoo/families/family.h"
+#include "model_zoo/heads/transform.h"
 #include "model_zoo/tokenizer/text_encoder.h"
 
 namespace ablate {
 
 /// A model with the head that transformers gives it for classifying a whole
-/// text: on BERT's pooled first token, or on a decoder's last token.
+/// text: on what an encoder pools, or on a decoder's last token.
 class SequenceClassifier {
  public:
   /// `tuned` and `seed` are as in Weights::start_from.
@@ -29,9 +30,10 @@ class SequenceClassifier {
   at::Tensor last_states(std::span<const EncodedText* const> texts) const;
 
   Json config_;
+  std::string class_name_;
   std::unique_ptr<Model> model_;
   const CausalModel* decoder_ = nullptr;  // The same model, if it is one.
-  std::optional<Linear> pooler_;
+  std::optional<HeadTransform> pooler_;
   std::optional<Linear> head_;
 };
 

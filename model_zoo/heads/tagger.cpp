@@ -6,7 +6,6 @@
 #include <ATen/ops/zeros.h>
 
 #include "model_zoo/diverged.h"
-#include "model_zoo/families/post_norm.h"
 
 namespace ablate {
 
@@ -15,6 +14,8 @@ Tagger::Tagger(std::unique_ptr<Model> encoder, const TaggerDesign& design)
       classifier_(
           model_->own_linear("classifier", design.tags,
                              model_->encoder()->design().shape.hidden)) {
+  if (const auto& transform = model_->encoder()->design().heads.tagging)
+    transform_.emplace(*model_, *transform);
   if (design.word_vectors.defined())
     lexicon_.emplace(*model_, design.word_vectors);
   if (!design.allowed.defined()) return;
@@ -47,7 +48,9 @@ at::Tensor Tagger::emissions(Inputs inputs) const {
   const auto states = model_->encoder()
                           ->read(windows, after_first)
                           .index_select(0, index_tensor(rows, device));
-  return classifier_(model_->dropped(states)).to(at::kFloat);
+  return classifier_(
+             model_->dropped(transform_ ? (*transform_)(states) : states))
+      .to(at::kFloat);
 }
 
 at::Tensor Tagger::loss(Inputs inputs, std::span<const Tags> tags) const {

@@ -4,6 +4,7 @@
 
 #include "model_zoo/heads/crf.h"
 #include "model_zoo/heads/lexicon_adapter.h"
+#include "model_zoo/heads/transform.h"
 #include "model_zoo/tokenizer/tokenizer.h"
 
 namespace ablate {
@@ -47,6 +48,7 @@ class Tagger {
  private:
   std::unique_ptr<Model> model_;
   Linear classifier_;
+  std::optional<HeadTransform> transform_;
   std::optional<LexiconAdapter> lexicon_;
   std::optional<Crf> crf_;
 };

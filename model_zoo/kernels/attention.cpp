@@ -12,6 +12,51 @@ namespace {
 constexpr std::int64_t kWidth = kWide ? 64 : 48;
 constexpr float kUnseen = -std::numeric_limits<float>::infinity();
 
+/// Near zero the usual formula cancels, so the series takes over.
+Lanes tanh_of(Lanes x) {
+  const auto square = x * x;
+  auto series = Lanes(62.0F / 2835);
+  for (const float factor : {-17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F}) {
+    series = fmadd(series, square, Lanes(factor));
+  }
+  const auto far = Lanes(1) - (Lanes(2) / ((x + x).exp_u20() + Lanes(1)));
+  return Lanes::blendv(series * x, far, square > Lanes(0.09F));
+}
+
+/// Dropout's factors for a block of queries, as a hash of the query and the
+/// key. So the backward pass need not be told them.
+class DropoutFactors {
+ public:
+  DropoutFactors(std::uint64_t seed, float rate)
+      : threshold_(static_cast<std::uint32_t>(rate * 0x1p32)),
+        kept_(1 / (1 - rate)) {
+    if (rate == 0) return;
+    for (auto& stream : streams_) {
+      // SplitMix64.
+      auto bits = seed++ * 0x9E3779B97F4A7C15;
+      bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+      stream = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) >> 32;
+    }
+  }
+
+  Lanes operator()(std::int64_t key, std::int64_t lane) const {
+    using Bits [[gnu::vector_size(sizeof(Lanes))]] = std::uint32_t;
+    Bits bits;
+    std::memcpy(&bits, streams_ + lane, sizeof(bits));
+    // The finaliser of MurmurHash3.
+    bits += static_cast<std::uint32_t>(key) * 0x9E3779B9U;
+    bits = (bits ^ (bits >> 16)) * 0x85EBCA6BU;
+    bits = (bits ^ (bits >> 13)) * 0xC2B2AE35U;
+    const auto is_kept = bits >= threshold_;
+    return Lanes::loadu(&is_kept) & Lanes(kept_);
+  }
+
+ private:
+  std::uint32_t streams_[kWidth] = {};
+  std::uint32_t threshold_;
+  float kept_;
+};
+
 /// Up to kWidth of the pairs of a query and one of its heads.
 class QueryBlock {
  public:
@@ -21,9 +66,11 @@ class QueryBlock {
         first_(first),
         count_(least(kWidth, (head.queries * head.sharing) - first)),
         padded_((count_ + kLanes - 1) / kLanes * kLanes),
-        first_key_(-least(0, head.window - 1 - position(0))),
-        keys_(position(count_ - 1) + 1 - first_key_),
-        scale_(1 / std::sqrt(static_cast<float>(size_))),
+        first_key_(-least(0, head.behind - position(0))),
+        keys_(least(position(count_ - 1) + 1 + head.ahead, head.keys) -
+              first_key_),
+        scale_(head.scale),
+        dropout_(head.seed + first, head.dropout),
         by_query_{space, size_},
         by_dimension_{space + (kWidth * size_), kWidth},
         scores_{space + (2 * kWidth * size_), kWidth},
@@ -42,7 +89,8 @@ class QueryBlock {
       auto total = top * Lanes(0);
       for (std::int64_t key = 0; key < keys_; ++key) {
         const auto weight = (load(scores_[key] + lane) - top).exp_u20();
-        store(weight, scores_[key] + lane);
+        store(head_.dropout > 0 ? weight * dropout_(key, lane) : weight,
+              scores_[key] + lane);
         total = total + weight;
       }
       store(top, highest + lane);
@@ -67,12 +115,22 @@ class QueryBlock {
     }
     for (std::int64_t key = 0; key < keys_; ++key) {
       for (std::int64_t lane = 0; lane < padded_; lane += kLanes) {
-        const auto weight =
-            (load(scores_[key] + lane) - load(log_totals + lane)).exp_u20();
-        store(weight, scores_[key] + lane);
-        store(weight * (load(slopes_[key] + lane) - load(expected + lane)),
-              slopes_[key] + lane);
+        const auto scores = load(scores_[key] + lane);
+        const auto weight = (scores - load(log_totals + lane)).exp_u20();
+        const auto kept = head_.dropout > 0 ? dropout_(key, lane) : Lanes(1);
+        auto slope = weight * ((kept * load(slopes_[key] + lane)) -
+                               load(expected + lane));
+        if (head_.soft_cap > 0) slope = slope * slope_of_cap(scores);
+        store(weight * kept, scores_[key] + lane);
+        store(slope, slopes_[key] + lane);
       }
+    }
+    if (gradients.bias.data != nullptr) {
+      pair_with_bias(slopes_, gradients.bias,
+                     [](const float* slopes, float* sums, auto count) {
+                       store(load(sums, count) + load(slopes, count), sums,
+                             count);
+                     });
     }
     spread(scores_, gradients.value);
     for (std::int64_t i = 0; i < count_; ++i) {
@@ -159,13 +217,59 @@ class QueryBlock {
     });
   }
 
+  /// Calls `action(scores, biases, count)` for runs that belong together.
+  template <typename Number, typename Action>
+  void pair_with_bias(Rows<float> scores, Rows<Number> bias,
+                      const Action& action) const {
+    for (std::int64_t first = 0, end = 1; first < count_; first = end++) {
+      while (head_.sharing == 1 && end < count_ &&
+             position(end) == position(end - 1) + 1) {
+        ++end;
+      }
+      auto* const own =
+          bias[(first_ + first) % head_.sharing] + position(first) - first_key_;
+      for (std::int64_t key = 0; key < keys_; ++key) {
+        across(end - first, [&](std::int64_t i, auto count) {
+          action(scores[key] + first + i, own - key + i, count);
+        });
+      }
+    }
+  }
+
+  void cap_scores() {
+    const Lanes cap(head_.soft_cap);
+    const Lanes inverse(1 / head_.soft_cap);
+    for (std::int64_t key = 0; key < keys_; ++key) {
+      for (std::int64_t lane = 0; lane < padded_; lane += kLanes) {
+        store(cap * tanh_of(load(scores_[key] + lane) * inverse),
+              scores_[key] + lane);
+      }
+    }
+  }
+
+  /// Zero for a key that is unseen.
+  Lanes slope_of_cap(Lanes capped) const {
+    const auto share = capped * Lanes(1 / head_.soft_cap);
+    return maximum(Lanes(1) - (share * share), Lanes(0));
+  }
+
   void score() {
     gather(head_.query, scale_);
     compare(head_.key, scores_);
+    if (head_.soft_cap > 0) cap_scores();
+    if (head_.bias.data != nullptr) {
+      pair_with_bias(scores_, head_.bias,
+                     [](float* scores, const float* bias, auto count) {
+                       store(load(scores, count) + load(bias, count), scores,
+                             count);
+                     });
+    }
     for (std::int64_t i = 0; i < count_; ++i) {
       const auto own = position(i) - first_key_;
-      for (auto key = own + 1; key < keys_; ++key) scores_[key][i] = kUnseen;
-      for (auto key = own - head_.window; key >= 0; --key) {
+      for (auto key = own + head_.ahead + 1; key < keys_; ++key) {
+        scores_[key][i] = kUnseen;
+      }
+      for (auto key = own - head_.behind - 1; key >= 0; --key) {
         scores_[key][i] = kUnseen;
       }
     }
@@ -179,6 +283,7 @@ class QueryBlock {
   std::int64_t first_key_;  // The position of the first visible key.
   std::int64_t keys_;
   float scale_;
+  DropoutFactors dropout_;
   Rows<float> by_query_;      // [queries, head size]
   Rows<float> by_dimension_;  // [head size, queries]
   Rows<float> scores_;        // [keys, queries]
@@ -189,7 +294,7 @@ class QueryBlock {
 
 template <>
 std::int64_t OwnLoops::attention_space(const HeadAttention& head) {
-  return 2 * kWidth * (head.head_size + head.positions[head.queries - 1] + 1);
+  return 2 * kWidth * (head.head_size + head.keys);
 }
 
 template <>

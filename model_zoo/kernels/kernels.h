@@ -57,15 +57,26 @@ struct KeySpan {
   std::int64_t count = 0;
 };
 
-/// Causal attention of some queries to one head of keys. Each matrix starts at
-/// that head, or at the first of the query heads that share it.
+/// Attention of some queries to one head of keys. Each matrix starts at that
+/// head, or at the first of the query heads that share it.
 struct HeadAttention {
   std::int64_t queries = 0;
   const std::int64_t* positions = nullptr;  // Of the queries, sorted.
   const KeySpan* spans = nullptr;           // From position 0 on.
   std::int64_t sharing = 1;                 // Query heads to a key head.
   std::int64_t head_size = 0;
-  std::int64_t window = 0;  // The most keys that a query sees.
+  std::int64_t keys = 0;  // How many of those in the spans may be seen.
+  // The most keys that a query sees to each side of its own position.
+  std::int64_t behind = 0;
+  std::int64_t ahead = 0;
+  float scale = 1;
+  float soft_cap = 0;  // Not together with a bias.
+  float dropout = 0;
+  /// Decides what is dropped. Each pair of a query and one of its heads takes
+  /// the next number.
+  std::uint64_t seed = 0;
+  /// If set, by query head and by the query's position less the key's.
+  Rows<const float> bias;
   Rows<const float> query;
   Rows<const float> key;
   Rows<const float> value;
@@ -78,6 +89,7 @@ struct HeadGradients {
   Rows<float> query;
   Rows<float> key;    // Added to.
   Rows<float> value;  // Added to.
+  Rows<float> bias;   // Added to, if set.
 };
 
 /// `Bits` is the width of a vector: 256 or 512.

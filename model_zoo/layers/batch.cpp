@@ -8,7 +8,8 @@ namespace ablate {
 
 at::Tensor Batch::attend_to_encoded(
     size_t layer, const at::Tensor& queries,
-    const std::function<KeysAndValues(const at::Tensor&)>& project) const {
+    const std::function<KeysAndValues(const at::Tensor&)>& project,
+    const AttentionOptions& options) const {
   auto& kept = encoded->projected;
   auto own = layer < kept.size() ? kept[layer] : project(encoded->states);
   if (remember && layer == kept.size()) {
@@ -16,7 +17,7 @@ at::Tensor Batch::attend_to_encoded(
     own = kept.emplace_back(own.first.to(type), own.second.to(type));
   }
   return attention(queries, own.first, own.second, cross_attention_mask,
-                   kNoWindow);
+                   options);
 }
 
 Batch side_by_side(std::span<const std::span<const Token>> sequences,
@@ -33,7 +34,7 @@ Batch side_by_side(std::span<const std::span<const Token>> sequences,
     if (causal) {
       attention_mask->add(std::move(own), {rows});
     } else {
-      attention_mask->add_unmasked(sequence.size(), rows);
+      attention_mask->add_bidirectional(rows);
     }
   }
   return {index_tensor(tokens, device), index_tensor(positions, device),

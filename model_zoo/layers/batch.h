@@ -46,19 +46,23 @@ struct Batch {
     return x.index_select(0, wanted_rows);
   }
 
-  /// In the last layer, the queries and the result have only the wanted rows.
-  at::Tensor attend(size_t layer, bool last, const at::Tensor& queries,
+  /// False if every row is wanted by the way that it was made.
+  bool may_have_unwanted_rows() const { return mask_of_wanted != mask_of_all; }
+
+  /// If `only_wanted`, the queries and the result have only the wanted rows.
+  at::Tensor attend(size_t layer, bool only_wanted, const at::Tensor& queries,
                     const KeysAndValues& own,
-                    std::int64_t window = kNoWindow) const {
+                    const AttentionOptions& options) const {
     const auto [keys, values] = remember ? remember(layer, own) : own;
-    return attention(queries, keys, values, last ? mask_of_wanted : mask_of_all,
-                     window);
+    return attention(queries, keys, values,
+                     only_wanted ? mask_of_wanted : mask_of_all, options);
   }
 
   /// `project` gives a layer's keys and values for the encoder's states.
   at::Tensor attend_to_encoded(
       size_t layer, const at::Tensor& queries,
-      const std::function<KeysAndValues(const at::Tensor&)>& project) const;
+      const std::function<KeysAndValues(const at::Tensor&)>& project,
+      const AttentionOptions& options) const;
 };
 
 /// Sequences that share nothing, with every row wanted. In each, a token sees

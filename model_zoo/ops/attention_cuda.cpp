@@ -9,8 +9,7 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/stack.h>
 
-#include <cmath>
-
+#include "model_zoo/ops/attention_plain.h"
 #include "model_zoo/ops/gradient.h"
 
 namespace ablate {
@@ -23,6 +22,31 @@ constexpr std::int64_t kHeadMultiple = 8;
 constexpr std::int64_t kNoMask = 0;
 constexpr std::int64_t kCausalFromBottomRight = 2;
 
+/// Groups that padding would enlarge more than this are computed one by one.
+constexpr double kMostPadding = 4;
+
+std::int64_t head_padding(std::int64_t size) {
+  return (kHeadMultiple - (size % kHeadMultiple)) % kHeadMultiple;
+}
+
+bool suits_flash(const at::Tensor& queries) {
+  // Some GPUs have no backward pass for the sizes in between.
+  const auto size = queries.size(2) + head_padding(queries.size(2));
+  return gpu_at(queries.device()).has_flash_attention &&
+         attention_type(queries) != at::kFloat && (size <= 192 || size == 256);
+}
+
+/// libtorch gives neither kernel a soft cap, nor a bias for rows of several
+/// lengths. The memory-efficient one has a window only behind the query, and
+/// some releases drop other weights in its backward pass than in its forward.
+bool has_kernel(const at::Tensor& queries, const AttentionMask& attention_mask,
+                const AttentionOptions& options) {
+  if (options.soft_cap > 0 || options.bias.defined()) return false;
+  const bool window_ahead = attention_mask.is_bidirectional() &&
+                            options.window < attention_mask.most_keys();
+  return suits_flash(queries) || (options.dropout == 0 && !window_ahead);
+}
+
 /// One call's operands, each [rows, heads, head size].
 struct VariableLength {
   at::Tensor queries;
@@ -30,13 +54,7 @@ struct VariableLength {
   at::Tensor values;
   AttentionMask::Segments segments;
   double scale = 0;
-
-  bool suits_flash() const {
-    // Some GPUs have no backward pass for the sizes in between.
-    const auto size = queries.size(2);
-    return gpu_at(queries.device()).has_flash_attention &&
-           queries.scalar_type() != at::kFloat && (size <= 192 || size == 256);
-  }
+  double dropout = 0;  // Only for flash attention.
 
   at::Tensor flash() const {
     // Its window is the keys to each side of the query's own.
@@ -44,13 +62,13 @@ struct VariableLength {
     std::optional<std::int64_t> right;
     if (segments.window) {
       left = *segments.window - 1;
-      right = 0;
+      right = segments.causal ? 0 : *left;
     }
     const auto results = at::_flash_attention_forward(
         queries.detach(), keys.detach(), values.detach(), segments.query_starts,
-        segments.key_starts, segments.most_queries, segments.most_keys,
-        /*dropout_p=*/0, segments.causal, /*return_debug_mask=*/false, scale,
-        left, right, segments.key_counts);
+        segments.key_starts, segments.most_queries, segments.most_keys, dropout,
+        segments.causal, /*return_debug_mask=*/false, scale, left, right,
+        segments.key_counts);
     return with_gradient(
         std::get<0>(results).detach(), {queries, keys, values},
         [=, *this](const at::Tensor& grad_output) {
@@ -59,7 +77,7 @@ struct VariableLength {
               at::_flash_attention_backward(
                   grad_output, queries, keys, values, output, log_totals,
                   segments.query_starts, segments.key_starts,
-                  segments.most_queries, segments.most_keys, /*dropout_p=*/0,
+                  segments.most_queries, segments.most_keys, dropout,
                   segments.causal, random, unused, scale, left, right);
           return std::vector{grad_queries, grad_keys, grad_values};
         });
@@ -140,13 +158,19 @@ struct VariableLength {
 at::Tensor cuda_attention(const at::Tensor& queries, const at::Tensor& keys,
                           const at::Tensor& values,
                           const AttentionMask& attention_mask,
-                          std::int64_t window) {
+                          const AttentionOptions& options) {
+  if (!has_kernel(queries, attention_mask, options)) {
+    const auto form = attention_mask.padding_factor() <= kMostPadding
+                          ? padded_attention
+                          : plain_attention;
+    return form(queries, keys, values, attention_mask, options);
+  }
   const bool trained = at::GradMode::is_enabled() &&
                        (queries.requires_grad() || keys.requires_grad() ||
                         values.requires_grad());
-  const auto& segments = attention_mask.segments(window, keys, trained);
+  const auto& segments = attention_mask.segments(options.window, keys, trained);
   const auto size = queries.size(2);
-  const auto padding = (kHeadMultiple - (size % kHeadMultiple)) % kHeadMultiple;
+  const auto padding = head_padding(size);
   const auto operand = [&](const at::Tensor& x) {
     const auto typed = x.to(attention_type(queries));
     return padding == 0 ? typed : at::constant_pad_nd(typed, {0, padding});
@@ -156,10 +180,12 @@ at::Tensor cuda_attention(const at::Tensor& queries, const at::Tensor& keys,
                                      : x);
   };
   const VariableLength call{
-      operand(queries), visible_keys(keys), visible_keys(values),
-      AttentionMask::Segments(segments), 1 / std::sqrt(size)};
-  auto output = call.suits_flash() ? call.flash()
-                                   : call.efficient_with_shared_heads(trained);
+      operand(queries),        visible_keys(keys),
+      visible_keys(values),    AttentionMask::Segments(segments),
+      options.scale_for(size), options.dropout};
+  auto output = suits_flash(queries)
+                    ? call.flash()
+                    : call.efficient_with_shared_heads(trained);
   if (padding > 0) output = output.narrow(2, 0, size);
   return output.flatten(1).to(queries.dtype());
 }

@@ -3,6 +3,7 @@
 #include <ATen/ops/arange.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "model_zoo/ops/device.h"
 
@@ -37,7 +38,7 @@ std::vector<KeySpan> spans_between(const std::vector<KeySpan>& all,
 std::vector<Segment> runs_of(const std::vector<AttentionMask::Group>& groups,
                              std::int64_t step, std::int64_t window) {
   std::vector<Segment> runs;
-  for (const auto& [first_query, positions, spans] : groups) {
+  for (const auto& [first_query, positions, spans, bidirectional] : groups) {
     for (size_t first = 0, end = 1; first < positions.size(); first = end++) {
       while (end < positions.size() &&
              positions[end] == positions[end - 1] + step) {
@@ -53,14 +54,22 @@ std::vector<Segment> runs_of(const std::vector<AttentionMask::Group>& groups,
   return runs;
 }
 
+void append_rows(const std::vector<KeySpan>& spans,
+                 std::vector<std::int64_t>& rows) {
+  for (const auto& [first_row, count] : spans) {
+    for (std::int64_t i = 0; i < count; ++i) rows.push_back(first_row + i);
+  }
+}
+
 std::vector<std::int64_t> rows_of(const std::vector<Segment>& runs) {
   std::vector<std::int64_t> rows;
-  for (const auto& run : runs) {
-    for (const auto& [first_row, count] : run.spans) {
-      for (std::int64_t i = 0; i < count; ++i) rows.push_back(first_row + i);
-    }
-  }
+  for (const auto& run : runs) append_rows(run.spans, rows);
   return rows;
+}
+
+at::Tensor is_within(const at::Tensor& distances, std::int64_t window,
+                     std::int64_t ahead) {
+  return distances.ge(-ahead).logical_and(distances.lt(window));
 }
 
 }  // namespace
@@ -68,35 +77,94 @@ std::vector<std::int64_t> rows_of(const std::vector<Segment>& runs) {
 void AttentionMask::add(std::vector<std::int64_t> positions,
                         std::vector<KeySpan> keys) {
   if (positions.empty()) return;
+  most_queries_ = std::max(most_queries_, std::ssize(positions));
+  most_keys_ = std::max(most_keys_, positions.back() + 1);
   const auto first = std::exchange(queries_, queries_ + std::ssize(positions));
   groups_.push_back({first, std::move(positions), std::move(keys)});
 }
 
+void AttentionMask::add_bidirectional(KeySpan keys) {
+  if (keys.count == 0) return;
+  std::vector<std::int64_t> positions(keys.count);
+  std::iota(positions.begin(), positions.end(), 0);
+  add(std::move(positions), {keys});
+  groups_.back().bidirectional = true;
+}
+
 const AttentionMask::Masks& AttentionMask::masks(std::int64_t window,
+                                                 bool spelled_out,
                                                  at::Device device) const {
-  if (masks_.contains(window)) return masks_.at(window);
-  auto& masks = masks_[window];
+  const std::pair key(window, spelled_out);
+  if (masks_.contains(key)) return masks_.at(key);
+  Masks masks;
   std::vector<std::int64_t> rows;
-  for (const auto& [first_query, positions, spans] : groups_) {
-    const auto keys = positions.back() + 1;
-    const auto end = rows.size() + keys;
-    for (const auto& [first_row, count] : spans) {
-      for (std::int64_t i = 0; i < count; ++i) rows.push_back(first_row + i);
-    }
-    rows.resize(end);
-    const auto queries = std::ssize(positions);
+  for (const auto& group : groups_) {
+    const auto& positions = group.positions;
+    const auto keys = group.key_count();
+    append_rows(spans_between(group.keys, 0, keys), rows);
     masks.key_counts.push_back(keys);
-    masks.query_counts.push_back(queries);
-    auto& visible = masks.visible.emplace_back();
-    const bool unmasked = positions.front() == positions.back();
-    masks.causal.push_back(keys <= window && !unmasked && queries == keys);
-    if (masks.causal.back() || (keys <= window && unmasked)) continue;
-    const auto own = index_tensor(positions, device).unsqueeze(1);
-    const auto behind = own.sub(at::arange(keys, own.options()));
-    visible = behind.ge(0).logical_and(behind.lt(window));
+    masks.query_counts.push_back(std::ssize(positions));
+    auto& dense = masks.groups.emplace_back();
+    if (!spelled_out && keys <= window) {
+      if (group.bidirectional || positions.front() == positions.back())
+        continue;
+      dense.causal = std::ssize(positions) == keys;
+      if (dense.causal) continue;
+    }
+    const auto own = index_tensor(positions, device).view({1, -1, 1});
+    const auto distances = own.sub(at::arange(keys, own.options()));
+    dense.visible =
+        is_within(distances, window, group.ahead(window)).unsqueeze(1);
+    if (spelled_out) dense.distances = distances;
   }
   masks.key_rows = index_tensor(rows, device);
-  return masks;
+  return masks_[key] = std::move(masks);
+}
+
+const AttentionMask::Padded& AttentionMask::padded(std::int64_t window,
+                                                   at::Device device) const {
+  if (padded_.contains(window)) return padded_.at(window);
+  std::vector<std::int64_t> query_rows;
+  std::vector<std::int64_t> key_rows;
+  std::vector<std::int64_t> real_rows;
+  std::vector<std::int64_t> positions;
+  std::vector<std::int64_t> key_counts;
+  bool all_count_from_zero = true;
+  for (const auto& group : groups_) {
+    const auto queries = std::ssize(group.positions);
+    for (std::int64_t i = 0; i < most_queries_; ++i) {
+      const auto own = std::min(i, queries - 1);
+      if (own == i) real_rows.push_back(std::ssize(query_rows));
+      query_rows.push_back(group.first_query + own);
+      positions.push_back(group.positions[own]);
+      all_count_from_zero = all_count_from_zero && positions.back() == own;
+    }
+    key_counts.push_back(group.key_count());
+    append_rows(spans_between(group.keys, 0, key_counts.back()), key_rows);
+    const auto last_key = key_rows.back();
+    key_rows.resize(key_counts.size() * most_keys_, last_key);
+  }
+  const auto own = index_tensor(positions, device).view({-1, most_queries_, 1});
+  const auto keys = at::arange(most_keys_, own.options());
+  Dense all{.distances = own.sub(keys)};
+  all.visible = is_within(all.distances, window, groups_.front().ahead(window))
+                    .logical_and(keys.lt(
+                        index_tensor(key_counts, device).view({-1, 1, 1})))
+                    .unsqueeze(1);
+  // One bias then serves every group, and has far fewer gradients to gather.
+  if (all_count_from_zero) all.distances = keys.view({1, -1, 1}).sub(keys);
+  return padded_[window] = Padded{index_tensor(query_rows, device),
+                                  index_tensor(key_rows, device),
+                                  index_tensor(real_rows, device), Dense(all)};
+}
+
+double AttentionMask::padding_factor() const {
+  std::int64_t scores = 0;
+  for (const auto& group : groups_) {
+    scores += std::ssize(group.positions) * group.key_count();
+  }
+  return static_cast<double>(std::ssize(groups_) * most_queries_ * most_keys_) /
+         static_cast<double>(scores);
 }
 
 const AttentionMask::Segments& AttentionMask::segments(std::int64_t window,
@@ -105,10 +173,11 @@ const AttentionMask::Segments& AttentionMask::segments(std::int64_t window,
   const std::pair key(window, trained);
   if (segments_.contains(key)) return segments_.at(key);
   Segments found;
-  found.causal = std::ranges::any_of(groups_, [](const Group& group) {
+  const bool advances = std::ranges::any_of(groups_, [](const Group& group) {
     return group.positions.front() != group.positions.back();
   });
-  const auto runs = runs_of(groups_, found.causal ? 1 : 0, window);
+  found.causal = advances && !is_bidirectional();
+  const auto runs = runs_of(groups_, advances ? 1 : 0, window);
   std::vector<std::int64_t> query_starts{0};
   std::vector<std::int64_t> packed_starts{0};
   std::vector<std::int64_t> own_starts;

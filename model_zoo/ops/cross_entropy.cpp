@@ -26,8 +26,9 @@ at::Tensor whole_cross_entropy(const at::Tensor& states, const Head& head,
 }  // namespace
 
 at::Tensor Head::logits(const at::Tensor& states) const {
-  const auto product = project(states, weight).to(at::kFloat);
-  return bias.defined() ? product.add(bias.flatten()) : product;
+  auto scores = project(states, weight).to(at::kFloat);
+  if (bias.defined()) scores = scores.add(bias.flatten());
+  return soft_cap > 0 ? scores.div(soft_cap).tanh_().mul(soft_cap) : scores;
 }
 
 at::Tensor head_cross_entropy(const at::Tensor& states, const Head& head,
@@ -40,7 +41,8 @@ at::Tensor head_cross_entropy(const at::Tensor& states, const Head& head,
   if (head.bias.defined()) inputs.push_back(head.bias);
   auto leaves = inputs;
   for (auto& x : leaves) x = x.detach().requires_grad_(x.requires_grad());
-  const Head own{leaves[1], head.bias.defined() ? leaves[2] : head.bias};
+  const Head own{leaves[1], head.bias.defined() ? leaves[2] : head.bias,
+                 head.soft_cap};
   const auto total = at::zeros({}, states.device());
   for (std::int64_t first = 0; first < states.size(0); first += rows) {
     const auto loss =

@@ -6,8 +6,9 @@ namespace ablate {
 
 /// What turns states into logits.
 struct Head {
-  at::Tensor weight;  // [vocabulary, hidden]
-  at::Tensor bias;    // May be undefined.
+  at::Tensor weight;    // [vocabulary, hidden]
+  at::Tensor bias;      // May be undefined.
+  double soft_cap = 0;  // If set, a logit becomes cap·tanh(logit/cap).
 
   /// In fp32.
   at::Tensor logits(const at::Tensor& states) const;

@@ -1,8 +1,10 @@
 #include "model_zoo/ops/self_check.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/Context.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/empty.h>
+#include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -77,13 +79,54 @@ std::vector<std::int64_t> counting(std::int64_t first, size_t count) {
   return numbers;
 }
 
+/// Two forms drop different weights, so this gives figures that do not depend
+/// on which: whether any were, and whether both passes dropped the same.
+void try_attention_dropout(Trial& trial,
+                           const std::shared_ptr<AttentionMask>& mask) {
+  auto random = at::globalContext().defaultGenerator(trial.device);
+  const auto restore = c10::make_scope_exit(
+      [&, before = random.get_state()] { random.set_state(before); });
+  const auto keys = trial.frozen({79, 2, 64}, 0.5);
+  const auto values = trial.frozen({79, 2, 64}).requires_grad_();
+  const auto y =
+      attention(keys, keys, values, mask, {.dropout = 0.5}).to(at::kFloat);
+  // The output is linear in the values, so this ratio is one.
+  y.square().sum().div(2).backward();
+  trial.output(values.detach()
+                   .to(at::kFloat)
+                   .mul(values.grad())
+                   .sum()
+                   .div(y.detach().square().sum()));
+  const auto whole = attention(keys, keys, values.detach(), mask);
+  trial.output(y.detach().sub(whole).abs().max().gt(0.1));
+}
+
+void try_attention_options(Trial& trial,
+                           const std::shared_ptr<AttentionMask>& mask) {
+  const auto queries = trial.input({79, 4, 64});
+  const auto keys = trial.input({79, 2, 64});
+  const auto values = trial.input({79, 2, 64});
+  for (const auto& options :
+       {AttentionOptions{.scale = 0.2, .window = 5},
+        AttentionOptions{.soft_cap = 2},
+        AttentionOptions{.bias = trial.parameter({4, 21}, 1)}}) {
+    trial.output(attention(queries, keys, values, mask, options));
+  }
+  try_attention_dropout(trial, mask);
+}
+
 void try_attention(Trial& trial) {
   const auto tree = std::make_shared<AttentionMask>();  // With a shared prefix.
   tree->add(counting(0, 70), {{0, 70}});
   tree->add(counting(20, 9), {{0, 20}, {70, 9}});
+  const auto cross = std::make_shared<AttentionMask>();
+  cross->add_unmasked(72, {0, 9});
+  cross->add_unmasked(7, {9, 70});
   const auto encoder = std::make_shared<AttentionMask>();
-  encoder->add_unmasked(72, {0, 9});
-  encoder->add_unmasked(7, {9, 70});
+  encoder->add_bidirectional({0, 9});
+  encoder->add_bidirectional({9, 70});
+  try_attention_options(trial, tree);
+  try_attention_options(trial, encoder);
   // Steps of decoding, with a draft and without, from a cache with gaps.
   const auto draft = std::make_shared<AttentionMask>();
   draft->add({30, 31}, {{40, 32}});
@@ -96,16 +139,17 @@ void try_attention(Trial& trial) {
     const auto queries = trial.input({79, 4, size});
     const auto keys = trial.input({79, 2, size});
     const auto values = trial.input({79, 2, size});
-    trial.output(attention(queries, keys, values, encoder, kNoWindow));
+    trial.output(attention(queries, keys, values, cross));
     for (const std::int64_t window : {kNoWindow, std::int64_t{5}}) {
-      trial.output(attention(queries, keys, values, tree, window));
+      const AttentionOptions options{.window = window};
+      trial.output(attention(queries, keys, values, tree, options));
       trial.output(
-          attention(queries.slice(0, 0, 2), keys, values, step, window));
+          attention(queries.slice(0, 0, 2), keys, values, step, options));
       const at::NoGradGuard decoding;
       trial.output(
-          attention(queries.slice(0, 0, 3), keys, values, draft, window));
+          attention(queries.slice(0, 0, 3), keys, values, draft, options));
       trial.output(
-          attention(queries.slice(0, 0, 2), keys, values, step, window));
+          attention(queries.slice(0, 0, 2), keys, values, step, options));
     }
   }
 }

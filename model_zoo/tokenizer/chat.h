@@ -23,6 +23,7 @@ class Chat {
   Tokens answer(std::string_view text) const;
 
   const std::set<Token>& stop_tokens() const { return template_.stop_tokens(); }
+  const ChatTemplate& chat_template() const { return template_; }
   const Tokenizer& tokenizer() const { return template_.tokenizer(); }
 
  private:

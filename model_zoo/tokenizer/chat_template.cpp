@@ -92,6 +92,11 @@ ChatTemplate::ChatTemplate(const std::filesystem::path& model_folder,
           Tokens{added.front()}) {
     source_.insert(0, "{{ bos_token }}");
   }
+  // A model that reasons first, as Qwen3 does, would have that scored as its
+  // answer. This is in the source so that an export has it too.
+  if (turns_reasoning_off()) {
+    source_.insert(0, "{% set enable_thinking = false %}\n");
+  }
   auto messages = Json::array({template_message("user", kUserMark)});
   question_ = render(messages, /*add_generation_prompt=*/true);
 

@@ -51,6 +51,12 @@ class ChatTemplate {
   Token end_token() const { return end_token_; }
   const std::set<Token>& stop_tokens() const { return stop_tokens_; }
   const Tokenizer& tokenizer() const { return tokenizer_; }
+  /// Whether it could have the model reason before it answers, and is told not
+  /// to.
+  bool turns_reasoning_off() const {
+    return source_.find("enable_thinking") != std::string::npos;
+  }
+
   const std::string& source() const { return source_; }
 
  private:

@@ -76,14 +76,14 @@ Tokens Tokenizer::added_tokens() const {
   return encode("", /*parse_special=*/false, /*add_special=*/true);
 }
 
-Token Tokenizer::special_token(
+std::optional<Token> Tokenizer::special_token(
     const std::vector<std::string>& spellings) const {
   for (const auto& spelling : spellings) {
     const auto tokens = encode_markup(spelling);
     if (tokens.size() == 1 && decode_markup(tokens) == spelling)
       return tokens[0];
   }
-  throw InputError("the model's tokenizer has no token " + spellings.front());
+  return std::nullopt;
 }
 
 Tokens Tokenizer::encode(std::string_view text, bool parse_special,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,8 +31,9 @@ class Tokenizer {
   /// The special tokens that the tokenizer would put around a text.
   Tokens added_tokens() const;
 
-  /// The first of these spellings that is a special token. Throws InputError.
-  Token special_token(const std::vector<std::string>& spellings) const;
+  /// The first of these spellings that is a special token.
+  std::optional<Token> special_token(
+      const std::vector<std::string>& spellings) const;
 
   /// Leaves special tokens out.
   std::string decode(std::span<const Token> tokens) const;

@@ -102,7 +102,8 @@ struct TokenizerClass {
 
 const TokenizerClass* tokenizer_class_of(const std::filesystem::path& folder) {
   static const TokenizerClass classes[] = {
-      {{"BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer", "bert"},
+      {{"BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer", "bert",
+        "distilbert"},
        {"vocab.txt"},
        word_pieces,
        R"({"unk_token": "[UNK]", "sep_token": "[SEP]", "pad_token": "[PAD]",
@@ -112,13 +113,13 @@ const TokenizerClass* tokenizer_class_of(const std::filesystem::path& folder) {
        byte_pairs,
        R"({"bos_token": "<|endoftext|>", "eos_token": "<|endoftext|>",
            "unk_token": "<|endoftext|>"})"},
-      {{"BartTokenizer", "RobertaTokenizer", "bart"},
+      {{"BartTokenizer", "RobertaTokenizer", "bart", "roberta"},
        {"vocab.json", "merges.txt"},
        byte_pairs,
        R"({"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>",
            "sep_token": "</s>", "pad_token": "<pad>", "cls_token": "<s>",
            "mask_token": "<mask>"})"},
-      {{"Qwen2Tokenizer", "qwen2"},
+      {{"Qwen2Tokenizer", "qwen2", "qwen3"},
        {"vocab.json", "merges.txt"},
        qwen_byte_pairs,
        R"({"eos_token": "<|endoftext|>", "unk_token": "<|endoftext|>",
@@ -245,6 +246,18 @@ Json post_processor(const AddedTokens& added, const std::string& opening,
   return processor;
 }
 
+/// It has two separators between the texts of a pair, and one segment.
+Json roberta_post_processor(const AddedTokens& added) {
+  const auto token = [&](const char* name) {
+    return Json::array({added.named(name)["content"], added.named(name)["id"]});
+  };
+  return {{"type", "RobertaProcessing"},
+          {"cls", token("cls_token")},
+          {"sep", token("sep_token")},
+          {"trim_offsets", true},
+          {"add_prefix_space", false}};
+}
+
 }  // namespace
 
 std::vector<std::string> vocabulary_files(const std::filesystem::path& folder) {
@@ -289,6 +302,9 @@ std::string tokenizer_definition(const std::filesystem::path& folder) {
       encoder
           ? post_processor(added, "cls_token", "sep_token")
           : post_processor(added, if_asked("bos_token"), if_asked("eos_token"));
+  if (encoder && known.define == byte_pairs) {
+    definition["post_processor"] = roberta_post_processor(added);
+  }
   definition["added_tokens"] = added.list();
   return to_text(definition);
 }

@@ -70,15 +70,21 @@ void write_config(const Exported& what, const std::filesystem::path& to) {
 }
 
 /// The heads that PEFT saves whole beside an adapter.
-constexpr std::string_view kSavedModules[] = {"classifier", "score",
-                                              "bert.pooler.dense"};
+constexpr std::string_view kSavedModules[] = {"bert.pooler.dense", "classifier",
+                                              "head.dense",        "head.norm",
+                                              "pre_classifier",    "score"};
 
+/// The one of those that holds the tensor; empty if none does.
 std::string module_of(const std::string& tensor) {
-  return tensor.substr(0, tensor.rfind('.'));
+  for (const auto module : kSavedModules) {
+    if (tensor.starts_with(fmt::format("{}.", module)))
+      return std::string(module);
+  }
+  return "";
 }
 
 bool is_saved_whole(const std::string& tensor) {
-  return std::ranges::count(kSavedModules, module_of(tensor)) > 0;
+  return !module_of(tensor).empty();
 }
 
 /// PEFT's name for the model's class.
@@ -91,6 +97,8 @@ const char* task_type_of(const Exported& what, ModelKind kind) {
 }  // namespace
 
 bool is_adapter_alone(const Exported& what) {
+  // PEFT would load the whole checkpoint, whose modules have other names.
+  if (read_design(what.parts).own_config) return false;
   const auto* kind = find_adapter(Tuning(what.tuned).options.kind);
   // PEFT would quantise the checkpoint's weights, and not their replacements.
   return kind != nullptr &&

@@ -127,10 +127,10 @@ TEST_F(RunnerRefusals, OfTaggedFiles) {
 
 TEST_F(RunnerRefusals, OfCheckpoints) {
   const auto config = Json::parse(read_file(path() / "llama/config.json"));
-  const Row rows[] = {
-      {R"({"model_type": "t5"})", "the architecture 't5' is not supported"},
-      {R"({"quantization_config": {"bits": 4}})",
-       "quantised checkpoints are not supported"}};
+  const Row rows[] = {{R"({"model_type": "mamba"})",
+                       "the architecture 'mamba' is not supported"},
+                      {R"({"quantization_config": {"bits": 4}})",
+                       "quantised checkpoints are not supported"}};
   for (const auto& [change, message] : rows) {
     auto changed = config;
     changed.update(Json::parse(change));

@@ -4,7 +4,6 @@
 #include <ATen/ops/zeros.h>
 #include <gtest/gtest.h>
 
-#include "model_zoo/families/post_norm.h"
 #include "model_zoo/heads/tagger.h"
 #include "model_zoo/ops/vectorised.h"
 #include "tests/model_zoo/tensors.h"
@@ -153,11 +152,10 @@ TEST(Attention, UnmaskedAgreesWithLibtorchs) {
   at::manual_seed(0);
   const auto queries = at::randn({78, 2, 24});
   const auto keys = at::randn({161, 2, 24});
-  const auto fast =
-      attention(queries, keys, keys.sin(), attention_mask, kNoWindow);
+  const auto fast = attention(queries, keys, keys.sin(), attention_mask);
   const PlainComputation plain;
-  EXPECT_LT(largest_difference(fast, attention(queries, keys, keys.sin(),
-                                               attention_mask, kNoWindow)),
+  EXPECT_LT(largest_difference(
+                fast, attention(queries, keys, keys.sin(), attention_mask)),
             1e-5);
 }
 

@@ -1,10 +1,12 @@
 // The fast paths at shapes that the tiny models do not reach.
 
 #include <ATen/Context.h>
+#include <ATen/ops/eye.h>
 #include <ATen/ops/randn.h>
 #include <gmock/gmock.h>
 
 #include "model_zoo/decoding/drafts.h"
+#include "model_zoo/ops/attention_plain.h"
 #include "model_zoo/ops/products.h"
 #include "model_zoo/ops/vectorised.h"
 #include "tests/model_zoo/tensors.h"
@@ -51,30 +53,102 @@ TEST(Products, SixteenBitsRoundOnceInEachDirection) {
   EXPECT_TRUE(x.grad().equal(grad_output.mm(weight).to(at::kBFloat16)));
 }
 
-TEST(Attention, AgreesWithLibtorchsOverSpansAndWindows) {
-  const auto attention_mask = std::make_shared<AttentionMask>();
+/// Each has 94 queries and 140 keys.
+std::vector<std::shared_ptr<AttentionMask>> causal_and_bidirectional_masks() {
+  const auto tree = std::make_shared<AttentionMask>();
   std::vector<std::int64_t> first(90);
   std::iota(first.begin(), first.end(), 0);
-  attention_mask->add(first, {{0, 90}});
-  attention_mask->add({70, 99, 100, 119}, {{0, 70}, {120, 20}, {90, 30}});
-  for (const std::int64_t window : {kNoWindow, 25L, 1L}) {
-    const auto compute = [&] {
-      at::manual_seed(0);
-      std::vector tensors{at::randn({94, 6, 72}), at::randn({140, 2, 72}),
-                          at::randn({140, 2, 72})};
-      for (auto& one : tensors) one.requires_grad_();
-      const auto y =
-          attention(tensors[0], tensors[1], tensors[2], attention_mask, window);
-      y.sin().sum().backward();
-      return std::vector{y, tensors[0].grad(), tensors[1].grad(),
-                         tensors[2].grad()};
-    };
-    const auto fast = compute();
-    const PlainComputation plain;
-    const auto expected = compute();
-    for (size_t i = 0; i < fast.size(); ++i) {
-      EXPECT_LT(largest_difference(fast[i], expected[i]), 3e-5) << window;
+  tree->add(first, {{0, 90}});
+  tree->add({70, 99, 100, 119}, {{0, 70}, {120, 20}, {90, 30}});
+  const auto encoder = std::make_shared<AttentionMask>();
+  for (const KeySpan rows : {KeySpan{0, 83}, {100, 10}, {139, 1}}) {
+    encoder->add_bidirectional(rows);
+  }
+  return {tree, encoder};
+}
+
+void expect_forms_agree(const std::shared_ptr<AttentionMask>& mask,
+                        std::int64_t key_heads, AttentionOptions options,
+                        bool biased) {
+  const auto compute = [&](const auto& form) {
+    at::manual_seed(0);
+    std::vector tensors{at::randn({94, 6, 72}), at::randn({140, key_heads, 72}),
+                        at::randn({140, key_heads, 72})};
+    if (biased) options.bias = tensors.emplace_back(at::randn({6, 41}));
+    for (auto& one : tensors) one.requires_grad_();
+    std::vector results{
+        form(tensors[0], tensors[1], tensors[2], *mask, options)};
+    results[0].sin().sum().backward();
+    for (const auto& one : tensors) results.push_back(one.grad());
+    return results;
+  };
+  const auto expected = compute(plain_attention);
+  const auto fastest = [&](auto& queries, auto& keys, auto& values, auto&,
+                           auto&) {
+    return attention(queries, keys, values, mask, options);
+  };
+  for (const auto& found : {compute(fastest), compute(padded_attention)}) {
+    for (size_t i = 0; i < found.size(); ++i) {
+      // The gradient of the bias at its furthest distance sums thousands.
+      const double size = i == 4 ? expected[i].abs().max().item<double>() : 1;
+      EXPECT_LT(largest_difference(found[i], expected[i]),
+                3e-5 * std::max(1.0, size))
+          << i << " " << options.window << " " << options.soft_cap << biased;
     }
+  }
+}
+
+TEST(Attention, EveryFormAgreesOverSpansAndOptions) {
+  for (const auto& mask : causal_and_bidirectional_masks()) {
+    for (const std::int64_t window : {kNoWindow, 25L, 1L}) {
+      expect_forms_agree(mask, 2, {.window = window}, false);
+      expect_forms_agree(mask, 6, {.scale = 0.05, .window = window}, true);
+      expect_forms_agree(mask, 2, {.window = window}, true);
+      expect_forms_agree(mask, 2, {.soft_cap = 2, .window = window}, false);
+      expect_forms_agree(mask, 2, {.soft_cap = 50, .window = window}, true);
+    }
+  }
+}
+
+TEST(Attention, DropoutThinsTheWeightsEvenlyAndAlikeInBothPasses) {
+  constexpr std::int64_t kRows = 100;
+  const auto mask = std::make_shared<AttentionMask>();
+  mask->add_bidirectional({0, kRows});
+  at::manual_seed(0);
+  const auto queries = at::randn({kRows, 2, kRows}).requires_grad_();
+  const auto keys = at::randn({kRows, 2, kRows});
+  // With these values, the output is the weights: [queries, heads, keys].
+  const auto values =
+      at::eye(kRows).unsqueeze(1).repeat({1, 2, 1}).requires_grad_();
+  const auto weights = [&](double dropout) {
+    return attention(queries, keys, values, mask, {.dropout = dropout})
+        .view({kRows, 2, kRows});
+  };
+  const auto dropped = weights(0.3);
+  const auto kept = dropped.ne(0).to(at::kFloat);
+  // Four standard errors each. Neighbours in any direction, and the same place
+  // in the next call, are kept independently.
+  EXPECT_NEAR(kept.mean().item<double>(), 0.7, 0.013);
+  for (const auto& other : {kept.roll(1, 0), kept.roll(1, 1), kept.roll(1, 2),
+                            weights(0.3).ne(0)}) {
+    EXPECT_NEAR(kept.mul(other).mean().item<double>(), 0.49, 0.021);
+  }
+
+  const auto gradients_of = [&](const at::Tensor& y) {
+    y.mul(keys).sum().backward();
+    return std::vector{y, std::exchange(queries.mutable_grad(), {}),
+                       std::exchange(values.mutable_grad(), {})};
+  };
+  const auto found = gradients_of(dropped);
+  const auto by_hand = queries.transpose(0, 1)
+                           .bmm(keys.permute({1, 2, 0}))
+                           .div(10)
+                           .softmax(2)
+                           .mul(kept.transpose(0, 1).div(0.7));
+  const auto expected =
+      gradients_of(by_hand.bmm(values.transpose(0, 1)).transpose(0, 1));
+  for (size_t i = 0; i < found.size(); ++i) {
+    EXPECT_LT(largest_difference(found[i], expected[i]), 1e-5) << i;
   }
 }
 
@@ -85,7 +159,7 @@ TEST(Attention, AnOverflowIsNotHidden) {
   for (const float bad : {INFINITY, NAN}) {
     const auto keys = finite.clone();
     keys[1][0][0].fill_(bad);
-    const auto y = attention(finite, keys, finite, attention_mask, kNoWindow);
+    const auto y = attention(finite, keys, finite, attention_mask);
     EXPECT_FALSE(y[1].isfinite().any().item<bool>());
   }
 }

@@ -205,7 +205,8 @@ TEST_P(Family, SixteenBitsRoundButAgreeWithFp32) {
 
 INSTANTIATE_TEST_SUITE_P(Tiny, Family,
                          ::testing::Values("llama", "gpt2", "mistral", "gemma",
-                                           "qwen2"));
+                                           "qwen2", "qwen3", "gemma2", "gemma3",
+                                           "phi3", "smollm3"));
 
 TEST(PrefixTree, ASharedPrefixHasOneSetOfRows) {
   const auto packed = pack(from_the_middle(kSequences), at::kCPU);

@@ -28,8 +28,12 @@ inline double relative_difference(const at::Tensor& a,
 
 inline AdapterOptions on_every_module(const std::filesystem::path& folder,
                                       AdapterOptions options) {
-  for (const auto& module : read_architecture(folder).modules) {
-    options.modules.push_back(module.name);
+  for (const auto& half : {std::optional(read_architecture(folder)),
+                           read_encoder_architecture(folder)}) {
+    for (const auto& module : half.value_or(Architecture()).modules) {
+      if (std::ranges::count(options.modules, module.name) == 0)
+        options.modules.push_back(module.name);
+    }
   }
   return options;
 }

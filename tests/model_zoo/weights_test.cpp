@@ -4,8 +4,9 @@
 #include <random>
 
 #include "common/errors.h"
-#include "model_zoo/families/families.h"
 #include "model_zoo/ops/rotary.h"
+#include "model_zoo/tuning/export.h"
+#include "model_zoo/tuning/tuned_model.h"
 #include "model_zoo/weights/pytorch_file.h"
 #include "tests/model_zoo/tensors.h"
 
@@ -117,44 +118,118 @@ TEST(PytorchFile, DamageAnywhereIsRefusedOrStaysWithinTheFile) {
   }
 }
 
-TEST(Config, MistralsWindowIsNoneIfNullAnd4096IfAbsent) {
+/// The last logits of a long text, with these keys in config.json. A key whose
+/// value is "absent" is taken out.
+at::Tensor logits_with(const std::string& name, const std::string& changes,
+                       size_t length = 60) {
   const ScratchFolder scratch;
-  const auto window = [&](const std::string& config) {
-    return design_mistral(ConfigFile(scratch.write("config.json", config)))
-        .windows.back();
+  const auto folder = copy_of_tiny_model(name, scratch);
+  auto config = ConfigFile(folder / "config.json").json();
+  const auto parsed = Json::parse(changes);
+  for (const auto& [key, value] : parsed.items()) {
+    config[key] = value;
+    if (value == "absent") config.erase(key);
+  }
+  write_json_file(folder / "config.json", config);
+  Tokens tokens(length);
+  for (size_t i = 0; auto& token : tokens)
+    token = static_cast<Token>(i++ % 301);
+  const at::NoGradGuard no_gradients;
+  if (read_architecture(folder).kind == ModelKind::kEncoder) {
+    const std::span<const Token> texts[] = {tokens};
+    return load_encoder(folder, {})->encoder()->read(texts);
+  }
+  const Sequence last[] = {{tokens, length - 1, tokens}};
+  return load_model(folder, {})->logits(last);
+}
+
+TEST(Config, MistralsWindowIsNoneIfNullAnd4096IfAbsent) {
+  const auto with_window = [](const std::string& window) {
+    return logits_with("mistral", R"({"sliding_window": )" + window + "}",
+                       4200);
   };
-  EXPECT_EQ(window("{}"), 4096);
-  EXPECT_EQ(window(R"({"sliding_window": null})"), kNoWindow);
+  const auto none = with_window("null");
+  const auto usual = with_window("4096");
+  EXPECT_FALSE(none.equal(usual));
+  EXPECT_TRUE(none.equal(with_window("5000")));
+  EXPECT_TRUE(usual.equal(with_window(R"("absent")")));
 }
 
 TEST(Config, MistralsLayerTypesSayWhichLayersSlide) {
-  const ScratchFolder scratch;
-  const auto windows = [&](const std::string& kinds) {
-    const auto config =
-        R"({"num_hidden_layers": 2, "sliding_window": 9, "layer_types": )" +
-        kinds + "}";
-    return design_mistral(ConfigFile(scratch.write("config.json", config)))
-        .windows;
+  const auto with_types = [](const std::string& kinds) {
+    return logits_with("mistral", R"({"layer_types": )" + kinds + "}");
   };
-  using Windows = std::vector<std::int64_t>;
-  EXPECT_EQ(windows(R"(["full_attention", "sliding_attention"])"),
-            Windows({kNoWindow, 9}));
-  EXPECT_EQ(windows("null"), Windows({9, 9}));
+  const auto all = with_types(R"(["sliding_attention", "sliding_attention"])");
+  const auto none = with_types(R"(["full_attention", "full_attention"])");
+  const auto one = with_types(R"(["full_attention", "sliding_attention"])");
+  EXPECT_TRUE(all.equal(with_types("null")));
+  EXPECT_TRUE(
+      none.equal(logits_with("mistral", R"({"sliding_window": null})")));
+  EXPECT_FALSE(one.equal(all) || one.equal(none));
   for (const auto* wrong : {R"(["full_attention"])", R"("full_attention")",
                             R"(["full_attention", "chunked_attention"])"}) {
-    EXPECT_THROW(windows(wrong), InputError) << wrong;
+    EXPECT_THROW(with_types(wrong), InputError) << wrong;
   }
 }
 
-TEST(Config, OlderConfigsOfGemmaAndQwen2MeanTheSame) {
-  for (const auto& [name, patch] :
-       {std::pair("gemma", R"({"hidden_act": "gelu"})"),
-        std::pair("qwen2", R"({"layer_types": null})")}) {
-    const ScratchFolder scratch;
-    const auto folder = copy_of_tiny_model(name, scratch);
-    patch_json(folder / "config.json", Json::parse(patch));
-    EXPECT_TRUE(some_logits(folder).equal(some_logits(tiny_model(name))));
+// Published checkpoints were saved by transformers 4, and the tiny ones by 5.
+TEST(Config, OlderConfigsMeanTheSame) {
+  for (const auto& [name, changes] :
+       std::vector<std::pair<std::string, std::string>>{
+           {"gemma", R"({"hidden_act": "gelu"})"},
+           {"qwen2", R"({"layer_types": "absent"})"},
+           {"gemma2", R"({"layer_types": "absent"})"},
+           {"gemma3", R"({"layer_types": "absent", "rope_parameters": "absent",
+              "rope_theta": 500, "rope_local_base_freq": 20,
+              "rope_scaling": {"rope_type": "linear", "factor": 8}})"},
+           {"phi3", R"({"rope_parameters": "absent", "rope_scaling":
+              {"type": "su", "short_factor": [1, 1.5, 3]}})"},
+           {"smollm3", R"({"rope_parameters": "absent", "rope_scaling": null,
+              "no_rope_layers": "absent"})"},
+           {"modernbert",
+            R"({"layer_types": "absent", "rope_parameters": "absent",
+              "global_rope_theta": 500, "local_rope_theta": 20})"},
+           {"t5", R"({"scale_decoder_outputs": "absent",
+              "tie_word_embeddings": "absent"})"},
+           {"flan_t5", R"({"scale_decoder_outputs": false,
+              "tie_word_embeddings": true})"}}) {
+    EXPECT_TRUE(logits_with(name, changes).equal(logits_with(name, "{}")))
+        << name;
   }
+}
+
+TEST(Config, PositionsAreThoseThatAModelComputesRightly) {
+  EXPECT_EQ(read_architecture(tiny_model("phi3")).positions, 1024);
+  EXPECT_EQ(read_architecture(tiny_model("roberta")).positions, 64);
+}
+
+TEST(Weights, Gemma3IsTakenOutOfACheckpointThatReadsImages) {
+  const ScratchFolder scratch;
+  const auto folder = copy_of_tiny_model("gemma3", scratch);
+  write_json_file(folder / "config.json",
+                  {{"model_type", "gemma3"},
+                   {"text_config", ConfigFile(folder / "config.json").json()}});
+  edit_weights(folder, [](NamedTensors& tensors) {
+    NamedTensors whole{{"vision_tower.norm.weight", at::arange(4)}};
+    for (const auto& [name, one] : tensors)
+      whole["language_model." + name] = one;
+    tensors = whole;
+  });
+  const auto expected = some_logits(tiny_model("gemma3"));
+  EXPECT_TRUE(some_logits(folder).equal(expected));
+
+  const auto options = on_every_module(folder, {});
+  save_tuning(scratch / "tuned", options,
+              make_trainable(*load_model(folder, {}), options, 0), 1);
+  const auto model = load_model(folder, {}, scratch / "tuned");
+  const Exported what{*model, scratch / "tuned", folder};
+  EXPECT_FALSE(is_adapter_alone(what));
+  create_directory(scratch / "merged");
+  export_merged(what, scratch / "merged");
+  EXPECT_EQ(ConfigFile(scratch / "merged/config.json").value("model_type"),
+            "gemma3_text");
+  EXPECT_LT(largest_difference(some_logits(scratch / "merged"), expected),
+            1e-5);
 }
 
 TEST(Weights, Gpt2LoadsWithoutItsPrefixAndWithMaskBuffers) {
@@ -192,7 +267,7 @@ TEST(Config, BothDialectsOfRotarySettingsAgree) {
 TEST(Config, WhatWouldBeComputedWronglyIsRefused) {
   for (const auto& [patch, cause] :
        std::vector<std::pair<std::string, std::string>>{
-           {R"({"model_type": "t5"})", "'t5' is not supported"},
+           {R"({"model_type": "mamba"})", "'mamba' is not supported"},
            {R"({"rope_parameters": {"rope_type": "yarn"}})", "type 'yarn'"},
            {R"({"hidden_act": "gelu"})", "hidden_act"},
            {R"({"quantization_config": {"bits": 4}})", "quantised"},

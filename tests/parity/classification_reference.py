@@ -29,9 +29,18 @@ CASES: dict[str, dict[str, Any]] = {
     "bert_pairs_with_pooler": {"model": "bert"} | PAIRS,
     "llama": {"model": "llama_variant"},
     "gpt2_pairs": {"model": "gpt2"} | PAIRS,
+    "roberta_pairs": {"model": "roberta"} | PAIRS,
+    "xlm_roberta_pairs": {"model": "xlm_roberta"} | PAIRS,
+    "distilbert_pairs": {"model": "distilbert"} | PAIRS,
+    "modernbert": {"model": "modernbert"},
+    "gemma3": {"model": "gemma3"},
 }
+BERT_WITHOUT_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
 NO_DROPOUT = {
-    "bert": {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0},
+    "bert": BERT_WITHOUT_DROPOUT,
+    "roberta": BERT_WITHOUT_DROPOUT,
+    "xlm_roberta": BERT_WITHOUT_DROPOUT,
+    "distilbert": {"dropout": 0, "attention_dropout": 0, "seq_classif_dropout": 0},
     "gpt2": {"resid_pdrop": 0, "embd_pdrop": 0, "attn_pdrop": 0},
 }
 
@@ -57,7 +66,7 @@ def load(case: str, checkpoint: str, classes: int) -> Any:
             # The test adds the same pooler to its copy of the checkpoint.
             waves = torch.arange(parameter.numel()).sin() / 4
             parameter.data = waves.view(parameter.shape)
-        elif "pooler" in name or name.startswith(("classifier.", "score.")):
+        elif any(part in name for part in ["pooler.", "classifier.", "score."]):
             start_as_ablate_does(name, parameter.data)
     return model
 

@@ -3,7 +3,7 @@
 make_reference.py                  the tiny checkpoints in models/, and theirs
 make_reference.py FOLDER MODEL...  the values for Hub models, in FOLDER
 
-A model written BERT+GPT2 is the one before the other.
+A model written ENCODER+GPT2 is the one before the other.
 """
 
 import json
@@ -57,14 +57,23 @@ def adapted(subject: Subject, base: Any, kind: str) -> tuple[Any, Tensors]:
     return model, trainable
 
 
+def joined(tensors: dict[str, Any]) -> torch.Tensor:
+    """In the order of their names. Apart, the names would outweigh the numbers."""
+    return torch.cat([tensors[name].detach().flatten() for name in sorted(tensors)])
+
+
+def gradients_of(trainable: Tensors) -> torch.Tensor:
+    return joined({name: one.grad for name, one in trainable.items()})
+
+
 def record_adapter(subject: Subject, kind: str) -> Tensors:
     model, trainable = adapted(subject, subject.load(), kind)
     batch = subject.batch
-    found = {f"start/{name}": one.detach().clone() for name, one in trainable.items()}
-    model(**batch).loss.backward()
-    for name, parameter in trainable.items():
-        assert parameter.grad is not None
-        found[f"gradient/{name}"] = parameter.grad.clone()
+    found = {}
+    # LoRA+ has LoRA's start, and so its gradients.
+    if kind != "lora_plus":
+        model(**batch).loss.backward()
+        found = {"start": joined(trainable), "gradient": gradients_of(trainable)}
 
     if kind == "lora_plus":
         optimizer = create_loraplus_optimizer(
@@ -127,13 +136,12 @@ def record_precision(subject: Subject, precision: str, fp32: Tensors) -> Tensors
     base = subject.load(PRECISIONS[precision])
     found = {f"{precision}/logits": subject.logits(base)}
     model, trainable = adapted(subject, base, "dora")
-    for name, parameter in trainable.items():
-        parameter.data = fp32[f"dora/start/{name}"].clone()
+    ordered = [trainable[name] for name in sorted(trainable)]
+    starts = fp32["dora/start"].split([one.numel() for one in ordered])
+    for parameter, start in zip(ordered, starts, strict=True):
+        parameter.data = start.view(parameter.shape).clone()
     (model(**subject.batch).loss * LOSS_SCALE).backward()
-    for name, parameter in trainable.items():
-        assert parameter.grad is not None
-        found[f"{precision}/gradient/{name}"] = parameter.grad / LOSS_SCALE
-    return found
+    return found | {f"{precision}/gradient": gradients_of(trainable) / LOSS_SCALE}
 
 
 def record(names: list[str], output: Path, full_lr: float = TRAINING["lr"]) -> None:

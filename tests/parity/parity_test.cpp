@@ -141,20 +141,31 @@ class Parity : public ::testing::TestWithParam<std::string> {
     return on_every_module(folders.back(), options);
   }
 
-  at::Tensor recorded(const std::string& part, const Parameter& one) const {
-    return expected.tensors.at(part + "/" + one.name);
+  /// The reference joined them into one tensor, in the order of their names.
+  std::vector<at::Tensor> recorded(const std::string& name,
+                                   const Parameters& parameters) const {
+    std::vector<std::int64_t> sizes;
+    for (const auto& one : parameters) sizes.push_back(one.value.numel());
+    auto pieces = expected.tensors.at(name).split_with_sizes(sizes);
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      pieces[i] = pieces[i].view(parameters[i].value.sizes());
+    }
+    return pieces;
+  }
+
+  /// LoRA+ starts as LoRA does, and so has its first gradients.
+  static std::string first_step_of(const std::string& kind) {
+    return kind == "lora_plus" ? "lora" : kind;
   }
 
   /// Attaches an adapter with the values that the reference started from.
   Parameters start(const std::string& kind) {
     auto parameters =
         attach_adapters(subject->model().linears(), options_for(kind), 0);
-    EXPECT_EQ(std::ssize(parameters),
-              std::ranges::count_if(expected.tensors, [&](const auto& named) {
-                return named.first.starts_with(kind + "/start/");
-              }));
-    for (const auto& one : parameters) {
-      one.value.detach().copy_(recorded(kind + "/start", one));
+    std::ranges::sort(parameters, {}, &Parameter::name);
+    const auto values = recorded(first_step_of(kind) + "/start", parameters);
+    for (size_t i = 0; i < values.size(); ++i) {
+      parameters[i].value.detach().copy_(values[i]);
     }
     return parameters;
   }
@@ -169,9 +180,9 @@ class Parity : public ::testing::TestWithParam<std::string> {
     const auto parameters = start(kind);
     loss().backward();
     Differences gradients;
-    for (const auto& one : parameters) {
-      gradients.add(one.value.grad(), recorded(kind + "/gradient", one),
-                    one.name);
+    const auto theirs = recorded(first_step_of(kind) + "/gradient", parameters);
+    for (size_t i = 0; i < theirs.size(); ++i) {
+      gradients.add(parameters[i].value.grad(), theirs[i], parameters[i].name);
     }
     gradients.print("gradients");
     check_losses(kind, parameters);
@@ -187,15 +198,12 @@ class Parity : public ::testing::TestWithParam<std::string> {
     const double scale = facts["loss_scale"];
     loss().mul(scale).backward();
     std::vector<at::Tensor> ours;
-    std::vector<at::Tensor> theirs;
-    std::vector<at::Tensor> exact;
     for (const auto& one : parameters) {
       ours.push_back(one.value.grad().div(scale).flatten());
-      theirs.push_back(recorded(precision + "/gradient", one).flatten());
-      exact.push_back(recorded("dora/gradient", one).flatten());
     }
-    expect_like_rounding(at::cat(ours), at::cat(theirs), at::cat(exact),
-                         precision + " gradients");
+    expect_like_rounding(
+        at::cat(ours), expected.tensors.at(precision + "/gradient"),
+        expected.tensors.at("dora/gradient"), precision + " gradients");
   }
 
   void check_losses(const std::string& kind, const Parameters& parameters) {

@@ -164,7 +164,7 @@ class Labeller final : public Subject {
     }
     auto text = inputs_[0].windows[0];
     const Tokens labels{text[1], text[2]};
-    text[1] = Tokenizer(parts.folder).special_token({"[MASK]"});
+    text[1] = mask_token_of(parts).value();
     const std::span<const Token> texts[] = {text};
     const double expected = facts["masked_loss"];
     EXPECT_NEAR(

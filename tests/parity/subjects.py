@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from tokenizers.pre_tokenizers import ByteLevel
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -41,6 +42,7 @@ SEARCHES: list[Facts] = [
 # Every projection within a layer, but not new cross-attention.
 LAYER_MODULES = (
     r".*\.layers?\.\d+\..*(query|key|value|dense|_proj|fc\d)"
+    r"|.*\.layers?\.\d+\..*(_lin|lin\d|\.W\w+|\.[qkvo]|\.w[io](_\d)?)"
     r"|.*\.h\.\d+\.(attn|mlp)\.c_\w+"
 )
 
@@ -182,7 +184,7 @@ class Decoder(Writer):
 
 
 class EncoderDecoder(Writer):
-    """BART, or a BERT `encoder` before a GPT-2."""
+    """BART, T5, or an `encoder` before a GPT-2."""
 
     kind = "encoder_decoder"
     factory = AutoModelForSeq2SeqLM
@@ -192,9 +194,10 @@ class EncoderDecoder(Writer):
         super().__init__(source)
         self.encoder = encoder
         reader, writer = tokenizer_of(encoder or source), tokenizer_of(source)
-        opening, closing = reader("")["input_ids"]
+        *opening, closing = reader("")["input_ids"]
         config = AutoConfig.from_pretrained(source)
         start = [] if encoder else [config.decoder_start_token_id]
+        start += [config.bos_token_id] if opening else []
         self.examples = []
         for user, answer in EXCHANGES:
             turns = [[*ids_of(reader, turn), closing] for turn in user.split("\n")]
@@ -202,8 +205,8 @@ class EncoderDecoder(Writer):
                 {
                     "turns": user.split("\n"),
                     "answer": answer,
-                    "source_ids": sum(turns, [opening]),
-                    "prompt_ids": [*start, config.bos_token_id],
+                    "source_ids": sum(turns, opening),
+                    "prompt_ids": start,
                     "answer_ids": [*ids_of(writer, answer), config.eos_token_id],
                 }
             )
@@ -212,7 +215,7 @@ class EncoderDecoder(Writer):
             [one["prompt_ids"] + one["answer_ids"][:-1] for one in self.examples], 0
         )
         self.batch["labels"] = pad(
-            [[IGNORED] * len(start) + one["answer_ids"] for one in self.examples],
+            [[IGNORED] * (len(start) - 1) + one["answer_ids"] for one in self.examples],
             IGNORED,
         )
 
@@ -238,6 +241,9 @@ class Tagger(Subject):
     def __init__(self, source: str) -> None:
         super().__init__(source)
         tokenizer = tokenizer_of(source)
+        # As transformers asks of RoBERTa, for a text that comes in words.
+        if isinstance(tokenizer.backend_tokenizer.pre_tokenizer, ByteLevel):
+            tokenizer.backend_tokenizer.pre_tokenizer = ByteLevel(add_prefix_space=True)
         self.examples = []
         labels = []
         for units in SENTENCES:
@@ -260,14 +266,15 @@ class Tagger(Subject):
         ids = torch.tensor([self.examples[0]["ids"]])
         labels = torch.full_like(ids, IGNORED)
         labels[0, 1:3] = ids[0, 1:3]
-        ids[0, 1] = tokenizer_of(self.source).get_vocab()["[MASK]"]
-        masked: Any = AutoModelForMaskedLM.from_pretrained(self.source)
+        vocabulary = tokenizer_of(self.source).get_vocab()
+        ids[0, 1] = vocabulary.get("[MASK]") or vocabulary["<mask>"]
+        masked: Any = AutoModelForMaskedLM.from_pretrained(self.source, dtype="float32")
         loss = masked.eval()(ids, labels=labels).loss.item()
         return {"tags": TAGS, "masked_loss": loss}
 
 
 def subject_for(source: str, encoder: str | None = None) -> Subject:
-    family = AutoConfig.from_pretrained(source).model_type
-    if encoder or family == "bart":
+    config = AutoConfig.from_pretrained(source)
+    if encoder or config.is_encoder_decoder:
         return EncoderDecoder(source, encoder)
-    return Tagger(source) if family == "bert" else Decoder(source)
+    return Tagger(source) if "bert" in config.model_type else Decoder(source)

@@ -124,7 +124,10 @@ TEST_P(ParityWithTransformers, TenStepsOfLossAndThenThePredictions) {
 
 INSTANTIATE_TEST_SUITE_P(Classification, ParityWithTransformers,
                          ::testing::Values("bert", "bert_pairs_with_pooler",
-                                           "llama", "gpt2_pairs"),
+                                           "llama", "gpt2_pairs",
+                                           "roberta_pairs", "xlm_roberta_pairs",
+                                           "distilbert_pairs", "modernbert",
+                                           "gemma3"),
                          [](const auto& test) { return test.param; });
 
 TEST(ParityWithScikitLearn, EveryScoreOfLabels) {

@@ -93,7 +93,8 @@ TEST_F(Replying, TheJointLossIsItsTwoPartsAndMasksKeepTheirShares) {
   auto first = std::make_unique<AnswerLoss>(
       *model, std::vector(1, AnswerLoss::Item{whole}), 0.1);
   auto second = std::make_unique<MaskedTokenLoss>(
-      *model, framing, std::vector(1, whole.source), 0.15);
+      *model, framing, mask_token_of(tiny_model("bart")).value(),
+      std::vector(1, whole.source), 0.15);
   const auto& generation = *first;
   const auto& masked = *second;
   const JointLoss joint(std::move(first), std::move(second), 0.8);
@@ -231,6 +232,7 @@ TEST_F(Replying, JobsKeepTheirKeys) {
               ::testing::ElementsAre("96e120954687", "f8d6177f9867"));
   settings.merge_patch(Json::parse(bert_gpt({{"regulariser", "tapt"},
                                              {"adapter", "lora"},
+                                             {"attention_dropout", 0},
                                              {"split", {{"validation", 1}}}})));
   EXPECT_THAT(
       keys_of(settings),

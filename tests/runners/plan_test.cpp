@@ -252,11 +252,13 @@ TEST_F(Planning, RefusalsNameTheSettingTheCauseAndTheFix) {
 }
 
 TEST_F(Planning, AModelIsCheckedBeforeItsWeightsAndBeforeAnyJob) {
-  scratch.write("t5/config.json", R"({"model_type": "t5"})");
-  EXPECT_EQ(refusal(R"({"model": "t5"})"),
-            "model: the architecture 't5' is not supported; choose a model "
-            "whose model_type is one of bart, bert, gemma, gpt2, llama, "
-            "mistral, qwen2");
+  scratch.write("mamba/config.json", R"({"model_type": "mamba"})");
+  EXPECT_THAT(refusal(R"({"model": "mamba"})"),
+              ::testing::MatchesRegex(
+                  "model: the architecture 'mamba' is not supported; choose a "
+                  "model whose model_type is one of bart, bert, .*, t5.*\\. To "
+                  "study this one, give a script that trains it as the study's "
+                  "`command`, in place of `runner`"));
   resize_file(copy_of_tiny_model("gpt2", scratch) / "model.safetensors", 9000);
   EXPECT_THAT(refusal(R"({"model": "gpt2"})"), HasSubstr("it is cut short"));
 }

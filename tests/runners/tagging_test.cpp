@@ -164,7 +164,7 @@ TEST_F(Tagging, MistakesAreRefusedAtTheirSetting) {
   EXPECT_THAT(refusal(R"({"overlap": "remove"})"),
               StartsWith("train: every training text matches"));
   EXPECT_THAT(refusal(to_text({{"model", tiny_model("gpt2")}})),
-              ::testing::HasSubstr("which needs a BERT"));
+              ::testing::HasSubstr("which needs an encoder"));
   scratch.write("other.txt", "Paris\n");
   EXPECT_THAT(refusal(R"({"lexicon": true, "word_list": "other.txt"})"),
               StartsWith("word_list: no word of"));
@@ -188,7 +188,8 @@ TEST_F(Tagging, WeibosOverlapIsReportedAndLeftOut) {
 // If a change moves these, raise the recipe's version and pin them again.
 TEST_F(Tagging, RecipesComputeWhatTheirVersionsDid) {
   const auto* patch =
-      R"({"head": "crf", "lexicon": true, "word_list": "words.txt", "epochs": 3, "model_dropout": 0.1})";
+      R"({"head": "crf", "lexicon": true, "word_list": "words.txt", "epochs": 3, "model_dropout": 0.1,
+    "attention_dropout": 0})";
   EXPECT_EQ(recipes(), std::pair(2, 2));
   EXPECT_THAT(losses_of(plan({patch}).jobs[0]), near({1.2923, 1.2812, 0.8423}));
   // New sentences, so that an entity is found, one missed and one cut wrongly.
@@ -213,6 +214,9 @@ TEST_F(Tagging, JobsKeepTheirKeys) {
   auto settings = Json::parse(
       R"({"train": "a.bmes", "split": {"test": 1}, "adapter": "lora_plus"})");
   settings["model"] = tiny_model("bert");
+  const auto with_attention_dropout = keys_of(settings);
+  settings["attention_dropout"] = 0;
+  EXPECT_NE(keys_of(settings)[0], with_attention_dropout[0]);
   EXPECT_THAT(keys_of(settings),
               ::testing::ElementsAre("0079196a64f7", "031831705fdc"));
   settings.merge_patch(

@@ -59,6 +59,9 @@ struct JobDraft {
   std::optional<Architecture> encoder_shape;  // If an encoder comes before it.
 
   Json& settings() { return identity["settings"]; }
+
+  /// Has an adapter change the modules that `targets` mean in either shape.
+  void adapt_both_halves(const std::vector<std::string>& targets);
 };
 
 struct MeasureRequest {

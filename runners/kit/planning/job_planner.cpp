@@ -4,6 +4,17 @@
 
 namespace ablate {
 
+void JobDraft::adapt_both_halves(const std::vector<std::string>& targets) {
+  if (!shape || !settings().contains("modules")) return;
+  std::set<std::string> modules;
+  for (const auto& half : {shape, encoder_shape}) {
+    if (!half) continue;
+    const auto own = modules_for(*half, targets);
+    modules.insert(own.begin(), own.end());
+  }
+  settings()["modules"] = modules;
+}
+
 void JobPlanner::add_runs(const Cell& cell, size_t data_part,
                           const std::vector<std::int64_t>& seeds) {
   const bool joint = cell.settings.at("training") == "joint";

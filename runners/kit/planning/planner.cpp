@@ -75,8 +75,10 @@ bool Cell::is_trained() const {
 
 void Runner::resolve(Cell& cell, Planner& planner) {
   cell.model = planner.find_model(cell.settings, info().model);
-  if (cell.model.found)
-    planner.cap_length(cell.settings, cell.model.found->architecture.positions);
+  if (!cell.model.found) return;
+  const auto& shape = cell.model.found->architecture;
+  planner.cap_length(cell.settings, shape.positions);
+  derive_attention_dropout(shape, cell.settings);
 }
 
 std::variant<Plan, PlanRefusal> plan_study(Runner& runner,

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model_zoo/families/causal_model.h"
+#include "model_zoo/blocks/causal_model.h"
 #include "runners/kit/training/objective.h"
 
 namespace ablate {

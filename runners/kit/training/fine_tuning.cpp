@@ -57,7 +57,8 @@ void fine_tune(const Attempt& attempt, const FineTuning& what,
   const auto adapter = adapter_options_in(settings);
   const auto parameters = parameters_for(what, adapter, options);
   if (attempt.job.at("gradient_checkpointing")) what.model.recompute_layers();
-  what.model.set_dropout(settings.value("model_dropout", 0.0));
+  what.model.set_dropout(settings.value("model_dropout", 0.0),
+                         settings.value("attention_dropout", 0.0));
   Trainer trainer(parameters, what.objective, options, attempt.folder,
                   attempt.events);
   std::int64_t trainable = 0;

@@ -54,6 +54,7 @@ struct AnswerBatch {
                                         : prompts.back().sequence().tokens;
     read +=
         prompt.tokens.end() - std::ranges::mismatch(prompt.tokens, before).in1;
+    read += prompt.source.size();
     written += prompt.answer().size();
     prompts.push_back(std::move(prompt));
     examples.push_back(example);

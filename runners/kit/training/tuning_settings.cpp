@@ -152,9 +152,16 @@ SettingTable validated_tuning_settings() {
   return joined(
       std::move(table),
       {{"model_dropout", 0.1, number(0, 0.99),
-        "dropout on embeddings and on each block's output, in BERT, BART and "
-        "GPT-2. Attention weights and inner activations get none",
+        "dropout on embeddings and on each block's output, in the "
+        "[families that have it](models.md#dropout)",
         kTraining},
+       {"attention_dropout", nullptr, or_absent(number(0, 0.99)),
+        "dropout on attention weights; as `model_dropout` in BERT, RoBERTa, "
+        "DistilBERT and T5, and otherwise 0",
+        kTraining,
+        [](const Json& all) {
+          return all.value("attention_dropout", 0.0) > 0;
+        }},
        {"validations", 1, whole_number(1, 1000),
         "how often in an epoch the model is validated", kTraining}});
 }
@@ -213,6 +220,11 @@ void fit_adapter(const std::vector<Architecture>& shapes, Json& settings) {
 Placement precision_in(const Json& settings) {
   return {.type = precision_type(settings.at("precision")),
           .nf4 = settings.value("quantize", "none") == "nf4"};
+}
+
+void derive_attention_dropout(const Architecture& shape, Json& settings) {
+  if (shape.drops_attention && settings.value("model_dropout", 0.0) > 0)
+    settings.emplace("attention_dropout", Json(settings["model_dropout"]));
 }
 
 Placement placement_of(const Json& job) {

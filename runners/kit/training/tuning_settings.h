@@ -30,6 +30,9 @@ void fit_adapter(const std::vector<Architecture>& shapes, Json& settings);
 /// As placement_of(), without the device.
 Placement precision_in(const Json& settings);
 
+/// Gives `attention_dropout` its default, which depends on the model.
+void derive_attention_dropout(const Architecture& shape, Json& settings);
+
 Placement placement_of(const Json& job);
 
 /// From the settings in a training's key.

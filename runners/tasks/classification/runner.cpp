@@ -25,7 +25,7 @@ class ClassificationRunner final : public Runner {
     static const RunnerInfo info{
         .noun = "text",
         .model = ModelRole{{ModelKind::kEncoder, ModelKind::kDecoder},
-                           "a BERT or a decoder"},
+                           "an encoder or a decoder alone"},
         .settings = classification_settings(),
         .corpus_settings = label_column_fields().table(),
         .choices = {"macro_f1", "accuracy", "mcc", "f1"},

@@ -2,26 +2,18 @@
 
 #include "common/errors.h"
 #include "common/text.h"
+#include "model_zoo/tokenizer/special_tokens.h"
 
 namespace ablate {
 namespace {
 
-/// Empty if config.json has none, or one outside the vocabulary, as Chinese
-/// GPT-2s do.
-std::optional<Token> configured_token(const ModelParts& parts,
-                                      const char* key) {
-  const ConfigFile config(parts.folder / "config.json");
-  const auto& ids = config.value(key);
-  if (ids.empty() || !ids.front().is_number_unsigned() ||
-      ids.front() >= read_architecture(parts).vocabulary) {
-    return std::nullopt;
-  }
-  return ids.front().get<Token>();
-}
-
 Token end_token_of(const ModelParts& parts, const Tokenizer& tokenizer) {
-  const auto configured = configured_token(parts, "eos_token_id");
-  return configured ? *configured : tokenizer.special_token({"</s>", "[SEP]"});
+  auto end = configured_token(parts, "eos_token_id");
+  if (!end) end = tokenizer.special_token({"</s>", "[SEP]"});
+  if (!end) {
+    throw InputError("no token ends a reply; set eos_token_id in config.json");
+  }
+  return *end;
 }
 
 }  // namespace
@@ -45,36 +37,35 @@ std::int64_t longest_history(const ModelParts& parts) {
   return encoder ? encoder->positions : read_architecture(parts).positions / 2;
 }
 
+std::optional<Token> mask_token_of(const ModelParts& parts) {
+  const auto& folder = parts.encoder.empty() ? parts.folder : parts.encoder;
+  return SpecialTokens(folder, Tokenizer(folder)).mask;
+}
+
 Framing::Framing(const ModelParts& parts, size_t max_length)
     : history_tokenizer_(parts.encoder.empty() ? parts.folder : parts.encoder),
       max_length_(max_length),
       tokenizer_(parts.folder),
       end_(end_token_of(parts, tokenizer_)) {
-  const auto added = history_tokenizer_.added_tokens();
-  const bool has_encoder = read_encoder_architecture(parts).has_value();
-  if (has_encoder && added.size() != 2) {
-    throw InputError(
-        "the encoder's tokenizer must put one token at each end of a text");
+  if (read_encoder_architecture(parts)) {
+    frame_.emplace(parts, history_tokenizer_, end_);
+    opening_ = frame_->opening;
+    closing_ = frame_->closing;
+  } else {
+    const auto added = history_tokenizer_.added_tokens();
+    if (!added.empty()) opening_ = added.front();
+    closing_ = end_;
   }
-  if (!added.empty()) opening_ = added.front();
-  closing_ = has_encoder ? added.back() : end_;
-  const auto shape = read_architecture(parts);
-  // BART was pretrained to write <s> after its start token.
-  if (shape.kind == ModelKind::kEncoderDecoder) {
-    start_ = {configured_token(parts, "decoder_start_token_id").value_or(end_)};
-  }
-  if (!start_.empty() || !parts.encoder.empty()) {
-    start_.push_back(configured_token(parts, "bos_token_id").value_or(end_));
-  }
-  longest_reply_ =
-      shape.positions - (start_.empty() ? max_length : start_.size());
+  longest_reply_ = read_architecture(parts).positions -
+                   (frame_ ? frame_->start.size() : max_length);
 }
 
 FramedReply Framing::framed(std::span<const Turn> turns,
                             std::string_view reply) const {
   auto [tokens, truncated] = history(turns);
-  AnsweredPrompt whole{start_};
-  (start_.empty() ? whole.tokens : whole.source) = std::move(tokens);
+  AnsweredPrompt whole;
+  if (frame_) whole.tokens = frame_->start;
+  (frame_ ? whole.source : whole.tokens) = std::move(tokens);
   whole.prompt_length = whole.tokens.size();
   auto answer = tokenizer_.encode_text(reply);
   answer.push_back(end_);

@@ -7,6 +7,7 @@
 #include "model_zoo/decoding/beam.h"
 #include "model_zoo/families/family.h"
 #include "runners/kit/training/answer_loss.h"
+#include "runners/kit/training/source_frame.h"
 #include "runners/tasks/dialogue/readers/dialogues.h"
 
 namespace ablate {
@@ -19,6 +20,9 @@ struct FramedHistory {
 /// The longest history that leaves the model room to reply.
 std::int64_t longest_history(const ModelParts& parts);
 
+/// Of the encoder's tokenizer.
+std::optional<Token> mask_token_of(const ModelParts& parts);
+
 struct FramedReply {
   AnsweredPrompt whole;
   bool truncated = false;  // The history or the reply was cut.
@@ -30,7 +34,6 @@ class Framing {
 
   /// For the encoder if the model has one, and otherwise for the decoder.
   FramedHistory history(std::span<const Turn> turns) const;
-  const Tokenizer& history_tokenizer() const { return history_tokenizer_; }
   bool is_frame(Token token) const {
     return token == opening_ || token == closing_;
   }
@@ -43,8 +46,8 @@ class Framing {
   Token end_token() const { return end_; }
   size_t longest_reply() const { return longest_reply_; }
 
-  /// What a decoder behind an encoder starts with; otherwise empty.
-  const Tokens& start() const { return start_; }
+  /// Empty for a decoder alone.
+  const std::optional<SourceFrame>& frame() const { return frame_; }
 
  private:
   Tokenizer history_tokenizer_;
@@ -53,7 +56,7 @@ class Framing {
   Token closing_ = 0;             // After each of its turns.
   Tokenizer tokenizer_;
   Token end_;
-  Tokens start_;
+  std::optional<SourceFrame> frame_;
   size_t longest_reply_ = 0;
 };
 

@@ -36,7 +36,8 @@ class DialogueModel final : public AnsweringModel {
     }
     const auto masked_loss = [&] {
       return std::make_unique<MaskedTokenLoss>(
-          model(), framing_, std::move(histories), settings_.mask_share);
+          model(), framing_, mask_token_of(parts_).value(),
+          std::move(histories), settings_.mask_share);
     };
     if (encoder_) return {masked_loss()};
     TrainingSetup setup{std::make_unique<AnswerLoss>(
@@ -109,9 +110,8 @@ class DialogueModel final : public AnsweringModel {
                   {"no_repeat_ngram_size", settings_.no_repeat_ngram},
                   {"eos_token_id", framing_.end_token()},
                   {"pad_token_id", framing_.end_token()}};
-    const auto& start = framing_.start();
-    if (!start.empty()) generation["decoder_start_token_id"] = start.front();
-    if (start.size() > 1) generation["forced_bos_token_id"] = start.back();
+    if (const auto& frame = framing_.frame())
+      generation.update(frame->generation_settings());
     return extras;
   }
 

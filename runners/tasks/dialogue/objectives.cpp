@@ -6,17 +6,16 @@
 
 #include <cmath>
 
-#include "model_zoo/families/post_norm.h"
-
 namespace ablate {
 
 MaskedTokenLoss::MaskedTokenLoss(Model& model, const Framing& framing,
-                                 std::vector<Tokens> histories, double share)
+                                 Token mask, std::vector<Tokens> histories,
+                                 double share)
     : head_(model),
       framing_(framing),
       histories_(std::move(histories)),
       share_(share),
-      mask_(framing.history_tokenizer().special_token({"[MASK]", "<mask>"})),
+      mask_(mask),
       vocabulary_(model.encoder()->design().shape.vocabulary) {}
 
 std::vector<size_t> MaskedTokenLoss::maskable_in(size_t item) const {

@@ -10,7 +10,7 @@ namespace ablate {
 class MaskedTokenLoss final : public Objective {
  public:
   /// Adds a head to the model. `share` of each history's tokens are chosen.
-  MaskedTokenLoss(Model& model, const Framing& framing,
+  MaskedTokenLoss(Model& model, const Framing& framing, Token mask,
                   std::vector<Tokens> histories, double share);
 
   size_t size() const override { return histories_.size(); }

@@ -5,6 +5,7 @@
 
 #include "runners/kit/planning/conversation_settings.h"
 #include "runners/kit/planning/sampling.h"
+#include "runners/kit/training/tuning_settings.h"
 #include "runners/tasks/dialogue/framing.h"
 #include "runners/tasks/dialogue/metrics/replies.h"
 #include "runners/tasks/dialogue/model.h"
@@ -17,11 +18,11 @@ RunnerInfo dialogue_info() {
   RunnerInfo info;
   info.noun = "dialogue";
   info.model = {{ModelKind::kDecoder, ModelKind::kEncoderDecoder},
-                "one that writes, such as GPT-2 or BART"};
+                "one that writes, such as GPT-2, BART or T5"};
   // They choose models and stages, which amend() puts in a key in their place.
   const SettingTable stages{
       {"encoder", nullptr, or_absent(some_text()),
-       "a BERT to put before a GPT-2 `model`", kNeither},
+       "an encoder, such as a BERT, to put before a GPT-2 `model`", kNeither},
       {"encoder_revision", "main", some_text(),
        "the encoder's branch, tag or commit", kNeither},
       {"regulariser", "none", one_of({"none", "tapt", "mtp"}),
@@ -68,9 +69,11 @@ struct Assembly {
 Assembly assemble(const Cell& cell, Planner& planner) {
   Assembly whole;
   if (cell.settings.contains("encoder")) {
-    whole.encoder = planner.find_model(
-        cell.settings,
-        {{ModelKind::kEncoder}, "a BERT", "encoder", "encoder_revision"});
+    whole.encoder =
+        planner.find_model(cell.settings, {{ModelKind::kEncoder},
+                                           "an encoder alone, such as a BERT",
+                                           "encoder",
+                                           "encoder_revision"});
   }
   if (!cell.model.found || (whole.encoder && !whole.encoder->found))
     return whole;
@@ -140,13 +143,17 @@ class DialogueRunner final : public Runner {
                                   [&] { return assemble(cell, planner); });
     if (!whole.shape) return;
     planner.cap_length(settings, whole.longest_history);
-    if (!whole.encoder_shape && cell.is_trained() &&
-        settings["regulariser"] != "none") {
+    if (whole.encoder_shape)
+      derive_attention_dropout(*whole.encoder_shape, settings);
+    if (!cell.is_trained() || settings["regulariser"] == "none") return;
+    if (!whole.encoder_shape || !has_mask_token(cell, whole)) {
       throw SettingError(
           {"regulariser"},
-          fmt::format("{} has no encoder to predict masked tokens; give the "
-                      "regulariser a `when`, or exclude this cell",
-                      display(settings["model"])));
+          fmt::format(
+              "{} has no {} to predict masked tokens; give the "
+              "regulariser a `when`, or exclude this cell",
+              display(settings["model"]),
+              whole.encoder_shape ? "mask token with which" : "encoder"));
     }
   }
 
@@ -162,16 +169,9 @@ class DialogueRunner final : public Runner {
                         std::back_inserter(draft.inputs));
     }
     if (draft.kind == "pretrain") amend_pretraining(cell, draft);
-    // BART's halves have one embedding, which an estimate must count once.
+    // A model's halves have one embedding, which an estimate must count once.
     if (draft.encoder_shape && !encoder) draft.encoder_shape->vocabulary = 0;
-    if (!draft.shape || !draft.settings().contains("modules")) return;
-    std::set<std::string> modules;
-    for (const auto& half : {draft.shape, draft.encoder_shape}) {
-      if (!half) continue;
-      const auto own = modules_for(*half, cell.settings.at("targets"));
-      modules.insert(own.begin(), own.end());
-    }
-    draft.settings()["modules"] = modules;
+    draft.adapt_both_halves(cell.settings.at("targets"));
   }
 
   Lengths measure(const MeasureRequest& request) override {
@@ -266,7 +266,17 @@ class DialogueRunner final : public Runner {
                                           "encoder_revision", "scratch"});
   }
 
+  bool has_mask_token(const Cell& cell, const Assembly& whole) {
+    const auto& reader = whole.encoder ? *whole.encoder : cell.model;
+    return remembered(have_masks_, reader.found->folder, [&] {
+      return at_setting({whole.encoder ? "encoder" : "model"}, [&] {
+        return mask_token_of({reader.found->folder}).has_value();
+      });
+    });
+  }
+
   std::map<Json, Assembly> assemblies_;
+  std::map<std::string, bool> have_masks_;  // By the model's folder.
 };
 
 }  // namespace

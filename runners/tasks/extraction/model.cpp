@@ -108,6 +108,8 @@ class ExtractionModel final : public TaskModel {
 
   ExportExtras export_extras() override {
     ExportExtras extras;
+    if (const auto& own = chat_.chat_template(); own.turns_reasoning_off())
+      extras.files["chat_template.jinja"] = own.source();
     auto& description = extras.files["prompts.json"];
     description["epoch"] = context_.epoch;
     for (const auto* own : context_.tasks) {

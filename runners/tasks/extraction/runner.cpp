@@ -115,6 +115,10 @@ class ExtractionRunner final : public Runner {
     draft.payload["prompting"] = draft.kind == "train"
                                      ? training_prompting(format)
                                      : inference_prompting(format);
+    // Jobs of 0.1.0 left reasoning on, and must not be taken for these.
+    const auto* model = cell.model.found;
+    if (model != nullptr && model->chat->chat_template().turns_reasoning_off())
+      draft.identity["enable_thinking"] = false;
   }
 
   Lengths measure(const MeasureRequest& request) override {

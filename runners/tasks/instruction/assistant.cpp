@@ -1,6 +1,8 @@
+#include <fmt/format.h>
+
 #include <random>
 
-#include "model_zoo/decoding/greedy.h"
+#include "model_zoo/decoding/beam.h"
 #include "runners/kit/training/likelihood.h"
 #include "runners/tasks/instruction/metrics/answer_counts.h"
 #include "runners/tasks/instruction/prompter.h"
@@ -85,6 +87,13 @@ class Assistant final : public AnsweringModel {
         {"max_new_tokens", settings_.max_new_tokens}};
     if (!settings_.system.empty() || settings_.shots > 0)
       extras.notes = {"The run's `system` and `shots` are not part of it."};
+    if (const auto& frame = prompter_.frame()) {
+      extras.files["generation_config.json"].update(
+          frame->generation_settings());
+      extras.notes.push_back(fmt::format(
+          "Its encoder reads what the chat template writes, and then {}.",
+          chat.tokenizer().decode_markup({&frame->closing, 1})));
+    }
     return extras;
   }
 
@@ -103,6 +112,41 @@ class Assistant final : public AnsweringModel {
   }
 
  private:
+  /// The completion of each example for which `prompt_of` has a prompt.
+  std::vector<std::vector<Completion>> write(
+      size_t examples,
+      const std::function<std::optional<AnsweredPrompt>(size_t)>& prompt_of)
+      const {
+    const auto& chat = prompter_.chat();
+    if (!prompter_.frame()) {
+      const auto ask = [&](size_t i, std::span<const Completion> written) {
+        auto prompt = written.empty() ? prompt_of(i) : std::nullopt;
+        return prompt ? std::vector<Tokens>{std::move(prompt->tokens)}
+                      : std::vector<Tokens>();
+      };
+      return decode_in_rounds(*model_, examples, ask,
+                              {settings_.max_new_tokens,
+                               settings_.generation_batch, chat.stop_tokens()});
+    }
+    std::vector<BeamPrompt> prompts;
+    std::vector<size_t> owners;
+    for (size_t i = 0; i < examples; ++i) {
+      auto prompt = prompt_of(i);
+      if (!prompt) continue;
+      prompts.push_back({std::move(prompt->tokens), std::move(prompt->source)});
+      owners.push_back(i);
+    }
+    std::vector<std::vector<Completion>> all(examples);
+    for (size_t i = 0;
+         auto& one : search_beams(*model_, prompts,
+                                  {.max_new_tokens = settings_.max_new_tokens,
+                                   .batch = settings_.generation_batch,
+                                   .end_token = chat.end_token()})) {
+      all[owners[i++]].push_back(std::move(one));
+    }
+    return all;
+  }
+
   /// A record of what the model makes of each example's turn at `place_in`.
   std::vector<Json> answer(Examples examples,
                            size_t (*place_in)(const Conversation&),
@@ -116,18 +160,13 @@ class Assistant final : public AnsweringModel {
             prompter_.for_scoring(one, place_in(one), choice, cut[i]));
       return choices;
     });
-    const auto ask = [&](size_t i, std::span<const Completion> written) {
-      const auto& one = examples[i].as<Conversation>();
-      std::vector<Tokens> prompts;
-      if (generates && written.empty() && scorer_.needs_text(one))
-        prompts.push_back(prompter_.for_writing(one, place_in(one), cut[i]));
-      return prompts;
-    };
-    const auto& chat = prompter_.chat();
     const auto all =
-        decode_in_rounds(*model_, examples.size(), ask,
-                         {settings_.max_new_tokens, settings_.generation_batch,
-                          chat.stop_tokens()});
+        write(examples.size(), [&](size_t i) -> std::optional<AnsweredPrompt> {
+          const auto& one = examples[i].as<Conversation>();
+          if (!generates || !scorer_.needs_text(one)) return std::nullopt;
+          return prompter_.for_writing(one, place_in(one), cut[i]);
+        });
+    const auto& chat = prompter_.chat();
     std::vector<Json> records;
     for (size_t i = 0; i < all.size(); ++i) {
       const auto& one = examples[i].as<Conversation>();

@@ -32,7 +32,11 @@ Prompter::Prompter(const std::filesystem::path& model_folder,
                          return chosen_template(model_folder,
                                                 settings_.chat_template);
                        })),
-      positions_(read_architecture(model_folder).positions) {}
+      positions_(read_architecture(model_folder).positions) {
+  if (!read_encoder_architecture(model_folder)) return;
+  frame_.emplace(model_folder, chat_.tokenizer(), chat_.end_token());
+  positions_ -= 2;  // For the frame.
+}
 
 template <typename Encode>
 auto Prompter::encoded(const Conversation& conversation, size_t place,
@@ -59,6 +63,34 @@ auto Prompter::encoded(const Conversation& conversation, size_t place,
   }
 }
 
+AnsweredChat Prompter::answered(const Conversation& conversation, size_t place,
+                                std::string_view answer) const {
+  return encoded(conversation, place, [&](auto& history) {
+    if (!frame_) return chat_.answered(history, answer);
+    AnsweredChat chat{chat_.prompt(history)};
+    chat.prompt_length = chat.tokens.size();
+    std::ranges::copy(chat_.tokenizer().encode_text(answer),
+                      std::back_inserter(chat.tokens));
+    chat.tokens.push_back(chat_.end_token());
+    return chat;
+  });
+}
+
+AnsweredPrompt Prompter::framed(std::span<const Token> tokens,
+                                size_t prompt_length) const {
+  if (!frame_) return {{tokens.begin(), tokens.end()}, prompt_length};
+  AnsweredPrompt whole{frame_->start, frame_->start.size()};
+  std::ranges::copy(tokens.subspan(prompt_length),
+                    std::back_inserter(whole.tokens));
+  auto& source = whole.source;
+  // The template may have opened it.
+  if (frame_->opening && (tokens.empty() || tokens[0] != frame_->opening))
+    source.push_back(*frame_->opening);
+  std::ranges::copy(tokens.first(prompt_length), std::back_inserter(source));
+  source.push_back(frame_->closing);
+  return whole;
+}
+
 size_t Prompter::excess(const Conversation& conversation, size_t length,
                         size_t most, std::string_view limit) const {
   if (length <= most) return 0;
@@ -75,14 +107,13 @@ AnswerLoss::Item Prompter::for_training(const Conversation& conversation,
                                         bool& cut) const {
   AnswerLoss::Item answers;
   for (const size_t place : answer_places(conversation)) {
-    auto [tokens, start] = encoded(conversation, place, [&](auto& history) {
-      return chat_.answered(history, conversation.messages[place].text);
-    });
-    const size_t most = settings_.max_length;
+    auto [tokens, start] =
+        answered(conversation, place, conversation.messages[place].text);
+    const size_t most = std::min(settings_.max_length, positions_);
     cut = excess(conversation, tokens.size(), most, "max_length is") > 0;
     if (cut && settings_.too_long == "drop") return {};
     if (cut) tokens.resize(most);
-    if (start < tokens.size()) answers.push_back({std::move(tokens), start});
+    if (start < tokens.size()) answers.push_back(framed(tokens, start));
     if (cut) break;
   }
   return answers;
@@ -91,28 +122,28 @@ AnswerLoss::Item Prompter::for_training(const Conversation& conversation,
 AnsweredPrompt Prompter::for_scoring(const Conversation& conversation,
                                      size_t place, std::string_view answer,
                                      bool& cut) const {
-  auto [tokens, start] = encoded(conversation, place, [&](auto& history) {
-    return chat_.answered(history, answer);
-  });
+  auto [tokens, start] = answered(conversation, place, answer);
   // The prompt's beginning goes first, so that all models score one answer.
   const size_t over =
       excess(conversation, tokens.size(), positions_, "the model reads");
   const size_t gone = std::min(over, start - 1);
   cut = cut || over > 0;
-  return {{tokens.data() + gone, tokens.data() + gone + tokens.size() - over},
-          start - gone};
+  return framed(std::span(tokens).subspan(gone, tokens.size() - over),
+                start - gone);
 }
 
-Tokens Prompter::for_writing(const Conversation& conversation, size_t place,
-                             bool& cut) const {
+AnsweredPrompt Prompter::for_writing(const Conversation& conversation,
+                                     size_t place, bool& cut) const {
   const auto tokens = encoded(conversation, place, [&](auto& history) {
     return chat_.prompt(history);
   });
-  const size_t over =
-      excess(conversation, tokens.size(), positions_ - settings_.max_new_tokens,
-             "beside max_new_tokens the model reads");
+  const size_t over = frame_ ? excess(conversation, tokens.size(), positions_,
+                                      "the model reads")
+                             : excess(conversation, tokens.size(),
+                                      positions_ - settings_.max_new_tokens,
+                                      "beside max_new_tokens the model reads");
   cut = cut || over > 0;
-  return {tokens.data() + over, tokens.data() + tokens.size()};
+  return framed(std::span(tokens).subspan(over), tokens.size() - over);
 }
 
 }  // namespace ablate

@@ -12,7 +12,8 @@ namespace {
 RunnerInfo instruction_info() {
   RunnerInfo info;
   info.noun = "conversation";
-  info.model = {{ModelKind::kDecoder}, "a decoder, such as a Llama"};
+  info.model = {{ModelKind::kDecoder, ModelKind::kEncoderDecoder},
+                "one that writes, such as a Llama or a T5"};
   info.settings =
       joined(validated_tuning_settings(), instruction_fields().table());
   for (const auto& usual : fine_tuning_settings())
@@ -104,6 +105,12 @@ class InstructionRunner final : public Runner {
   }
 
   void amend(const Cell& cell, JobDraft& draft) override {
+    if (draft.shape && draft.shape->kind == ModelKind::kEncoderDecoder) {
+      draft.encoder_shape =
+          read_encoder_architecture({cell.model.found->folder});
+      draft.encoder_shape->vocabulary = 0;  // The halves have one embedding.
+      draft.adapt_both_halves(cell.settings.at("targets"));
+    }
     auto& own = draft.settings();
     const auto file = templates_.find(own.at("chat_template"));
     if (file != templates_.end()) own["chat_template"] = file->second;
@@ -121,8 +128,10 @@ class InstructionRunner final : public Runner {
       Lengths lengths{.at_once = settings.generation_batch};
       for (const auto& example : examples) {
         bool cut = false;
-        lengths.tokens.push_back(tokens_of(example.as<Conversation>(), request,
-                                           settings, prompter, cut));
+        const auto [decoder, encoder] = tokens_of(
+            example.as<Conversation>(), request, settings, prompter, cut);
+        lengths.tokens.push_back(decoder);
+        lengths.encoder_tokens.push_back(encoder);
         if (cut) ++lengths.cuts["are too long"];
       }
       return lengths;
@@ -183,33 +192,44 @@ class InstructionRunner final : public Runner {
     }
   }
 
-  static TokenCounts tokens_of(const Conversation& one,
-                               const MeasureRequest& request,
-                               const InstructionSettings& settings,
-                               const Prompter& prompter, bool& cut) {
+  /// In the decoder, and in the encoder if there is one.
+  static std::pair<TokenCounts, TokenCounts> tokens_of(
+      const Conversation& one, const MeasureRequest& request,
+      const InstructionSettings& settings, const Prompter& prompter,
+      bool& cut) {
     TokenCounts counts;
+    double source = 0;
     if (request.split.name == "train") {
       for (const auto& answer : prompter.for_training(one, cut)) {
-        counts.read = static_cast<double>(answer.tokens.size());
+        // A decoder alone reads each turn once, with the last answer.
+        if (!prompter.frame()) counts.read = 0;
+        counts.read += static_cast<double>(answer.tokens.size());
+        source += static_cast<double>(answer.source.size());
         counts.written += static_cast<double>(answer.answer().size());
       }
-      return counts;
+      return {counts, TokenCounts{source}};
     }
     const size_t place = last_answer_place(one);
     const auto whole =
         prompter.for_scoring(one, place, one.messages[place].text, cut);
     size_t read = whole.tokens.size();
     size_t written = whole.answer().size();
+    source = static_cast<double>(whole.source.size());
     if (request.job.at("kind") == "evaluate" &&
         settings.generates_for(request.split) && choices_of(one).empty()) {
       const size_t more = std::min(request.tuned ? 2 * written : SIZE_MAX,
                                    settings.max_new_tokens);
-      read += prompter.for_writing(one, place, cut).size() + more;
+      read += prompter.for_writing(one, place, cut).tokens.size() + more;
+      source *= 2;
       written += more;
     }
-    // Shots are about as long as the example, and a batch reads them once.
+    // Shots are about as long as the example, and a decoder's batch reads them
+    // once.
+    source *= static_cast<double>(1 + settings.shots);
     read += settings.shots * whole.tokens.size() / 4;
-    return {static_cast<double>(read), static_cast<double>(written)};
+    return {
+        TokenCounts{static_cast<double>(read), static_cast<double>(written)},
+        TokenCounts{source}};
   }
 
   std::set<std::string> metrics_;

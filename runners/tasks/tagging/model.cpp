@@ -126,7 +126,8 @@ class TaggingModel final : public TaskModel {
   ExportExtras export_extras() override {
     ExportExtras extras;
     auto& config = extras.config_changes;
-    config["architectures"] = {"BertForTokenClassification"};
+    config["architectures"] = {read_design(context_.model_folder()).class_name +
+                               "ForTokenClassification"};
     for (size_t id = 0; const auto& tag : recogniser_.tags()) {
       config["id2label"][std::to_string(id)] = tag.text();
       config["label2id"][tag.text()] = id++;

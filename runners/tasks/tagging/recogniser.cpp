@@ -5,7 +5,6 @@
 
 #include <set>
 
-#include "model_zoo/families/post_norm.h"
 #include "runners/kit/training/tuning_settings.h"
 #include "runners/tasks/tagging/readers/lexicon.h"
 

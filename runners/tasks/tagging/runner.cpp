@@ -34,7 +34,7 @@ RunnerInfo tagging_info() {
   info.training_recipe = 2;
   info.evaluation_recipe = 2;
   info.model = {{ModelKind::kEncoder},
-                "a BERT, such as google-bert/bert-base-cased"};
+                "an encoder, such as google-bert/bert-base-cased"};
   // amend() puts the lexicon's content in a key, in place of these.
   const SettingTable lexicon{
       {"lexicon", false, true_or_false(),
@@ -126,6 +126,13 @@ class TaggingRunner final : public Runner {
     }
     Runner::resolve(cell, planner);
     if (!cell.settings.at("lexicon")) return;
+    if (cell.model.found && !cell.model.found->architecture.post_norm) {
+      throw SettingError(
+          {"lexicon"},
+          fmt::format("a lexicon needs an encoder that norms each layer's "
+                      "output, as BERT does and {} does not; exclude this cell",
+                      display(cell.settings["model"])));
+    }
     const bool has_vectors = cell.settings.contains("word_vectors");
     if (has_vectors == cell.settings.contains("word_list")) {
       throw SettingError({"lexicon"},

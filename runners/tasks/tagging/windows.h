@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "model_zoo/heads/tagger.h"
+#include "model_zoo/tokenizer/special_tokens.h"
 #include "runners/tasks/tagging/readers/sentences.h"
 
 namespace ablate {
@@ -21,9 +22,7 @@ class Windowing {
 
  private:
   Tokenizer tokenizer_;
-  Token first_;
-  Token last_;
-  Token unknown_;
+  SpecialTokens special_;
   size_t room_;  // Between those at a window's two ends.
   std::unordered_map<std::string, Tokens> known_;
 };

@@ -16,6 +16,7 @@ settings:
   test: ${ABLATE_DATA}/bc5cdr/CDR_TestSet.PubTator.txt
   limit: {train: 64, test: 100}
   adapter: full
+  attention_dropout: 0
   head_lr: 1e-2
   epochs: 1
   batch: 2

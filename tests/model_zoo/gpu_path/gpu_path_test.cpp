@@ -108,7 +108,8 @@ TEST(StandIn, CountsLaunchesBytesAndSyncs) {
 }
 
 TEST(GpuPath, TrainsAsTheCpuDoesWithSharedPrefixes) {
-  for (const auto* name : {"mistral", "gemma", "gpt2", "bart"}) {
+  for (const auto* name :
+       {"mistral", "gemma", "gemma2", "gpt2", "bart", "t5"}) {
     for (const AdapterOptions& options :
          {AdapterOptions{"lora"}, AdapterOptions{"dora"},
           AdapterOptions{kFullTuning}}) {
@@ -177,6 +178,24 @@ TEST(GpuPath, TagsAsTheCpuDoesWithACrfAndALexicon) {
   EXPECT_EQ(tags, expected_tags);
 }
 
+TEST(GpuPath, AttentionDropoutSurvivesRecomputing) {
+  for (const Placement& placement :
+       {Placement{}, Placement{at::kHalf, stand_in_device()},
+        Placement{at::kFloat, stand_in_device()}}) {
+    for (const auto* name : {"bart", "t5"}) {
+      const auto gradients = [&](double rate, bool recompute) {
+        const Learner learner(name, placement, {kFullTuning});
+        learner.model->set_dropout(0, rate);
+        if (recompute) learner.model->recompute_layers();
+        return learner.gradients();
+      };
+      const auto kept = gradients(0.3, false);
+      EXPECT_LT(relative_difference(gradients(0.3, true), kept), 2e-3) << name;
+      EXPECT_GT(relative_difference(gradients(0, false), kept), 2e-2) << name;
+    }
+  }
+}
+
 TEST(GpuPath, ALayerTakesOneCallOfAttentionAndNoSync) {
   for (const bool ampere : {true, false}) {
     const Learner learner("mistral",
@@ -195,7 +214,7 @@ TEST(GpuPath, DecodesAsTheCpuDoes) {
   std::vector<BeamPrompt> beam_prompts;
   beam_prompts.reserve(prompts.size());
   for (const auto& tokens : prompts) beam_prompts.push_back({tokens});
-  for (const auto* name : {"llama", "mistral", "gpt2"}) {
+  for (const auto* name : {"llama", "mistral", "gemma2", "gpt2"}) {
     const auto decoded = [&](at::Device device) {
       const auto model = load_model(tiny_model(name), {at::kFloat, device});
       const auto first = decode_greedily(*model, prompts, {12});

@@ -2,6 +2,7 @@
 // flash_attn/flash_api.cpp, attention.cu, attention_backward.cu and
 // mem_eff_attention/kernel_forward.h.
 
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
@@ -38,6 +39,8 @@ struct KernelAttention {
   /// right corner.
   std::int64_t left = kUnlimited;
   std::int64_t right = kUnlimited;
+  double dropout = 0;
+  std::int64_t seed = 0;  // Of the weights that are dropped.
 
   struct Sequence {
     std::int64_t first_query, queries, first_key, keys;
@@ -94,6 +97,14 @@ struct KernelAttention {
         .softmax(2);
   }
 
+  /// What dropout multiplies the probabilities by.
+  at::Tensor kept(const Sequence& one) const {
+    return at::empty({query.size(1), one.queries, one.keys})
+        .bernoulli_(1 - dropout,
+                    at::detail::createCPUGenerator(seed + one.first_query))
+        .div(1 - dropout);
+  }
+
   /// The kernels multiply by what they have computed in the operands' type.
   at::Tensor rounded(const at::Tensor& x) const {
     return x.to(query.dtype()).to(at::kFloat);
@@ -106,7 +117,7 @@ struct KernelAttention {
       *call.bytes += 2 * bytes_of(key.narrow(0, 0, one.keys));
       if (stand_in_options().dry) continue;
       output.narrow(0, one.first_query, one.queries)
-          .copy_(rounded(probabilities(one))
+          .copy_(rounded(probabilities(one).mul(kept(one)))
                      .bmm(by_head(value, one.first_key, one.keys))
                      .transpose(0, 1));
     }
@@ -139,12 +150,13 @@ struct KernelAttention {
       const auto grad = of_queries(grad_output);
       const auto grad_scores =
           rounded(p.mul(grad.bmm(of_keys(value).mT())
+                            .mul(kept(one))
                             .sub(grad.mul(of_queries(output)).sum(2, true))));
       grads[0]
           .narrow(0, one.first_query, one.queries)
           .copy_(grad_scores.bmm(of_keys(key)).mul(scale).transpose(0, 1));
       give_keys(grads[1], grad_scores.mT().bmm(of_queries(query)).mul(scale));
-      give_keys(grads[2], rounded(p).mT().bmm(grad));
+      give_keys(grads[2], rounded(p.mul(kept(one))).mT().bmm(grad));
     }
     return grads;
   }
@@ -187,13 +199,18 @@ std::vector<c10::IValue> flash_attention(OperatorCall& call) {
   };
   kernel.left = side("window_size_left");
   kernel.right = call["is_causal"].toBool() ? 0 : side("window_size_right");
+  kernel.dropout = call["dropout_p"].toDouble();
   if (call.has("grad_out")) {
+    kernel.seed = call.tensor("rng_state").item<std::int64_t>();
     const auto grads =
         kernel.backward(call.tensor("grad_out"), call.tensor("out"));
     return {grads.begin(), grads.end()};
   }
-  return {kernel.forward(call), at::empty({query.size(1), query.size(0)}),
-          unused(), unused(), unused()};
+  const auto seed = at::zeros({}, at::kLong);
+  if (kernel.dropout > 0) seed.random_(kUnlimited);
+  kernel.seed = seed.item<std::int64_t>();
+  return {kernel.forward(call), at::empty({query.size(1), query.size(0)}), seed,
+          unused(), unused()};
 }
 
 std::vector<c10::IValue> efficient_attention(OperatorCall& call) {
@@ -217,6 +234,8 @@ std::vector<c10::IValue> efficient_attention(OperatorCall& call) {
   TORCH_CHECK(
       kernel.query.scalar_type() != at::kBFloat16 || stand_in_options().ampere,
       "there is no kernel for bf16");
+  TORCH_CHECK(call["dropout_p"].toDouble() == 0,
+              "with lengths, its two passes may drop different weights");
   const auto mask = call["custom_mask_type"].toInt();
   const auto window = call["window_size"].toOptional<std::int64_t>();
   TORCH_CHECK(mask == 2 || (mask == 0 && !window), "an unsupported mask");
