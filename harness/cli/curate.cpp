@@ -4,6 +4,7 @@
 
 #include "common/errors.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/on_end.h"
 #include "harness/database/session.h"
 #include "harness/queue/imported.h"
 #include "harness/queue/versions.h"
@@ -37,6 +38,7 @@ Action define_discard(CLI::App& command) {
     fmt::print("Discarded {} of {}. Nothing is deleted; --undo reverses it.\n",
                runs, study);
     cancel_unwanted_in_slurm(session.database());
+    run_end_hooks(session, {selection.study.id});
     return 0;
   };
 }

@@ -2,6 +2,7 @@
 
 #include "common/errors.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/on_end.h"
 #include "harness/cli/report.h"
 #include "harness/cli/status.h"
 #include "harness/cli/study_arguments.h"
@@ -71,6 +72,7 @@ int run_study(const StudyArguments& arguments, WorkerOptions options,
   {
     const ProgressDisplay display(session.database(), study_id);
     if (slurm) {
+      const EndHookWatch watch(session, {study_id});
       slurm->run(study_id);
     } else {
       Worker(session, options).run(Worker::Until::kEveryWorkerIdle);
@@ -86,6 +88,8 @@ int run_study(const StudyArguments& arguments, WorkerOptions options,
   }
   int status = 1;
   outlast_short_outage([&] { status = conclude(session, study, study_id); });
+  std::fflush(stdout);
+  outlast_short_outage([&] { run_end_hooks(session, {}); });
   return status;
 }
 

@@ -9,7 +9,7 @@
 #include "harness/cli/section.h"
 #include "harness/database/session.h"
 #include "harness/imports/sources/request.h"
-#include "harness/inputs/trace.h"
+#include "harness/inputs/run_files.h"
 #include "harness/queue/upkeep.h"
 #include "harness/results/run_record.h"
 #include "harness/system/console.h"
@@ -18,19 +18,15 @@
 namespace ablate {
 namespace {
 
-std::vector<std::string> files_with_sizes(const std::filesystem::path& folder) {
+std::vector<std::string> file_lines(const RunFiles& found) {
   std::vector<std::string> lines;
-  std::error_code gone;
-  for (std::filesystem::recursive_directory_iterator entry(folder, gone), end;
-       !gone && entry != end; entry.increment(gone)) {
-    std::error_code not_a_file;
-    const auto size = entry->file_size(not_a_file);
-    if (not_a_file) continue;
-    lines.push_back(fmt::format(
-        "{} ({})", entry->path().lexically_relative(folder).string(),
-        format_bytes(static_cast<double>(size))));
+  lines.reserve(found.files.size());
+  for (const auto& file : found.files) {
+    lines.push_back(
+        file.link ? fmt::format("{} -> {}", file.path, *file.link)
+                  : fmt::format("{} ({})", file.path,
+                                format_bytes(static_cast<double>(file.bytes))));
   }
-  std::ranges::sort(lines);
   return lines;
 }
 
@@ -57,10 +53,13 @@ std::string line_to_paste(const JobRecord& job, const Json& run) {
   const Json unstarted = {{"settings", run["settings"]},
                           {"seed", job.launch.payload.value("seed", Json())}};
   return fmt::format(
-      "(cd {} && export ABLATE_DIR=$(mktemp -d) && export "
+      "(cd {} && export ABLATE_DIR=$(mktemp -d) && {}export "
       "ABLATE_JOB=$ABLATE_DIR/job.json ABLATE_EVENTS=$ABLATE_DIR/events.jsonl "
       "&& {} \"$ABLATE_JOB\" && {}; echo \"Events are in $ABLATE_EVENTS\")",
       shell_word(job.launch.directory),
+      job.training ? fmt::format("cp -a {}/. \"$ABLATE_DIR\" && ",
+                                 shell_word(job.training->saved()))
+                   : "",
       job.folder && exists(job.folder->job_file())
           ? "cp " + shell_word(job.folder->job_file())
           : "printf %s " + shell_word(to_text(unstarted)) + " >",
@@ -91,6 +90,8 @@ void print_job(const JobRecord& job, const Json& run, bool all) {
         fmt::join(arguments_of(job) | std::views::transform(shell_word), " ")));
   }
   lines.push_back("Starts in: " + job.launch.directory);
+  if (job.training)
+    lines.push_back("Scores the training in: " + job.training->path.string());
   if (job.folder) lines.push_back("Folder: " + job.folder->path.string());
   print_section(fmt::format("Job {}: {}, {}", job.id, job.kind, job.state),
                 lines, true);
@@ -98,8 +99,10 @@ void print_job(const JobRecord& job, const Json& run, bool all) {
     print_section(
         "In its folder (saved/ is $ABLATE_DIR; work/ has what it "
         "wrote in the project)",
-        files_with_sizes(job.folder->path), all);
+        file_lines(list_run_files(*job.folder, all ? SIZE_MAX : kMostRunFiles)),
+        all);
   }
+  print_section("Packages that it loaded", job.packages, all);
   lines.clear();
   for (const auto& file : job.inputs)
     lines.push_back(file.sha256.substr(0, 12) + "  " + file.path);

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/on_end.h"
 #include "harness/data/fetch.h"
 #include "harness/database/session.h"
 #include "harness/queue/designs.h"
@@ -46,6 +47,8 @@ void print_study(Database& database, const StudyName& study) {
     lines.insert(lines.begin(), *spent);
   for (auto& obstacle : pruning_obstacles(database, study.id))
     lines.push_back(std::move(obstacle));
+  if (const auto error = hook_error(database, study.id))
+    lines.push_back(*error);
   for (const auto& line : lines) fmt::print("  {}\n", printable(line));
 }
 
@@ -96,6 +99,7 @@ Action define_status(CLI::App& command) {
     auto& database = session.database();
     Queue queue(database, session.workspace());
     reap_dead_workers(queue, session.workspace(), true);
+    run_end_hooks(session, {});
     const auto studies =
         name->empty()
             ? all_studies(database)

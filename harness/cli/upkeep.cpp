@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/on_end.h"
 #include "harness/cli/question.h"
 #include "harness/database/session.h"
 #include "harness/queue/garbage.h"
@@ -53,6 +54,7 @@ Action define_cancel(CLI::App& command) {
     fmt::print("Cancelled {} of {}.\n", count_of(cancelled, "run"),
                printable(selection.study.name));
     cancel_unwanted_in_slurm(session.database());
+    run_end_hooks(session, {selection.study.id});
     return 0;
   };
 }

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/on_end.h"
 #include "harness/cli/status.h"
 #include "harness/queue/study_view.h"
 #include "harness/queue/upkeep.h"
@@ -15,7 +16,9 @@ namespace {
 int work(const WorkerOptions& options, bool until_idle) {
   Session session;
   auto& database = session.database();
+  const HookScope every_study{.of_any_user = true};
   {
+    const EndHookWatch watch(session, every_study);
     const ProgressDisplay display(database, std::nullopt);
     Worker(session, options)
         .run(until_idle ? Worker::Until::kIdle : Worker::Until::kStopped);
@@ -26,6 +29,7 @@ int work(const WorkerOptions& options, bool until_idle) {
     for (const auto& study : all_studies(database))
       refresh_study_view(database, study.id);
     states = run_states(database, std::nullopt);
+    run_end_hooks(session, every_study);
   });
   // Runs that someone cancelled are not this worker's to finish.
   states.erase("cancelled");
@@ -63,6 +67,8 @@ Action define_worker(CLI::App& command) {
     outlast_short_outage(
         [&] { session.emplace(read_file(url_file->as<std::string>())); });
     Worker(*session, *options).run(Worker::Until::kOneAttempt);
+    if (stop_requests() == 0)
+      outlast_short_outage([&] { run_end_hooks_on_node(*session); });
     return 0;
   };
 }

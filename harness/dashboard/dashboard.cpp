@@ -62,6 +62,8 @@ Response api_response(const Visit& visit, const std::string& route) {
         run_curves(visit, {load_run(database, visit.run())})));
   }
   if (route == "/runs/*/examples") return json_response(chosen_examples(visit));
+  if (route == "/runs/*/files") return json_response(run_files_json(visit));
+  if (route == "/runs/*/file") return run_file(visit);
   if (route == "/sql") return query_file(visit);
   throw NotFound("the API has no such address");
 }

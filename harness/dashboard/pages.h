@@ -54,6 +54,15 @@ std::vector<reports::CurveChart> run_curves(const Visit& visit,
 reports::Section run_curve_section(const Visit& visit,
                                    const std::vector<Json>& runs);
 
+/// The images that the run wrote, and a table of all its files.
+reports::Section run_file_section(const Visit& visit);
+Json run_files_json(const Visit& visit);
+/// The one that the parameters `job` and `path` name.
+Response run_file(const Visit& visit);
+
+/// What the run's attempts used of their machines, and their packages.
+reports::Sections run_usage_sections(const Visit& visit);
+
 // Table entries for values that come from the store as JSON.
 
 reports::Entry value_entry(const Json& value);

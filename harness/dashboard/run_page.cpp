@@ -182,13 +182,16 @@ Page run_page(const Visit& visit) {
             .subtitle = display(run["label"]),
             .tabs = {{"← " + study, visit.here.study(study, "runs").text()},
                      {"Curves", "#curves"},
+                     {"Files", "#files"},
                      {"Attempts and logs", "#attempts"},
+                     {"Usage", "#usage"},
                      {"Settings", "#settings"},
                      {"Examples", "#examples"}},
             .sections = {outcome_section(run), run_curve_section(visit, {run}),
-                         attempt_section(run)},
+                         run_file_section(visit), attempt_section(run)},
             .live = true};
   append(page.sections, log_sections(visit));
+  append(page.sections, run_usage_sections(visit));
   append(page.sections, {settings_section(run), example_section(visit, run)});
   paginate(page.sections, visit.here);
   return page;

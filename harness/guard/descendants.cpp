@@ -1,9 +1,11 @@
 #include "harness/guard/descendants.h"
 
+#include <sys/times.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <string>
 
 namespace ablate {
@@ -32,6 +34,25 @@ std::vector<int> descendants() {
   size_t visited = 0;
   while (visited < found.size()) add_children(found[visited++], found);
   return found;
+}
+
+double cpu_seconds(const std::vector<int>& processes) {
+  // In /proc/PID/stat, these come between the name and the four times.
+  constexpr int kFieldsBefore = 11;
+  tms own{};
+  ::times(&own);
+  std::int64_t ticks = own.tms_cutime + own.tms_cstime;
+  for (const int pid : processes) {
+    std::string status;
+    std::getline(std::ifstream(proc_folder(pid) / "stat"), status, '\0');
+    std::istringstream fields(status.substr(status.rfind(')') + 1));
+    std::string skipped;
+    for (int i = 0; i < kFieldsBefore; ++i) fields >> skipped;
+    std::int64_t time = 0;
+    for (int i = 0; i < 4 && fields >> time; ++i) ticks += time;
+  }
+  return static_cast<double>(ticks) /
+         static_cast<double>(::sysconf(_SC_CLK_TCK));
 }
 
 std::int64_t resident_bytes(const std::vector<int>& processes) {

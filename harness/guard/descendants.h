@@ -8,6 +8,10 @@ namespace ablate {
 /// Every process below this one.
 std::vector<int> descendants();
 
+/// The processor time of these, and of all that they or this process waited
+/// for.
+double cpu_seconds(const std::vector<int>& processes);
+
 /// Bytes in memory. Quick, but counts a shared page once for each process.
 std::int64_t resident_bytes(const std::vector<int>& processes);
 

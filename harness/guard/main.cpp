@@ -1,9 +1,10 @@
-// ablate-guard LOG MEMORY_LIMIT COMMAND...
+// ablate-guard LOG USAGE MEMORY_LIMIT COMMAND...
 //
 // Runs one job's command for a worker, and outlives the worker just long enough
 // to end it. When standard input closes or the command exits, every process
 // below is killed, even one that left the session. SIGTERM is passed on. The
-// command's output goes to LOG, of which two parts at most are kept.
+// command's output goes to LOG, of which two parts at most are kept, and
+// samples of the CPU and memory that it uses go to USAGE.
 
 #include <fcntl.h>
 #include <poll.h>
@@ -26,14 +27,17 @@
 
 #include "harness/guard/descendants.h"
 #include "harness/guard/report.h"
+#include "harness/guard/usage_log.h"
 
 namespace ablate {
 namespace {
 
 class Guard {
  public:
-  Guard(std::string log_path, std::int64_t memory_limit)
-      : log_path_(std::move(log_path)), memory_limit_(memory_limit) {}
+  Guard(std::string log_path, std::string usage_path, std::int64_t memory_limit)
+      : log_path_(std::move(log_path)),
+        usage_(std::move(usage_path)),
+        memory_limit_(memory_limit) {}
 
   GuardReport run(char** command) {
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -102,6 +106,7 @@ class Guard {
       if (const auto now = std::chrono::steady_clock::now();
           now >= measure_at) {
         measure_memory();
+        usage_.sample();
         measure_at = now + interval;
       }
     }
@@ -185,6 +190,7 @@ class Guard {
   }
 
   std::string log_path_;
+  UsageLog usage_;
   std::int64_t memory_limit_;
   std::int64_t log_size_ = 0;
   int log_ = -1;
@@ -203,12 +209,12 @@ class Guard {
 
 int main(int count, char** arguments) {
   // It signals its whole group, so that group must be its own.
-  if (count < 4 || ::getsid(0) != ::getpid()) {
+  if (count < 5 || ::getsid(0) != ::getpid()) {
     std::fputs("ablate-guard is started by Ablate's workers\n", stderr);
     return 2;
   }
-  const auto report =
-      ablate::Guard(arguments[1], std::strtoll(arguments[2], nullptr, 10))
-          .run(arguments + 3);
+  const auto report = ablate::Guard(arguments[1], arguments[2],
+                                    std::strtoll(arguments[3], nullptr, 10))
+                          .run(arguments + 4);
   return ::write(STDOUT_FILENO, &report, sizeof report) < 0 ? 1 : 0;
 }

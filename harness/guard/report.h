@@ -1,10 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace ablate {
 
 constexpr std::int64_t kLogPartBytes = std::int64_t{32} << 20;
+
+/// The seconds between two samples of what a job uses. They thin out as it goes
+/// on, so that a job of days has a few thousand.
+inline double sampling_interval(double seconds_so_far) {
+  return std::clamp(seconds_so_far / 100, 1.0, 60.0);
+}
 
 /// What ablate-guard writes to its standard output as it ends, as raw bytes.
 struct GuardReport {

@@ -17,6 +17,11 @@ struct TraceFiles {
   std::filesystem::path work() const { return attempt / "work"; }
   std::filesystem::path log() const { return attempt / "reads"; }
   std::filesystem::path report() const { return attempt / "trace.json"; }
+  /// A line of JSON for each package that it found, and each that it loaded.
+  std::filesystem::path packages() const { return attempt / "packages.jsonl"; }
+  /// The inodes of the files that an evaluation has in common with its
+  /// training.
+  std::filesystem::path borrowed() const { return attempt / "borrowed"; }
 };
 
 struct TraceReport {

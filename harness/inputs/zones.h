@@ -18,11 +18,13 @@ struct ProjectLayout {
   std::vector<std::string> named;    // By an argument, a setting or `inputs`.
   bool lists_inputs = false;         // So nothing else decides a result.
   std::vector<std::string> inputs;   // As listed; a link at the end is kept.
+  std::vector<std::string> evaluation_inputs;  // Beyond those.
   bool isolate = true;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProjectLayout, directory, root, study_file,
-                                   outputs, shared, named, lists_inputs, inputs,
-                                   isolate)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProjectLayout, directory, root,
+                                                study_file, outputs, shared,
+                                                named, lists_inputs, inputs,
+                                                evaluation_inputs, isolate)
 
 /// How a job gets at a path.
 enum class Zone {

@@ -8,6 +8,7 @@
 #include "common/digest.h"
 #include "harness/planning/project_layout.h"
 #include "harness/study/command_line.h"
+#include "harness/study/evaluation.h"
 #include "harness/system/process.h"
 
 namespace ablate {
@@ -40,10 +41,11 @@ class CommandPlanner {
  private:
   /// A program may exist only on the machines that will run it, so only a
   /// missing script is refused.
-  void check_program(const std::vector<std::string>& command) {
+  void check_program(const std::vector<std::string>& command,
+                     const std::vector<Yaml>& written) {
     if (programs_.insert(command.at(0)).second &&
         !find_program(command[0], study_.folder())) {
-      const auto& place = study_.command.front().place;
+      const auto& place = written.front().place;
       if (fs::exists(study_.folder() / command[0])) {
         place.fail(fmt::format(
             "'{0}' cannot be started; put its interpreter first, or make it "
@@ -60,10 +62,9 @@ class CommandPlanner {
       if ((i > 0 || word.find('/') != std::string::npos) &&
           !words_.contains(word) && is_named_like_a_script(word) &&
           !fs::exists(study_.folder() / word)) {
-        study_.command[std::min(i, study_.command.size() - 1)].place.fail(
-            fmt::format(
-                "there is no {}; paths start at the study file's folder",
-                (study_.folder() / word).string()));
+        written[std::min(i, written.size() - 1)].place.fail(fmt::format(
+            "there is no {}; paths start at the study file's folder",
+            (study_.folder() / word).string()));
       }
     }
   }
@@ -86,34 +87,76 @@ class CommandPlanner {
     return part->second;
   }
 
+  Layers told_to_training(const Layers& settings) {
+    if (!study_.evaluation || study_.evaluation->own_settings.empty())
+      return settings;
+    Layers told;
+    for (const auto* layer : settings.all()) {
+      const auto [kept, fresh] = training_layers_.try_emplace(layer);
+      if (fresh) kept->second = settings_for_training(study_, *layer);
+      told.add(kept->second);
+    }
+    return told;
+  }
+
+  /// All but its key.
+  Job make_job(std::string kind, const std::vector<Yaml>& written,
+               const std::vector<std::string>& command, const Layers& settings,
+               std::int64_t seed) {
+    check_program(command, written);
+    for (const auto& word : command)
+      words_.insert({word, word.substr(word.find('=') + 1)});
+    Job job;
+    job.kind = std::move(kind);
+    job.scored = true;
+    for (const auto* layer : settings.all())
+      job.parts.push_back(part_for(*layer) + 1);
+    job.payload = {{"seed", seed}, {"command", command}};
+    if (const auto precision = settings.find("precision"))
+      job.precision = display(precision->to_json());
+    return job;
+  }
+
+  /// What job_key() would hash, without a copy of the settings for each run.
+  std::string key_of(const Json& identity, const Layers& settings,
+                     std::int64_t seed) {
+    auto key = sha256(
+        fmt::format(R"({{"command":{},"recipe":{},"seed":{},"settings":{}}})",
+                    to_text(identity), kCommandRecipe, seed,
+                    settings_writer_.write(settings)));
+    if (study_.collect.is_null()) return key;
+    return job_key({{"collect", study_.collect}, {"job", key}});
+  }
+
+  /// Its key leaves out the training, which its `needs` name, so that it is the
+  /// same on a training that the user keeps. Each run has its own, since of two
+  /// that are alike only one may keep its training.
+  void add_evaluation(const GridRun& run, const Layers& settings,
+                      PlannedRun& planned) {
+    const auto [command, identity] =
+        evaluation_line(study_, submission_.grid.cells[run.cell], run.seed);
+    auto job = make_job("evaluate", study_.evaluation->command, command,
+                        settings, run.seed);
+    job.key = key_of({{"evaluate", identity}}, settings, run.seed);
+    while (!keys_.insert(job.key).second) job.key = sha256(job.key);
+    job.needs = planned.jobs;
+    planned.jobs.push_back(job.key);
+    plan_.jobs.push_back(std::move(job));
+  }
+
   void add_run(const GridRun& run) {
     const auto& cell = submission_.grid.cells[run.cell];
     const auto settings = settings_of(study_, cell);
     const auto [command, identity] = command_line(study_, cell, run.seed);
-    check_program(command);
-    for (const auto& word : command)
-      words_.insert({word, word.substr(word.find('=') + 1)});
-    Job job;
-    job.kind = "command";
-    job.scored = true;
-    // What job_key() would hash, without a copy of the settings for each run.
-    job.key = sha256(
-        fmt::format(R"({{"command":{},"recipe":{},"seed":{},"settings":{}}})",
-                    to_text(identity), kCommandRecipe, run.seed,
-                    settings_writer_.write(settings)));
-    if (!study_.collect.is_null())
-      job.key = job_key({{"collect", study_.collect}, {"job", job.key}});
+    const auto told = told_to_training(settings);
+    auto job = make_job("command", study_.command, command, told, run.seed);
+    job.key = key_of(identity, told, run.seed);
     auto& planned = plan_.runs.emplace_back();
     planned.jobs = {job.key};
-    for (const auto* layer : settings.all()) {
+    for (const auto* layer : settings.all())
       planned.parts.push_back(part_for(*layer));
-      job.parts.push_back(planned.parts.back() + 1);
-    }
-    if (!keys_.insert(job.key).second) return;
-    job.payload = {{"seed", run.seed}, {"command", command}};
-    if (const auto precision = settings.find("precision"))
-      job.precision = display(precision->to_json());
-    plan_.jobs.push_back(std::move(job));
+    if (keys_.insert(job.key).second) plan_.jobs.push_back(std::move(job));
+    if (study_.evaluation) add_evaluation(run, settings, planned);
   }
 
   Submission& submission_;
@@ -123,6 +166,7 @@ class CommandPlanner {
   std::set<std::string> words_;
   std::unordered_set<std::string> keys_;
   std::unordered_map<const Yaml*, size_t> parts_;
+  std::unordered_map<const Yaml*, Yaml> training_layers_;
   CanonicalWriter settings_writer_;
 };
 

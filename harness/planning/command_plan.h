@@ -5,7 +5,8 @@
 namespace ablate {
 
 /// Gives the submission of a study with a `command` its plan, which has one job
-/// for each distinct run, and says where its files are.
+/// for each distinct training and then one for each evaluation, and says where
+/// its files are.
 void plan_commands(Submission& submission);
 
 }  // namespace ablate

@@ -32,9 +32,10 @@ std::string root_of(const Study& study) {
              : study.folder();
 }
 
-std::vector<std::string> listed_inputs(const Study& study) {
+std::vector<std::string> listed_inputs(const Study& study,
+                                       const std::vector<Yaml>& inputs) {
   std::vector<std::string> paths;
-  for (const auto& input : study.inputs.value_or(std::vector<Yaml>{})) {
+  for (const auto& input : inputs) {
     const auto path = path_given(study, input);
     if (!fs::exists(path)) {
       input.place.fail(
@@ -56,7 +57,9 @@ ProjectLayout lay_out_project(const Study& study,
   layout.directory = study.folder();
   layout.root = root_of(study);
   layout.lists_inputs = study.inputs.has_value();
-  layout.inputs = listed_inputs(study);
+  if (study.inputs) layout.inputs = listed_inputs(study, *study.inputs);
+  if (study.evaluation)
+    layout.evaluation_inputs = listed_inputs(study, study.evaluation->inputs);
   layout.isolate = study.isolate;
   if (as_valid_text(layout.directory) != layout.directory) {
     throw InputError(fmt::format("the name of {} is not UTF-8; rename it",
@@ -92,6 +95,7 @@ ProjectLayout lay_out_project(const Study& study,
     if (!not_a_path && !is_within(layout.directory, found)) named.insert(found);
   };
   for (const auto& input : layout.inputs) add(input);
+  for (const auto& input : layout.evaluation_inputs) add(input);
   if (!study.inputs) {
     for (const auto& word : words) add(study.folder() / word);
   }

@@ -6,17 +6,31 @@
 #include <random>
 
 #include "harness/planning/runner_plan.h"
+#include "harness/study/evaluation.h"
 
 namespace ablate {
 namespace {
 
 constexpr size_t kMostSurveyed = 1000;
 
+/// For each level, the first that tells a command's training the same.
+std::vector<int> trainings_of_levels(const Study& study, const Axis& axis) {
+  std::map<Json, int> first;
+  std::vector<int> numbers;
+  for (const auto& level : axis.levels) {
+    const auto told = as_spelled(settings_for_training(study, level.settings));
+    numbers.push_back(first.try_emplace(told, numbers.size()).first->second);
+  }
+  return numbers;
+}
+
 design::Space space_of(const Study& study, const Grid& grid) {
   design::Space space;
   for (const auto& axis : study.axes) {
     auto& described = space.axes.emplace_back();
     described.levels = axis.levels.size();
+    if (study.evaluation && !study.evaluation->own_settings.empty())
+      described.trainings = trainings_of_levels(study, axis);
     if (std::ranges::count(study.tune, axis.name) > 0)
       described.role = design::Role::kTuned;
     if (std::ranges::count(study.by, axis.name) > 0)

@@ -49,8 +49,12 @@ CommandInputs::CommandInputs(Database& database, const Workspace& workspace,
     study_files_.emplace(row[0].view());
   if (layout.isolate && !preview) snapshot_.capture();
   if (layout.lists_inputs) {
-    listed_ = to_stored(observe_all(snapshot_, layout.inputs));
-    for (const auto& file : listed_.files) hashed_[file.path] = file.sha256;
+    auto observations = observe_all(snapshot_, layout.inputs);
+    listed_ = to_stored(observations);
+    observations.merge(observe_all(snapshot_, layout.evaluation_inputs));
+    listed_for_evaluation_ = to_stored(observations);
+    for (const auto& file : listed_for_evaluation_.files)
+      hashed_[file.path] = file.sha256;
   } else {
     hash_named_files();
   }
@@ -127,9 +131,10 @@ std::vector<Difference> CommandInputs::compare(
       for (const auto& file : files) digests.insert(file.sha256);
       return digests;
     };
+    const auto& files = listed(job.is_evaluation()).files;
     if (lists_inputs != job.lists_inputs ||
-        contents(listed_.files) != contents(to_stored(observations).files)) {
-      found.push_back({"'inputs' changed", digest_of(listed_.files)});
+        contents(files) != contents(to_stored(observations).files)) {
+      found.push_back({"'inputs' changed", digest_of(files)});
     }
   }
   for (const auto& [key, digest] : observations) {
@@ -153,9 +158,9 @@ const std::vector<Difference>& CommandInputs::changes_since(
     return found;
   }
   // Most jobs saw the same, so each comparison is made once.
-  const auto [compared, fresh] = compared_.try_emplace(
-      fmt::format("{} {} {} {} {}", job.input_sets, job.lookups,
-                  job.snapshot.empty(), job.lists_inputs, job.directory));
+  const auto [compared, fresh] = compared_.try_emplace(fmt::format(
+      "{} {} {} {} {} {}", job.input_sets, job.lookups, job.is_evaluation(),
+      job.snapshot.empty(), job.lists_inputs, job.directory));
   if (fresh)
     compared->second = compare(job, load_observations(database_, job.id));
   return compared->second;

@@ -23,8 +23,11 @@ class CommandInputs {
 
   Snapshot& snapshot() { return snapshot_; }
 
-  /// What `inputs` lists; nothing if the study has none.
-  const StoredObservations& listed() const { return listed_; }
+  /// What `inputs` lists for a training or for an evaluation; nothing if the
+  /// study has none.
+  const StoredObservations& listed(bool for_evaluation) const {
+    return for_evaluation ? listed_for_evaluation_ : listed_;
+  }
 
   const std::vector<Difference>& changes_since(const KnownJob& job);
 
@@ -52,6 +55,7 @@ class CommandInputs {
   Snapshot snapshot_;
   std::set<std::string> study_files_;
   StoredObservations listed_;
+  StoredObservations listed_for_evaluation_;
   std::map<std::string, std::vector<Difference>> compared_;
   std::map<std::string, bool> alike_;
   std::map<std::string, std::string> hashed_;

@@ -116,6 +116,9 @@ Collected collect_garbage(Database& database, const Workspace& workspace) {
         DELETE FROM payload_part WHERE digest IN (
           SELECT digest FROM payload_part EXCEPT SELECT unnest(parts) FROM job);
         -- A running job may have stored a set that it is about to refer to.
+        DELETE FROM package_set WHERE digest IN (
+          SELECT digest FROM package_set EXCEPT SELECT package_set FROM attempt)
+          AND NOT EXISTS (SELECT FROM job WHERE state = 'running');
         DELETE FROM input_set WHERE digest IN (
           SELECT digest FROM input_set EXCEPT SELECT unnest(input_sets || lookups) FROM job)
           AND NOT EXISTS (SELECT FROM job WHERE state = 'running'))sql");

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/digest.h"
 #include "harness/study/command_line.h"
 #include "harness/system/host.h"
 
@@ -63,7 +62,8 @@ bool is_preferred(const KnownJob* one, const KnownJob* other) {
 bool can_stand_for(const KnownJob& job, JobChoice& chosen,
                    CommandInputs* inputs) {
   if (job.redone && !job.in_this_study) return false;
-  if (!inputs) return job.needs == chosen.needs;
+  if (job.needs != chosen.needs) return false;
+  if (!inputs) return true;
   if (job.has_result()) return inputs->changes_since(job).empty();
   if (job.started && !inputs->changes_since(job).empty()) return false;
   chosen.stays_on_its_snapshot = inputs->can_stay_on_its_snapshot(job);
@@ -93,34 +93,42 @@ std::map<size_t, Json> stored_settings(
   return settings;
 }
 
+JobsByRecipe jobs_by_recipe(const KnownWork& known) {
+  JobsByRecipe by_recipe;
+  for (const auto& [id, job] : known.jobs)
+    by_recipe[job.recipe].push_back(&job);
+  for (auto& [recipe, jobs] : by_recipe) std::ranges::sort(jobs, is_preferred);
+  return by_recipe;
+}
+
+JobChoice choose_job_after(const Job& planned, std::vector<std::string> needs,
+                           const JobsByRecipe& known, CommandInputs* inputs) {
+  JobChoice chosen{.key = planned.key, .needs = std::move(needs)};
+  const auto candidates = known.find(planned.key);
+  if (candidates == known.end()) return chosen;
+  const auto& jobs = candidates->second;
+  const auto found = std::ranges::find_if(jobs, [&](const KnownJob* job) {
+    return can_stand_for(*job, chosen, inputs);
+  });
+  if (found != jobs.end()) chosen.known = *found;
+  chosen.key = chosen.known ? chosen.known->key : random_hex(32);
+  return chosen;
+}
+
 std::vector<JobChoice> choose_jobs(Database& database,
                                    const Submission& submission,
                                    KnownWork& known, CommandInputs* inputs) {
   if (inputs) recognise_released_jobs(database, submission, known);
-  std::unordered_map<std::string_view, std::vector<const KnownJob*>> by_recipe;
-  for (const auto& [id, job] : known.jobs)
-    by_recipe[job.recipe].push_back(&job);
-
-  const auto salt = random_hex(8);
+  const auto by_recipe = jobs_by_recipe(known);
   std::vector<JobChoice> all(submission.plan.jobs.size());
   std::unordered_map<std::string_view, std::string_view> keys;
   for (size_t i = 0; const auto& planned : submission.plan.jobs) {
-    auto& chosen = all[i++];
+    std::vector<std::string> needs;
+    needs.reserve(planned.needs.size());
     for (const auto& needed : planned.needs)
-      chosen.needs.emplace_back(keys.at(needed));
-    const auto candidates = by_recipe.find(planned.key);
-    if (candidates == by_recipe.end()) {
-      chosen.key = planned.key;
-    } else {
-      auto& jobs = candidates->second;
-      std::ranges::sort(jobs, is_preferred);
-      const auto found = std::ranges::find_if(jobs, [&](const KnownJob* job) {
-        return can_stand_for(*job, chosen, inputs);
-      });
-      if (found != jobs.end()) chosen.known = *found;
-      chosen.key =
-          chosen.known ? chosen.known->key : sha256(planned.key + salt);
-    }
+      needs.emplace_back(keys.at(needed));
+    auto& chosen = all[i++] =
+        choose_job_after(planned, std::move(needs), by_recipe, inputs);
     keys[planned.key] = chosen.key;
   }
   return all;

@@ -30,7 +30,11 @@ void load_runs_of(pqxx::work& transaction, const std::string& study,
     run.current = current;
     run.reserved = reserved;
     run.accepted_digest = accepted;
-    run.jobs.push_back(job);
+    if (known.jobs.at(job).is_evaluation()) {
+      run.evaluation = job;
+    } else {
+      run.jobs.push_back(job);
+    }
     known.jobs.at(job).in_this_study = true;
     known.jobs.at(job).pruned = pruned;
   }

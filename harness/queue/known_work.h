@@ -27,6 +27,9 @@ struct KnownJob {
   std::string snapshot;  // Empty for a command that 0.1.0 submitted.
   bool lists_inputs = false;
 
+  /// Whether it is the job of a study's `evaluate`.
+  bool is_evaluation() const { return !needs.empty() && !snapshot.empty(); }
+
   bool has_failed() const {
     return state == "failed" || state == "out_of_memory";
   }
@@ -39,7 +42,8 @@ struct KnownRun {
   std::int64_t id = 0;
   bool current = true;
   bool reserved = false;           // It waits for room in a budget of time.
-  std::vector<std::int64_t> jobs;  // Sorted.
+  std::vector<std::int64_t> jobs;  // Sorted, and without the next.
+  std::optional<std::int64_t> evaluation;  // The job of `evaluate`.
   std::string accepted_digest;
 };
 

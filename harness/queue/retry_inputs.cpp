@@ -40,9 +40,13 @@ std::optional<std::string> refresh_inputs(Database& database,
     return std::nullopt;
   const auto known = load_known_work(database, study.name, {});
   std::vector<const KnownJob*> jobs;
+  bool evaluated = false;
   for (const auto& [key, run] : known.runs) {
-    if ((run.current || run.reserved) && run.accepted_digest.empty())
+    if (!run.current && !run.reserved) continue;
+    if (run.accepted_digest.empty())
       jobs.push_back(&known.jobs.at(run.jobs.at(0)));
+    if (run.evaluation) jobs.push_back(&known.jobs.at(*run.evaluation));
+    evaluated = evaluated || run.evaluation;
   }
   if (std::ranges::all_of(jobs, &KnownJob::has_result)) return std::nullopt;
 
@@ -60,7 +64,10 @@ std::optional<std::string> refresh_inputs(Database& database,
     unfinished.push_back(job);
     moved.push_back(job->id);
   }
-  const auto repeats = stored_results(database, study.name, unfinished, inputs);
+  // An evaluation is bound to its training, so only `run` can replace either.
+  const auto repeats =
+      evaluated ? Json::array()
+                : stored_results(database, study.name, unfinished, inputs);
   database.transact([&](pqxx::work& transaction) {
     transaction.exec("SELECT lock_queue()");
     if (work_stamp(transaction, study.name) != known.stamp) return;

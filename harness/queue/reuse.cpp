@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 
 #include "common/digest.h"
 #include "harness/queue/input_sets.h"
 #include "harness/queue/job_choice.h"
+#include "harness/study/evaluation.h"
 #include "harness/system/console.h"
 
 namespace ablate {
@@ -34,13 +36,15 @@ Change summed_up(const std::vector<Difference>& differences) {
           sha256(all)};
 }
 
-std::vector<Difference> changed_settings(const Json& before,
+/// Of those that the training is told.
+std::vector<Difference> changed_settings(const Study& study, const Json& before,
                                          const Json& after) {
   std::vector<Difference> changes;
   for (const auto& edit : Json::diff(before, after)) {
     auto path = edit["path"].get<std::string>().substr(1);
     std::ranges::replace(path, '/', '.');
-    changes.push_back({fmt::format("the setting {} changed", path)});
+    if (!is_evaluations_own(study, path))
+      changes.push_back({fmt::format("the setting {} changed", path)});
   }
   return changes;
 }
@@ -178,20 +182,65 @@ void decide_on_changed_runs(Database& database, const Submission& submission,
   for (const auto& [place, settings] : stored_settings(database, changed)) {
     auto& run = reuse.runs[place];
     assess_old_jobs(*reuse.known, submission.study.folder(), run);
-    const auto edited =
-        changed_settings(settings, plan.settings_of(plan.runs[place]));
+    const auto edited = changed_settings(submission.study, settings,
+                                         plan.settings_of(plan.runs[place]));
     const auto change = edited.empty() ? files.of(run) : summed_up(edited);
     run.change = change.text.empty() ? "its job was replaced" : change.text;
     // A result under other settings would be listed as what it is not.
     run.could_be_kept =
         run.could_be_kept && edited.empty() && !will_have_result(reuse, run);
     if (!run.could_be_kept) continue;
-    run.change_digest =
-        sha256(fmt::format("{} {}", change.digest, plan.runs[place].jobs));
+    const auto trainings =
+        std::span(plan.runs[place].jobs).first(run.jobs.size());
+    run.change_digest = sha256(fmt::format("{} {}", change.digest, trainings));
     run.kept = on_change == OnChange::kKeep ||
                (on_change == OnChange::kRedoUnlessAccepted &&
                 run.change_digest == run.known->accepted_digest);
   }
+}
+
+/// A run that keeps its training is evaluated on that one.
+void decide_on_evaluations(const Plan& plan, CommandInputs& inputs,
+                           Reuse& reuse) {
+  const auto& jobs = reuse.known->jobs;
+  std::optional<JobsByRecipe> by_recipe;
+  for (auto& run : reuse.runs) {
+    if (!run.known || !(run.kept || run.change.empty())) continue;
+    const auto* had =
+        run.known->evaluation ? &jobs.at(*run.known->evaluation) : nullptr;
+    if (!run.evaluation) {
+      if (had) run.evaluation_change = "'evaluate' was taken out";
+      continue;
+    }
+    const auto& planned = plan.jobs[*run.evaluation];
+    auto& chosen = reuse.jobs[*run.evaluation];
+    if (run.kept) {
+      if (!by_recipe) by_recipe = jobs_by_recipe(*reuse.known);
+      chosen = choose_job_after(planned, {jobs.at(run.known->jobs[0]).key},
+                                *by_recipe, &inputs);
+    }
+    if (!had) {
+      run.evaluation_change = "'evaluate' is new";
+    } else if (had->recipe != planned.key) {
+      run.evaluation_change = "'evaluate' or its settings changed";
+    } else if (chosen.known != had) {
+      const auto files = summed_up(inputs.changes_since(*had)).text;
+      run.evaluation_change = files.empty() ? "its job was replaced" : files;
+    }
+  }
+}
+
+/// A sentence for each cause.
+void add_evaluation_sentences(const Reuse& reuse, std::string_view fate,
+                              std::vector<std::string>& found) {
+  std::map<std::string, std::int64_t> counts;
+  for (const auto& run : reuse.runs) {
+    if (!run.evaluation_change.empty() && !run.known->reserved)
+      ++counts[run.evaluation_change];
+  }
+  for (const auto& [change, runs] : counts)
+    found.push_back(
+        fmt::format("{} {} {}", count_of(runs, "run"), fate, change));
 }
 
 /// A sentence for each cause and fate. Runs whose fate is null are left out.
@@ -223,12 +272,15 @@ std::vector<std::string> Reuse::choices() const {
 }
 
 std::vector<std::string> Reuse::forecast() const {
-  return sentences(*this, [&](const RunChoice& run) -> const char* {
+  auto changes = sentences(*this, [&](const RunChoice& run) -> const char* {
     if (!run.had_started) return nullptr;
     if (run.kept) return "will be kept, although";
     if (will_have_result(*this, run)) return "will take a stored result:";
     return run.had_result ? "will be done again:" : "will start again:";
   });
+  add_evaluation_sentences(
+      *this, "will be scored anew, on the same training:", changes);
+  return changes;
 }
 
 std::vector<std::string> Reuse::record(bool has_reserve) const {
@@ -238,6 +290,7 @@ std::vector<std::string> Reuse::record(bool has_reserve) const {
     if (will_have_result(*this, run)) return "given a stored result:";
     return run.had_result ? "done again:" : "queued anew:";
   });
+  add_evaluation_sentences(*this, "scored anew:", changes);
   if (has_reserve) return changes;
   const auto staying = std::ranges::count_if(runs, [](const RunChoice& run) {
     return run.known && run.known->current;
@@ -266,9 +319,14 @@ Reuse find_reuse(Database& database, const Submission& submission,
     if (known != reuse.known->runs.end()) reuse.runs[i].known = &known->second;
     for (const auto& key : submission.plan.runs[i].jobs)
       reuse.runs[i].jobs.push_back(places.at(key));
+    if (!submission.study.evaluation) continue;
+    reuse.runs[i].evaluation = reuse.runs[i].jobs.back();
+    reuse.runs[i].jobs.pop_back();
   }
   decide_on_changed_runs(database, submission, inputs, on_change, reuse);
+  if (inputs) decide_on_evaluations(submission.plan, *inputs, reuse);
   for (const auto& run : reuse.runs) {
+    if (run.evaluation) reuse.jobs[*run.evaluation].needed = true;
     for (const size_t place : run.jobs) {
       if (!run.kept) reuse.jobs[place].needed = true;
       if (run.kept && !run.had_result)

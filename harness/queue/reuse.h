@@ -31,7 +31,12 @@ struct JobChoice {
 
 struct RunChoice {
   const KnownRun* known = nullptr;  // Null if it is new.
-  std::vector<size_t> jobs;         // Places in the plan.
+  std::vector<size_t> jobs;         // Places in the plan, without the next.
+  /// The job of `evaluate`. It is never kept once it is out of date, so that it
+  /// can be changed under a training that is.
+  std::optional<size_t> evaluation;
+  /// Why a training that stays gets another evaluation; empty if it does not.
+  std::string evaluation_change;
 
   /// Why the jobs that it had are out of date; empty if they are not.
   std::string change;

@@ -67,8 +67,13 @@ class JobCopier {
         launch_(submission.launch()) {
     if (inputs) snapshot_ = inputs->snapshot().name();
     if (!submission.study.inputs) return;
-    listed_files_ = store_input_set(transaction, inputs->listed().files);
-    listed_lookups_ = store_input_set(transaction, inputs->listed().lookups);
+    const auto store = [&](const StoredObservations& listed) {
+      return Listed{store_input_set(transaction, listed.files),
+                    store_input_set(transaction, listed.lookups)};
+    };
+    listed_ = store(inputs->listed(false));
+    if (submission.study.evaluation)
+      listed_for_evaluation_ = store(inputs->listed(true));
   }
 
   void copy(std::string_view table, const std::vector<size_t>& places,
@@ -92,11 +97,12 @@ class JobCopier {
                                 ? choice.known->snapshot
                                 : snapshot_;
       auto sets = names_at(sets_, job.inputs);
-      if (listed_files_) sets = {*listed_files_};
+      const auto& listed = job.needs.empty() ? listed_ : listed_for_evaluation_;
+      if (listed.files) sets = {*listed.files};
       stream.write_values(ids[place], turn++, choice.key, job.key, job.kind,
                           job.subject, to_text(launch_),
                           names_at(parts_, job.parts), choice.needs, sets,
-                          listed_lookups_, job.scored, needs.cpus, needs.gpus,
+                          listed.lookups, job.scored, needs.cpus, needs.gpus,
                           needs.device, needs.memory, needs.memory_estimated,
                           job.precision, job.work, study.retries);
     }
@@ -114,13 +120,19 @@ class JobCopier {
             'lists_inputs', $4 IS NOT NULL, 'isolate', $6::boolean)
         WHERE id = $1)sql",
         pqxx::params{job.id, job.recipe,
-                     listed_lookups_ ? *listed_lookups_
+                     listed_.lookups ? *listed_.lookups
                                      : store_input_set(transaction_,
                                                        inputs.older_files(job)),
-                     listed_files_, snapshot_, submission_.study.isolate});
+                     listed_.files, snapshot_, submission_.study.isolate});
   }
 
  private:
+  /// The input sets of what a study lists under `inputs`.
+  struct Listed {
+    std::optional<std::string> files;
+    std::optional<std::string> lookups;
+  };
+
   pqxx::work& transaction_;
   const Submission& submission_;
   const Reuse& reuse_;
@@ -128,8 +140,8 @@ class JobCopier {
   std::vector<std::string> parts_;
   Json launch_;
   std::string snapshot_;
-  std::optional<std::string> listed_files_;
-  std::optional<std::string> listed_lookups_;
+  Listed listed_;
+  Listed listed_for_evaluation_;
 };
 
 void update_jobs(pqxx::work& transaction) {

@@ -52,10 +52,10 @@ RunRow row_for(const Reuse& reuse, size_t position,
   row.position = position;
   row.choice = &reuse.runs[position];
   if (row.choice->known) row.id = row.choice->known->id;
-  if (row.choice->kept) {
-    row.jobs = row.choice->known->jobs;
-    return row;
-  }
+  if (row.choice->kept) row.jobs = row.choice->known->jobs;
+  if (row.choice->evaluation)
+    row.jobs.push_back(job_ids[*row.choice->evaluation]);
+  if (row.choice->kept) return row;
   for (const size_t place : row.choice->jobs) {
     if (std::ranges::count(row.jobs, job_ids[place]) == 0)
       row.jobs.push_back(job_ids[place]);
@@ -111,8 +111,12 @@ void update_runs(pqxx::work& transaction, std::int64_t study_id,
         WHERE run_id = p.id AND job_id <> ALL (p.jobs) RETURNING run_id, p.jobs)
       UPDATE run_job kept SET settled = false FROM dropped
       WHERE kept.run_id = dropped.run_id AND kept.job_id = ANY (dropped.jobs);
-      INSERT INTO run_job (run_id, job_id) SELECT id, unnest(jobs) FROM replanned_run
-      ON CONFLICT DO NOTHING)sql",
+      -- So does whether a training must report the primary score itself.
+      WITH added AS (
+        INSERT INTO run_job (run_id, job_id) SELECT id, unnest(jobs) FROM replanned_run
+        ON CONFLICT DO NOTHING RETURNING run_id)
+      UPDATE run_job SET settled = false
+      WHERE flaw IS NOT NULL AND run_id IN (TABLE added))sql",
                                study_id));
 }
 

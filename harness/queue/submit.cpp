@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/queue/designs.h"
+#include "harness/queue/end_hooks.h"
 #include "harness/queue/garbage.h"
 #include "harness/queue/pruning.h"
 #include "harness/queue/store_plan.h"
@@ -210,6 +211,7 @@ std::optional<std::int64_t> submit(Database& database,
                store_jobs(transaction, submission, reuse, inputs));
     store_design(transaction, *study_id, submission, reuse);
     store_pruning(transaction, *study_id, submission.study.prune);
+    store_end_hook(transaction, *study_id, submission.study);
     if (inputs) inputs->store_snapshot(transaction, *study_id);
     if (!reuse.known->jobs.empty())
       requeue_missing_folders(transaction, *study_id, workspace);

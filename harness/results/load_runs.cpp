@@ -94,7 +94,10 @@ class RunLoader {
   /// A job's time includes the attempts that it resumed from.
   void read_jobs() {
     const std::string query = fmt::format(R"sql(
-        SELECT r.id, j.id, j.scored, date_part('epoch', a.finished_at - a.started_at),
+        SELECT r.id, j.id, j.scored AND (j.kind <> 'command' OR NOT EXISTS (
+            SELECT FROM run_job JOIN job ON id = job_id WHERE kind = 'evaluate' AND run_id = (
+              SELECT id FROM run WHERE study_id = {0} AND current LIMIT 1))),
+          date_part('epoch', a.finished_at - a.started_at),
           a.peak_memory, numeric_fact(a.facts, 'trainable_parameters'),
           CASE a.number WHEN j.attempt
             THEN numeric_fact(a.facts, 'truncated_training_prompts') END,
@@ -103,7 +106,7 @@ class RunLoader {
         FROM run r JOIN run_job rj ON rj.run_id = r.id JOIN job j ON j.id = rj.job_id
         LEFT JOIN attempt a ON a.job_id = j.id
           AND (a.number = j.attempt OR a.state IN ('interrupted', 'lost', 'paused'))
-        WHERE r.study_id = {} AND r.current ORDER BY j.id, a.number, r.id)sql",
+        WHERE r.study_id = {0} AND r.current ORDER BY j.id, a.number, r.id)sql",
                                           study_);
     // A shared job adds to the study's time through its first run alone.
     std::pair<std::int64_t, std::int64_t> counted;

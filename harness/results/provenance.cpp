@@ -53,17 +53,25 @@ std::vector<reports::ReportedVersion> differing_versions(Database& database,
   const auto rows = database.exec(
       R"sql(
       WITH alike AS (
-        SELECT a.facts, array_agg(j.id) AS jobs, max(a.finished_at) AS latest
+        SELECT a.facts, a.package_set, j.kind, array_agg(j.id) AS jobs, max(a.finished_at) AS latest
         FROM job j JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt)
         WHERE j.state = 'succeeded' AND j.id IN (
           SELECT job_id FROM run r JOIN run_job ON run_id = r.id
           WHERE r.study_id = $1 AND r.current)
-        GROUP BY a.facts
+        GROUP BY 1, 2, 3
       ), version AS (
         SELECT key AS name, value #>> '{}' AS value, jobs, latest
         FROM alike, jsonb_each(facts - 'ablate' - 'git_commit')
         WHERE value <> 'null' AND (key ~* $2
-          OR (jsonb_typeof(value) = 'string' AND value #>> '{}' ~* $3)))
+          OR (jsonb_typeof(value) = 'string' AND value #>> '{}' ~* $3))
+        UNION ALL
+        -- An evaluation may well have an environment of its own.
+        SELECT package || CASE kind WHEN 'evaluate' THEN ' in the evaluation' ELSE '' END,
+          string_agg(DISTINCT version, ' and '), jobs, latest
+        FROM alike JOIN package_set ON digest = package_set,
+          jsonb_to_recordset(packages) AS p (package text, version text, imported boolean)
+        WHERE imported AND NOT EXISTS (SELECT FROM alike WHERE facts ? package)
+        GROUP BY 1, jobs, latest)
       SELECT name, left(value, 200), json_agg(job) FROM (
         SELECT *, min(value) OVER same <> max(value) OVER same AS differs
         FROM version WINDOW same AS (PARTITION BY name)) AS compared, unnest(jobs) AS job

@@ -4,6 +4,22 @@
 
 namespace ablate {
 
+std::vector<JobFolder> load_job_folders(Database& database,
+                                        const Workspace& workspace,
+                                        std::int64_t run) {
+  const auto rows = database.exec(R"sql(
+      SELECT j.id, j.kind, j.key, p.number, p.worker_id
+      FROM run_job rj JOIN job j ON j.id = rj.job_id
+      JOIN attempt_place p ON (p.job_id, p.number) = (j.id, j.attempt)
+      WHERE rj.run_id = $1 ORDER BY j.id)sql",
+                                  pqxx::params{run});
+  std::vector<JobFolder> folders;
+  for (const auto& [job, kind, key, number, worker] :
+       rows.iter<std::int64_t, std::string, std::string, int, std::string>())
+    folders.push_back({job, kind, workspace.attempt(key, number, worker)});
+  return folders;
+}
+
 RunRecord load_run_record(Database& database, const Workspace& workspace,
                           std::int64_t run) {
   RunRecord record;
@@ -16,12 +32,14 @@ RunRecord load_run_record(Database& database, const Workspace& workspace,
       FROM current_run r JOIN study s ON s.id = r.study_id WHERE r.id = $1)sql",
                          pqxx::params{run})
                    .at(0);
+  const auto folders = load_job_folders(database, workspace, run);
   for (const auto& row : database.rows(R"sql(
       SELECT j.id, concat_ws(' ', j.kind, nullif(j.subject, '')) AS kind, j.state, j.launch,
-        j.input_sets, j.key, p.number, p.worker_id
+        j.input_sets, ARRAY(
+          SELECT DISTINCT package || ' ' || version FROM attempt_package p
+          WHERE (p.job_id, p.attempt) = (j.id, j.attempt) AND imported ORDER BY 1) AS packages
       FROM run_job rj JOIN job j ON j.id = rj.job_id
-      LEFT JOIN attempt_place p ON (p.job_id, p.number) = (j.id, j.attempt)
-      WHERE rj.run_id = $1 ORDER BY j.id)sql",
+      WHERE rj.run_id = $1 ORDER BY j.kind = 'evaluate', j.id)sql",
                                        pqxx::params{run})) {
     auto& job = record.jobs.emplace_back();
     job.id = row["id"];
@@ -31,9 +49,11 @@ RunRecord load_run_record(Database& database, const Workspace& workspace,
     // The project may have moved since the job ran.
     job.launch.directory = parent_of(display(record.run["file"]));
     job.inputs = load_input_sets(database, row["input_sets"]);
-    if (!row["number"].is_null())
-      job.folder =
-          workspace.attempt(row["key"], row["number"], row["worker_id"]);
+    job.packages = row["packages"];
+    for (const auto& [id, kind, folder] : folders) {
+      if (id == job.id) job.folder = folder;
+      if (kind == "command" && job.kind == "evaluate") job.training = folder;
+    }
   }
   return record;
 }

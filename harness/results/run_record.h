@@ -12,7 +12,10 @@ struct JobRecord {
   std::string state;
   Launch launch;
   std::optional<AttemptFolder> folder;  // Of its latest attempt.
+  /// For the job of a study's `evaluate`, that of what it scores.
+  std::optional<AttemptFolder> training;
   InputSet inputs;
+  std::vector<std::string> packages;  // Those it loaded, with their versions.
 };
 
 /// All that is known of one run, of any version of its study.
@@ -22,6 +25,18 @@ struct RunRecord {
   Json run;
   std::vector<JobRecord> jobs;
 };
+
+/// Where the latest attempt of one of a run's jobs has its files.
+struct JobFolder {
+  std::int64_t job = 0;
+  std::string kind;
+  AttemptFolder folder;
+};
+
+/// For those of the run's jobs that a worker has started.
+std::vector<JobFolder> load_job_folders(Database& database,
+                                        const Workspace& workspace,
+                                        std::int64_t run);
 
 RunRecord load_run_record(Database& database, const Workspace& workspace,
                           std::int64_t run);

@@ -107,14 +107,18 @@ std::vector<std::pair<std::string, std::string>> load_log_ends(
   return ends;
 }
 
-Json list_examples(Database& database, std::int64_t run,
-                   const std::string& split, const std::string& task,
-                   size_t skip, size_t count) {
+void require_current_run(Database& database, std::int64_t run) {
   if (database
           .exec("SELECT FROM run WHERE id = $1 AND current AND NOT superseded",
                 pqxx::params{run})
           .empty())
     refuse_unknown_run(run);
+}
+
+Json list_examples(Database& database, std::int64_t run,
+                   const std::string& split, const std::string& task,
+                   size_t skip, size_t count) {
+  require_current_run(database, run);
   return database.rows(R"sql(
       WITH matching AS NOT MATERIALIZED (
         SELECT * FROM ablate.examples

@@ -34,4 +34,7 @@ Json list_examples(Database& database, std::int64_t run,
                    const std::string& split, const std::string& task,
                    size_t skip, size_t count);
 
+/// Throws NotFound unless the latest version of some study has the run.
+void require_current_run(Database& database, std::int64_t run);
+
 }  // namespace ablate

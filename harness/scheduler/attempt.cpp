@@ -7,9 +7,11 @@
 
 #include "harness/scheduler/capacity.h"
 #include "harness/scheduler/failure_cause.h"
+#include "harness/scheduler/gpu_meter.h"
 #include "harness/scheduler/job_inputs.h"
 #include "harness/scheduler/missing_score.h"
 #include "harness/scheduler/saved_state.h"
+#include "harness/scheduler/trained_files.h"
 #include "harness/system/host.h"
 #include "harness/system/stop_signals.h"
 
@@ -35,12 +37,18 @@ bool is_disk_full(const std::filesystem::path& folder) {
 }
 
 Attempt::Attempt(Queue& queue, Assignment assignment)
-    : queue_(queue), assignment_(std::move(assignment)) {}
+    : queue_(queue),
+      assignment_(std::move(assignment)),
+      usage_(queue.database(), assignment_.attempt) {}
 
 void Attempt::run() {
   Outcome outcome;
   try {
     JobInputs inputs(queue_, assignment_);
+    for (const auto& earlier : assignment_.predecessors) {
+      if (!earlier.sealed)
+        persist([&] { UsageFeed(queue_.database(), earlier).send(); });
+    }
     persist([&] { inputs.discard_stale_predecessors(); });
     take_over();
     check_can_start();
@@ -49,9 +57,17 @@ void Attempt::run() {
         throw std::runtime_error(*change);
     });
     std::optional<Collection> collection;
-    if (!persist([&] { collection.emplace(queue_.database(), assignment_); }))
-      return;
-    outcome = judge(supervise(*collection), assignment_.launch);
+    {
+      // First, so that the training's logs are not collected as new ones.
+      const TrainedFiles trained(assignment_);
+      if (!persist([&] { collection.emplace(queue_.database(), assignment_); }))
+        return;
+      outcome = judge(supervise(*collection), assignment_.launch);
+    }
+    persist([&] {
+      usage_.send();
+      store_run_files(queue_.database(), assignment_.attempt);
+    });
     persist([&] { outcome = inputs.review(outcome); });
     persist([&] {
       fail_without_score(queue_.database(), assignment_, collection->names(),
@@ -153,6 +169,7 @@ GuardReport Attempt::wait_for(GuardedProcess& process, EventFeed& feed,
   const auto started = Clock::now();
   auto kill_at = Clock::time_point::max();
   auto send_at = started;
+  auto send_usage_at = started + 2s;
   std::optional<GuardReport> report;
   // Steps past a rung are wasted, so a training that nears one is read often.
   const auto usual_pause = [&] { return watch.active() ? 20ms : 100ms; };
@@ -173,6 +190,10 @@ GuardReport Attempt::wait_for(GuardedProcess& process, EventFeed& feed,
       if (sent == EventFeed::Sent::kMany) {
         pause = 0ms;
         continue;
+      }
+      if (now >= send_usage_at) {
+        usage_.send();
+        send_usage_at = now + 5s;
       }
       watch.look(feed);
       if (watch.must_stop() && stop == StopCause::kNone) pause = 0ms;
@@ -196,7 +217,10 @@ Ending Attempt::supervise(Collection& collection) {
   EventFeed feed(queue_.database(), id(), id().number, EventReader(folder));
   PruningWatch watch(queue_.database(), assignment_);
   GuardedProcess process(assignment_, collection);
-  ending.guard = wait_for(process, feed, watch, ending.stop);
+  {
+    const GpuMeter meter(assignment_, process.pid());
+    ending.guard = wait_for(process, feed, watch, ending.stop);
+  }
   // Slurm signals the runner and the worker at the same moment.
   if (ending.stop == StopCause::kNone && stop_requests() > 0)
     ending.stop = StopCause::kWorkerStopping;

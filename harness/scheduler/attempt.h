@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/ingest/event_feed.h"
+#include "harness/ingest/usage_feed.h"
 #include "harness/queue/queue.h"
 #include "harness/scheduler/guarded_process.h"
 #include "harness/scheduler/outcome.h"
@@ -55,6 +56,7 @@ class Attempt {
 
   Queue& queue_;
   Assignment assignment_;
+  UsageFeed usage_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<bool> abandoned_ = false;
 };

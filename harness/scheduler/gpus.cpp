@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <csignal>
 #include <regex>
 #include <sstream>
 
-#include <boost/algorithm/string.hpp>
 #include "common/user_folders.h"
-#include "harness/system/process.h"
+#include "harness/scheduler/nvidia_smi.h"
 
 namespace ablate {
 namespace {
@@ -24,22 +22,6 @@ struct Card {
     return is_split ? instances : std::vector{whole};
   }
 };
-
-Finished run_nvidia_smi(std::vector<std::string> arguments) {
-  constexpr std::chrono::seconds kPatience(60);
-  const auto output = Descriptor::in_memory();
-  const auto errors = Descriptor::in_memory();
-  arguments.insert(arguments.begin(), "nvidia-smi");
-  Process process({.arguments = std::move(arguments),
-                   .output = output.number(),
-                   .errors = errors.number()});
-  if (const auto exit = process.wait_for(kPatience))
-    return {*exit, output.content(), errors.content()};
-  // A process that hangs in the driver may never end.
-  process.signal(SIGKILL);
-  process.detach();
-  throw GpuListingError("nvidia-smi does not answer");
-}
 
 std::istringstream lines_from(const Finished& nvidia_smi) {
   if (nvidia_smi.exit.succeeded()) return std::istringstream(nvidia_smi.output);
@@ -101,10 +83,8 @@ std::vector<Card> installed_cards() {
   bool may_be_split = false;
   auto lines = lines_from(answer);
   for (std::string line; std::getline(lines, line);) {
-    std::vector<std::string> fields;
-    boost::split(fields, line, boost::is_any_of(","));
+    auto fields = nvidia_smi_fields(line);
     fields.resize(6);
-    for (auto& field : fields) boost::trim(field);
     // Warnings come among the rows.
     if (!fields[1].starts_with("GPU-")) continue;
     Gpu gpu{.id = fields[1],

@@ -51,13 +51,14 @@ Command guard_command(const Assignment& assignment,
   const Environment own = {{"ABLATE_JOB", folder.job_file()},
                            {"ABLATE_EVENTS", folder.events()},
                            {"ABLATE_DIR", folder.saved()}};
-  Command command{.arguments = {sibling_program("ablate-guard"), folder.log(),
-                                std::to_string(launch.memory_limit)},
-                  .directory = launch.directory,
-                  .environment = environment_without_database(),
-                  .input = lifeline,
-                  .output = report,
-                  .own_session = true};
+  Command command{
+      .arguments = {sibling_program("ablate-guard"), folder.log(),
+                    folder.usage(), std::to_string(launch.memory_limit)},
+      .directory = launch.directory,
+      .environment = environment_without_database(),
+      .input = lifeline,
+      .output = report,
+      .own_session = true};
   if (launch.is_traced()) add_tracer(assignment, command);
   const auto arguments =
       launch.runner == kCommandRunner

@@ -20,6 +20,9 @@ class GuardedProcess {
   GuardedProcess& operator=(const GuardedProcess&) = delete;
   ~GuardedProcess();
 
+  /// The guard's, from which all of the job's processes descend.
+  int pid() const { return guard_.pid(); }
+
   void ask_to_stop() const;
   void kill();
 

@@ -127,7 +127,14 @@ void fail_without_score(Database& database, const Assignment& assignment,
         AND NOT EXISTS (SELECT FROM example WHERE job_id = $1)
       HAVING NOT bool_or(EXISTS (
         SELECT FROM score WHERE job_id = $1 AND metric = s.metric
-          AND split IN ('validation', 'test'))))sql",
+          AND split IN ('validation', 'test'))
+        -- With `evaluate`, either command may give it.
+        OR EXISTS (
+          SELECT FROM run_job other JOIN job o ON o.id = other.job_id
+          WHERE other.run_id = r.id AND o.id <> $1 AND (o.kind = 'evaluate'
+            OR EXISTS (SELECT FROM score WHERE job_id = $1) AND EXISTS (
+              SELECT FROM score WHERE job_id = o.id AND metric = s.metric
+                AND split IN ('validation', 'test'))))))sql",
                                      pqxx::params{id.job});
   if (lacking.empty()) return;
   const auto [metric, has_scores] = lacking[0].as<std::string, bool>();

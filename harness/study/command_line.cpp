@@ -278,28 +278,45 @@ void add_names_used(std::span<const Yaml> arguments,
   }
 }
 
+CommandLine write_line(const std::vector<Yaml>& command, const Study& study,
+                       const Cell& cell, std::int64_t seed) {
+  CommandLine line;
+  ArgumentWriter(study, cell, seed).write(command, line);
+  if (line.arguments.empty())
+    command.front().place.fail("this leaves no program to run");
+  return line;
+}
+
 }  // namespace
 
 std::vector<Yaml> read_command(const Yaml& command) {
   const auto& arguments = command.items(R"([python3, train.py, "--lr={lr}"])");
   if (arguments.empty())
-    command.place.fail("'command' is empty; name a program");
+    command.place.fail(
+        fmt::format("'{}' is empty; name a program", command.key));
   std::ranges::for_each(arguments, check_argument);
   return arguments;
 }
 
 CommandLine command_line(const Study& study, const Cell& cell,
                          std::int64_t seed) {
-  CommandLine line;
-  ArgumentWriter(study, cell, seed).write(study.command, line);
-  if (line.arguments.empty())
-    study.command.front().place.fail("this leaves no program to run");
-  return line;
+  return write_line(study.command, study, cell, seed);
+}
+
+CommandLine evaluation_line(const Study& study, const Cell& cell,
+                            std::int64_t seed) {
+  return write_line(study.evaluation->command, study, cell, seed);
+}
+
+std::set<std::string> names_used(const std::vector<Yaml>& arguments) {
+  std::set<std::string> names;
+  add_names_used(arguments, names);
+  return names;
 }
 
 std::optional<std::string> note_on_unused_axes(const Study& study) {
-  std::set<std::string> used;
-  add_names_used(study.command, used);
+  auto used = names_used(study.command);
+  if (study.evaluation) add_names_used(study.evaluation->command, used);
   if (study.command.empty() || used.contains("ABLATE_JOB")) return std::nullopt;
   std::vector<std::string> unused;
   Place place;
@@ -327,8 +344,7 @@ std::optional<std::string> note_on_unused_seed(const Study& study) {
   if (study.command.empty() ||
       (!study.replication.has_own_seeds() && study.seeds.size() < 2))
     return std::nullopt;
-  std::set<std::string> used;
-  add_names_used(study.command, used);
+  const auto used = names_used(study.command);
   if (used.contains("seed") || used.contains("ABLATE_JOB")) return std::nullopt;
   return study.command.front().place.describe(
       "no argument uses {seed}, so all seeds run alike unless the program "

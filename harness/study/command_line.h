@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,13 @@ std::vector<Yaml> read_command(const Yaml& command);
 /// shell or the worker to replace.
 CommandLine command_line(const Study& study, const Cell& cell,
                          std::int64_t seed);
+
+/// The same for the command under `evaluate`.
+CommandLine evaluation_line(const Study& study, const Cell& cell,
+                            std::int64_t seed);
+
+/// The names in braces and conditions, and ABLATE_JOB if that is passed on.
+std::set<std::string> names_used(const std::vector<Yaml>& arguments);
 
 /// Names the axes whose levels set nothing that an argument uses, if any.
 std::optional<std::string> note_on_unused_axes(const Study& study);

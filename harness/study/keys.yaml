@@ -14,6 +14,32 @@ command:
     propertyNames: {enum: [if, if_set, then, else]}
   title: a list of arguments
   description: your own program, in place of `runner`
+evaluate:
+  type: [array, object, "null"]
+  title: a list of arguments, or a map
+  description: >-
+    with `command`, a second one that scores what it trained; changing it trains nothing
+  additionalProperties: false
+  properties:
+    command:
+      type: array
+      minItems: 1
+      title: a list of arguments
+      description: the command, where `evaluate` is a map
+    own_settings:
+      type: [array, string, "null"]
+      title: a list of settings
+      description: those that only the evaluation is told, so that their values share a training
+    inputs:
+      type: [array, string, "null"]
+      title: a list of paths
+      description: with `inputs`, the further files and folders that decide the evaluation
+on_end:
+  type: [array, "null"]
+  minItems: 1
+  items: {type: [string, number, boolean]}
+  title: a list of arguments
+  description: a command that is run once when the study ends or stops early
 inputs:
   type: [array, string, "null"]
   title: a list of paths

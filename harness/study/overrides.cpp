@@ -57,10 +57,12 @@ Yaml narrowed_axis(const Yaml& axis, const Yaml& value) {
   return narrowed;
 }
 
-/// Whether `--set` means a key of the file by this name. `repeats` and `budget`
-/// are also common names for settings and axes.
+/// Whether `--set` means a key of the file by this name. Some keys are also
+/// common names for settings and axes.
 bool is_file_key(const std::string& name, const Yaml& document) {
-  if ((name == "repeats" || name == "budget") && !document.find(name)) {
+  if ((name == "repeats" || name == "budget" || name == "evaluate" ||
+       name == "on_end") &&
+      !document.find(name)) {
     for (const char* place : {"axes", "settings"}) {
       const auto* map = document.find(place);
       if (map && map->find(name)) return false;

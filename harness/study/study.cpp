@@ -9,6 +9,7 @@
 #include "harness/study/axes.h"
 #include "harness/study/collect.h"
 #include "harness/study/command_line.h"
+#include "harness/study/evaluation.h"
 #include "harness/study/keys.h"
 #include "harness/study/name.h"
 #include "harness/study/overrides.h"
@@ -173,6 +174,18 @@ void read_prune(const Yaml& prune, Study& study) {
   }
 }
 
+std::vector<std::string> read_on_end(const Yaml& hook) {
+  std::vector<std::string> arguments;
+  if (hook.is_null()) return arguments;
+  for (const auto& argument : hook.items("[sh, notify.sh]")) {
+    if (!argument.is_scalar())
+      argument.place.fail("an argument must be text; quote it");
+    arguments.push_back(argument.text);
+  }
+  if (arguments.empty()) hook.place.fail("'on_end' is empty; name a program");
+  return arguments;
+}
+
 Json read_criteria(const Yaml* given) {
   constexpr size_t kMostCriteria = 12;
   auto criteria = Json::array();
@@ -264,6 +277,9 @@ Study load_study(const std::filesystem::path& file,
   read_replication(study);
   study.settings = read_settings(document.find("settings"));
   read_axes(study);
+  read_evaluation(study);
+  if (const auto* hook = document.find("on_end"))
+    study.on_end = read_on_end(*hook);
   if (const auto* prune = document.find("prune")) read_prune(*prune, study);
   for (const auto& note :
        {note_on_unused_axes(study), note_on_unused_seed(study),

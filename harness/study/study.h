@@ -58,6 +58,14 @@ struct SlurmOptions {
   std::vector<std::string> options;
 };
 
+/// The command that scores what a study's `command` trained.
+struct Evaluation {
+  std::vector<Yaml> command;
+  std::vector<Yaml> inputs;  // Beyond those of the study.
+  /// Dotted paths of the settings that the training is not told.
+  std::set<std::string> own_settings;
+};
+
 struct Study {
   std::string name;
   std::filesystem::path file;  // Absolute.
@@ -71,6 +79,9 @@ struct Study {
   std::vector<Yaml> shared;   // Paths that all runs use in place.
   bool isolate = true;        // Jobs run in a copy of the folder, and observed.
   Json collect;  // {from, splits}; null if it writes events itself.
+
+  std::optional<Evaluation> evaluation;
+  std::vector<std::string> on_end;  // A command; empty if there is none.
 
   std::string metric;
   bool minimise = false;

@@ -13,6 +13,7 @@ struct AttemptFolder {
   std::filesystem::path events() const { return path / "events.jsonl"; }
   std::filesystem::path log() const { return path / "log"; }
   std::filesystem::path saved() const { return path / "saved"; }
+  std::filesystem::path usage() const { return path / "usage.jsonl"; }
 };
 
 /// Where the database, checkpoints, logs and reports are kept.

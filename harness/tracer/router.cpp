@@ -85,6 +85,15 @@ Route Router::route(Access access, const std::string& path, bool follow,
   }
   auto route = reach(access, node, flags);
   if (route.path.empty()) route.path = node.path;
+  if (route.error == 0 && node.entry.exists()) {
+    if (access == Access::kExecute) packages_.started(node.path);
+    if (access == Access::kOpen && only_reads(access, flags)) {
+      packages_.opened(node.is_in_work() ? route.path : node.path,
+                       node.entry.is_file());
+    } else if (access == Access::kOpen || access == Access::kModify) {
+      borrowed_.make_own(route.path, !discards_content(access, flags));
+    }
+  }
   if (route.path == node.path && !indirect) route.path.clear();
   if (!route.path.empty() && path.ends_with('/')) route.path += '/';
   return route;

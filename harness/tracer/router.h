@@ -1,7 +1,10 @@
 #pragma once
 
+#include "harness/system/workspace.h"
+#include "harness/tracer/borrowed_files.h"
 #include "harness/tracer/calls.h"
 #include "harness/tracer/overlay.h"
+#include "harness/tracer/packages.h"
 
 namespace ablate {
 
@@ -15,12 +18,14 @@ struct Route {
 class Router {
  public:
   Router(Snapshot& snapshot, Recorder& recorder, Overlay& overlay,
-         TraceReport& report, std::string events)
+         PackageLog& packages, TraceReport& report, const TraceFiles& files)
       : snapshot_(snapshot),
         recorder_(recorder),
         overlay_(overlay),
+        packages_(packages),
         report_(report),
-        events_(std::move(events)) {}
+        borrowed_(files),
+        events_(AttemptFolder{files.attempt}.events()) {}
 
   /// `path` is absolute, and `flags` are those of open(2).
   Route route(Access access, const std::string& path, bool follow, int flags);
@@ -36,7 +41,9 @@ class Router {
   Snapshot& snapshot_;
   Recorder& recorder_;
   Overlay& overlay_;
+  PackageLog& packages_;
   TraceReport& report_;
+  BorrowedFiles borrowed_;
   std::string events_;
 };
 

@@ -13,8 +13,6 @@
 #include <csignal>
 #include <cstdio>
 
-#include "harness/system/workspace.h"
-
 namespace ablate {
 namespace {
 
@@ -67,8 +65,8 @@ Tracer::Tracer(Snapshot& snapshot, const TraceFiles& files,
                const std::string& job, TraceReport& report)
     : recorder_(snapshot, files, job, report),
       overlay_(snapshot, recorder_, files.work()),
-      router_(snapshot, recorder_, overlay_, report,
-              AttemptFolder{files.attempt}.events()) {}
+      packages_(files),
+      router_(snapshot, recorder_, overlay_, packages_, report, files) {}
 
 void Tracer::on_stop(int thread, int status) {
   const int signal = WSTOPSIG(status);
@@ -205,6 +203,7 @@ bool Tracer::list(Tracee& tracee, Thread& thread) {
 
 void Tracer::finish() {
   overlay_.tidy();
+  packages_.finish();
   recorder_.finish();
 }
 

@@ -43,6 +43,7 @@ class Tracer {
 
   Recorder recorder_;
   Overlay overlay_;
+  PackageLog packages_;
   Router router_;
   std::unordered_map<int, Thread> threads_;
   std::unordered_map<std::string, bool> listed_by_kernel_;

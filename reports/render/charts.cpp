@@ -148,11 +148,10 @@ std::vector<Tick> mark_ticks(const std::vector<TrendMark>& marks,
   return ticks;
 }
 
-}  // namespace
-
-Chart curve_chart(const CurveChart& curves) {
+/// `values` holds what the vertical axis must show besides the curves.
+Chart draw_curves(const CurveChart& curves, const char* x_title, Extent values,
+                  Spacing spacing) {
   Extent steps;
-  Extent values;
   for (const Curve& curve : curves.curves) {
     for (const CurvePoint& point : curve.points) {
       steps.add(static_cast<double>(point.step));
@@ -164,8 +163,8 @@ Chart curve_chart(const CurveChart& curves) {
     }
   }
   const Scale x(steps, kLeft, kRight, Spacing::kWhole);
-  const Scale y(values, kBottom, kTop, Spacing::kAutomatic);
-  Chart chart = chart_frame(curves.metric, titled("step", x), x.ticks(), y);
+  const Scale y(values, kBottom, kTop, spacing);
+  Chart chart = chart_frame(curves.metric, titled(x_title, x), x.ticks(), y);
   for (size_t i = 0; i < curves.curves.size(); ++i) {
     const Curve& curve = curves.curves[i];
     if (curve.points.empty() && curve.non_finite_steps.empty()) continue;
@@ -183,6 +182,16 @@ Chart curve_chart(const CurveChart& curves) {
     return !shape.style.starts_with("line");
   });
   return chart;
+}
+
+}  // namespace
+
+Chart curve_chart(const CurveChart& curves) {
+  return draw_curves(curves, "step", {}, Spacing::kAutomatic);
+}
+
+Chart usage_chart(const CurveChart& curves) {
+  return draw_curves(curves, "seconds", {0, 0}, Spacing::kLinear);
 }
 
 Chart scatter_chart(const Scatter& scatter) {

@@ -9,6 +9,9 @@ namespace ablate::reports {
 /// around all of its points, and a cross where one was not finite.
 Chart curve_chart(const CurveChart& curves);
 
+/// The same for amounts over time: steps are seconds, and values start at zero.
+Chart usage_chart(const CurveChart& curves);
+
 struct Dot {
   double x = 0;
   double y = 0;

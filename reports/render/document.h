@@ -118,6 +118,16 @@ struct Card {
   std::vector<Pane> panes;
 };
 
+struct Image {
+  std::string caption;
+  std::string source;
+};
+
+/// Pictures that a server has, side by side.
+struct Gallery {
+  std::vector<Image> images;
+};
+
 struct Links {
   std::vector<Link> links;
 };
@@ -167,7 +177,7 @@ struct ProgressBar {
 };
 
 using Block = std::variant<Paragraph, Findings, Table, Charts, Code, Card,
-                           Links, Form, ProgressBar, RatingForm>;
+                           Links, Form, ProgressBar, RatingForm, Gallery>;
 
 enum class Rank { kPart, kSubpart, kFolded, kTile };
 

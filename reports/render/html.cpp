@@ -29,6 +29,8 @@ TEMPLATE_DATA(Paragraph, text, style)
 TEMPLATE_DATA(Finding, label, style, sentences)
 TEMPLATE_DATA(Findings, findings)
 TEMPLATE_DATA(Code, text)
+TEMPLATE_DATA(Image, caption, source)
+TEMPLATE_DATA(Gallery, images)
 TEMPLATE_DATA(Links, links)
 TEMPLATE_DATA(Option, value, text)
 TEMPLATE_DATA(Field, kind, name, label, value, options)
@@ -43,9 +45,9 @@ namespace {
 
 /// In the order of Block's alternatives.
 constexpr std::array<const char*, std::variant_size_v<Block>> kBlockTemplates{
-    "paragraph.html", "findings.html", "table.html", "charts.html",
-    "code.html",      "card.html",     "links.html", "form.html",
-    "progress.html",  "rating.html"};
+    "paragraph.html", "findings.html", "table.html",  "charts.html",
+    "code.html",      "card.html",     "links.html",  "form.html",
+    "progress.html",  "rating.html",   "gallery.html"};
 
 /// Every value that a template prints is escaped, with no way to opt out.
 class Templates {
@@ -198,7 +200,8 @@ const std::string& content_security_policy() {
   static const std::string policy =
       "default-src 'none'; style-src " + policy_source(joined_assets(".css")) +
       "; script-src " + policy_source(joined_assets(".js")) +
-      "; img-src data:; connect-src 'self'; form-action 'self'; base-uri "
+      "; img-src 'self' data:; connect-src 'self'; form-action 'self'; "
+      "base-uri "
       "'none'";
   return policy;
 }

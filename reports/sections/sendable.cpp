@@ -111,7 +111,8 @@ std::optional<std::string> sendable_fact(const Redactor& redactor,
 /// The study file's keys, numbers and booleans, and a few harmless texts.
 Json sendable_document(const Redactor& redactor, const Json& value,
                        const std::string& key, bool keep_text) {
-  if (key == "command" || is_secret_name(key)) return kHidden;
+  if (is_one_of(key, {"command", "evaluate", "on_end"}) || is_secret_name(key))
+    return kHidden;
   if (value.is_string())
     return keep_text || key == "model" ? redactor.value(value) : Json(kHidden);
   if (!value.is_structured()) return value;

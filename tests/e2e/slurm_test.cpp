@@ -21,7 +21,9 @@ TEST_F(Slurm, AGridFinishesOverTcpThoughAJobIsCancelledUnderIt) {
   trainer(
       "train 5 0; echo $SLURM_JOB_ID >> .marks/jobs; wait_for go; train 10 0; "
       "score 0.5");
-  study("[a, b, c]", "slurm: {partition: main, account: lab, time: 2h}");
+  study("[a, b, c]",
+        "slurm: {partition: main, account: lab, time: 2h}\n"
+        "on_end: [sh, -c, 'echo node=$SLURM_JOB_ID >> .marks/ended']");
   const auto run = start({"run", "s.yaml", "--on", "slurm"});
   ASSERT_TRUE(wait_for_marks("jobs", 2)) << run->errors();
   const auto victim = marks("jobs")[0];
@@ -40,6 +42,7 @@ TEST_F(Slurm, AGridFinishesOverTcpThoughAJobIsCancelledUnderIt) {
   const auto finished = run->wait();
   EXPECT_TRUE(finished.exit.succeeded()) << finished.errors;
   EXPECT_THAT(finished.errors + finished.output, Not(HasSubstr(password)));
+  EXPECT_THAT(marks("ended"), ElementsAre("node="));
   EXPECT_EQ(column("SELECT count(*) FROM ablate.attempts GROUP BY state = "
                    "'succeeded' ORDER BY 1"),
             "[1, 3]"_j);

@@ -67,6 +67,32 @@ std::optional<Response> refusal(const httplib::Request& request,
   return std::nullopt;
 }
 
+void send_file(const Response& answer, httplib::Response& response) {
+  static constexpr size_t kPiece = 1 << 18;
+  // Left open, it becomes 206 where only a range was asked for.
+  response.status = -1;
+  response.headers.erase("Content-Security-Policy");
+  response.set_header("Content-Security-Policy",
+                      "sandbox; default-src 'none'; style-src 'unsafe-inline'; "
+                      "img-src data:; frame-ancestors 'none'");
+  const size_t size = answer.file->size();
+  if (size == 0) {
+    response.set_content("", answer.media_type);
+    return;
+  }
+  response.set_content_provider(
+      size, answer.media_type,
+      [file = answer.file](size_t offset, size_t length,
+                           httplib::DataSink& sink) {
+        try {
+          const auto piece = file->read_at(offset, std::min(length, kPiece));
+          return !piece.empty() && sink.write(piece.data(), piece.size());
+        } catch (const std::system_error&) {
+          return false;
+        }
+      });
+}
+
 void send(Response answer, httplib::Response& response) {
   response.status = answer.status;
   if (!answer.location.empty())
@@ -76,7 +102,11 @@ void send(Response answer, httplib::Response& response) {
         "Content-Disposition",
         "attachment; filename*=UTF-8''" + url_escape(answer.download_name));
   }
-  response.set_content(std::move(answer.body), answer.media_type);
+  if (answer.file) {
+    send_file(answer, response);
+  } else {
+    response.set_content(std::move(answer.body), answer.media_type);
+  }
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/system/descriptor.h"
+
 namespace ablate::dashboard {
 
 using Parameters = std::multimap<std::string, std::string>;
@@ -16,6 +18,8 @@ struct Response {
   int status = 200;
   std::string download_name;  // If the browser should save it.
   std::string location;       // Where it should go next.
+  /// Sent in place of `body`, a piece at a time. Nothing in it is let run.
+  std::shared_ptr<const Descriptor> file;
 };
 
 struct ServerOptions {
