@@ -99,8 +99,7 @@ void print_job(const JobRecord& job, const Json& run, bool all) {
     print_section(
         "In its folder (saved/ is $ABLATE_DIR; work/ has what it "
         "wrote in the project)",
-        file_lines(list_run_files(*job.folder, all ? SIZE_MAX : kMostRunFiles)),
-        all);
+        file_lines(list_run_files(*job.folder, SIZE_MAX)), all);
   }
   print_section("Packages that it loaded", job.packages, all);
   lines.clear();
