@@ -1,6 +1,7 @@
 #include "runners/kit/training/adamw.h"
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/_fused_adamw.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/stack.h>
@@ -35,12 +36,12 @@ void AdamW::clear_gradients() {
 }
 
 double AdamW::gradient_norm() const {
-  std::vector<at::Tensor> norms;
-  norms.reserve(slots_.size());
+  std::vector<at::Tensor> gradients;
+  gradients.reserve(slots_.size());
   for (const auto& slot : slots_) {
-    norms.push_back(gradient_of(slot.parameter.value).norm());
+    gradients.push_back(gradient_of(slot.parameter.value));
   }
-  return at::stack(norms).norm().item<double>();
+  return at::stack(at::_foreach_norm(gradients)).norm().item<double>();
 }
 
 void AdamW::update(std::int64_t step, double rate, double gradient_factor) {
@@ -48,14 +49,28 @@ void AdamW::update(std::int64_t step, double rate, double gradient_factor) {
   const auto options = slots_.front().mean.options();
   const auto steps = at::scalar_tensor(step, options);
   const auto divisor = at::scalar_tensor(1 / gradient_factor, options);
+  // One tensor alone would keep only a few of a GPU's cores busy.
+  struct Group {
+    std::vector<at::Tensor> values, gradients, means, mean_squares;
+  };
+  std::map<std::pair<double, double>, Group> groups;  // By rate and decay.
   for (auto& [parameter, mean, mean_square] : slots_) {
     const auto& value = parameter.value;
-    at::_fused_adamw_(value, gradient_of(value), mean, mean_square, {}, steps,
-                      rate * parameter.rate_factor, kBeta1, kBeta2,
-                      value.dim() > 1 ? weight_decay_ : 0, kAdamEpsilon,
-                      /*amsgrad=*/false, /*maximize=*/false, divisor);
+    auto& group = groups[{rate * parameter.rate_factor,
+                          value.dim() > 1 ? weight_decay_ : 0}];
+    group.values.push_back(value);
+    group.gradients.push_back(gradient_of(value));
+    group.means.push_back(mean);
+    group.mean_squares.push_back(mean_square);
     // The fused step does not, and adapters keep results until it changes.
     value.unsafeGetTensorImpl()->bump_version();
+  }
+  for (const auto& [rate_and_decay, group] : groups) {
+    at::_fused_adamw_(
+        group.values, group.gradients, group.means, group.mean_squares, {},
+        std::vector(group.values.size(), steps), rate_and_decay.first, kBeta1,
+        kBeta2, rate_and_decay.second, kAdamEpsilon, /*amsgrad=*/false,
+        /*maximize=*/false, divisor);
   }
 }
 

@@ -155,16 +155,19 @@ double Trainer::accumulate_gradients(std::span<const size_t> batch,
                                      double scale) {
   auto seeds = random_for(options_.seed, Draw::kDropout, steps_done());
   optimiser_.clear_gradients();
-  double loss = 0;
+  std::vector<at::Tensor> shares;
   for (size_t first = 0; first < batch.size(); first += options_.micro_batch) {
     // What one part draws, as a regulariser does, leaves the next alone.
     at::manual_seed(seeds());
     const auto share = objective_.loss(
         at_most(options_.micro_batch, batch.subspan(first)), batch);
-    loss += share.item<double>();
-    if (!std::isfinite(loss)) diverge("the loss is");
     share.mul(scale).backward();
+    shares.push_back(share.detach());
   }
+  // Reading a share any sooner would leave a GPU waiting for its next work.
+  double loss = 0;
+  for (const auto& share : shares) loss += share.item<double>();
+  if (!std::isfinite(loss)) diverge("the loss is");
   return loss;
 }
 
