@@ -1,13 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <future>
 #include <memory>
 #include <stdexcept>
 #include <stop_token>
-#include <thread>
 
 namespace ablate::testing {
 
@@ -28,33 +26,30 @@ class GpuMemoryWatch {
   }
 
  private:
-  static double bytes_in_use() {
-    constexpr auto kQuery =
-        "nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits";
-    const std::unique_ptr<FILE, int (*)(FILE*)> output(
-        // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed.
-        ::popen(kQuery, "r"), ::pclose);
+  /// An empty line ends each reading. The loop ends when its output is closed.
+  static constexpr auto kReadings =
+      "while nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits "
+      "&& echo; do sleep 0.2; done";
+
+  double next_reading() const {
     double mebibytes = 0;
-    bool answered = false;
     for (char line[256];
-         output && std::fgets(line, sizeof line, output.get()) != nullptr;) {
-      char* end = nullptr;
-      mebibytes += std::strtod(line, &end);
-      answered = answered || end != line;
+         output_ && std::fgets(line, sizeof line, output_.get()) != nullptr;) {
+      if (line[0] == '\n') return mebibytes * (1 << 20);
+      mebibytes += std::strtod(line, nullptr);
     }
-    if (!answered)
-      throw std::runtime_error("nvidia-smi does not tell the memory in use");
-    return mebibytes * (1 << 20);
+    throw std::runtime_error("nvidia-smi does not tell the memory in use");
   }
 
-  double before_ = bytes_in_use();
+  // Not started from the thread, since the caller goes on to set variables.
+  std::unique_ptr<FILE, int (*)(FILE*)> output_{
+      // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed.
+      ::popen(kReadings, "re"), ::pclose};
+  double before_ = next_reading();
   std::stop_source stop_;
   std::future<double> peak_ = std::async(std::launch::async, [this] {
     double peak = before_;
-    while (!stop_.stop_requested()) {
-      peak = std::max(peak, bytes_in_use());
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    }
+    while (!stop_.stop_requested()) peak = std::max(peak, next_reading());
     return peak;
   });
 };

@@ -81,6 +81,8 @@ void measure_random_study(Scoreboard& board, const RandomStudy& study) {
   const auto cases = Json::parse(R"({
     "LoRA": {},
     "LoRA, mixed": {"format": "mixed"},
+    "LoRA, NF4": {"quantize": "nf4"},
+    "DoRA": {"adapter": "dora"},
     "DoRA, checkpointed": {"adapter": "dora", "gradient_checkpointing": true}})");
   for (const auto& [name, changes] : cases.items()) {
     auto settings = study.settings;

@@ -26,6 +26,18 @@ double gigaflops_of(at::Tensor (*product)(const at::Tensor&,
          median_milliseconds([&] { product(matrix, matrix); });
 }
 
+/// Over a second, since a GPU slows down to stay within its power limit.
+double gpu_teraflops(const Placement& placement) {
+  constexpr std::int64_t kSide = 8192;
+  constexpr int kProducts = 200;
+  const auto matrix = at::randn(
+      {kSide, kSide}, at::device(placement.device).dtype(placement.type));
+  return 2e-9 * kProducts * kSide * kSide * kSide / median_milliseconds([&] {
+           for (int i = 1; i < kProducts; ++i) matrix.mm(matrix);
+           matrix.mm(matrix)[0][0].item<float>();
+         });
+}
+
 struct Workload {
   double tokens = 0;    // In all sequences, whatever they share.
   double gigaflop = 0;  // Of the products that Ablate cannot avoid.
@@ -79,7 +91,8 @@ class Contest {
     train("DoRA, plain", jobs_with({{"adapter", "dora"}}).first);
     train_peer("LoRA, mixed",
                train("LoRA, mixed", jobs_with({{"format", "mixed"}}).first));
-    plain_ = trained;
+    figures.add("products in LoRA, plain",
+                workload_of(plain).gigaflop / trained.usage.seconds);
   }
 
   /// After round(): what only a CPU is measured by.
@@ -90,8 +103,6 @@ class Contest {
     }
     figures.add("sgemm, MKL", gigaflops_of(at::mm));
     figures.add("sgemm, oneDNN", gigaflops_of(wide_product));
-    figures.add("products in LoRA, plain",
-                workload_of(plain_.job).gigaflop / plain_.usage.seconds);
   }
 
   Figures figures;
@@ -126,6 +137,16 @@ class Contest {
     }
   }
 
+  /// The peer's clock starts with its model on the device. A CPU only maps it.
+  double loading_seconds() {
+    if (settings_["device"] == "cpu") return 0;
+    auto tasks = settings_["tasks"];
+    tasks["cdr"]["limit"]["test"] = 1;
+    return runner_
+        .run(jobs_with({{"tasks", tasks}, {"max_new_tokens", 1}}).second)
+        .usage.seconds;
+  }
+
   /// Both answer with the adapter that Ablate trained.
   void generate(const FinishedJob& trained, const Job& job) {
     const auto ours = runner_.run(job);
@@ -136,7 +157,7 @@ class Contest {
       cell["ours"].push_back(example.output.value());
     }
     const auto theirs = peer_.run(Json::array({cell})).cells.at(0);
-    figures.add("generation", ours.usage.seconds);
+    figures.add("generation", ours.usage.seconds - loading_seconds());
     figures.add("generation, PEFT", theirs["generation_seconds"]);
     for (const double gap : theirs["gaps"]) figures.add("gap", gap);
   }
@@ -144,7 +165,6 @@ class Contest {
   Json settings_;
   JobRunner runner_{1};
   Peer peer_;
-  FinishedJob plain_;
 };
 
 double against_peer(const Figures& figures, const std::string& name,
@@ -183,6 +203,13 @@ void run_random_study(Scoreboard& board, const RandomStudy& study, int rounds) {
                 wide ? 100 : 5000, "e-6");
   if (study.on_gpu && !study.small) {
     judge_speed(board, figures, 2, 4);
+    Scoreboard::note("products in LoRA, plain",
+                     figures.median("products in LoRA, plain") / 1e3,
+                     "TFLOP/s");
+    Scoreboard::note(
+        "a large product",
+        gpu_teraflops(placement_for(study.settings["precision"], "cuda")),
+        "TFLOP/s");
     return;
   }
   fmt::print("Speed has targets only at 7B's shape on a GPU.\n");
