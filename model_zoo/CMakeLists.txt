@@ -32,6 +32,7 @@ target_compile_options(kernels_AVX512 PRIVATE -mavx512f -mavx512bw -mavx512dq -m
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 ablate_library(layers layers model_files kernels_AVX2 kernels_AVX512)
 ablate_target(layers ops)
+ablate_embed(layers ablate gpu_kernel_files kernels/gpu.h)
 target_link_libraries(layers PRIVATE OpenMP::OpenMP_CXX)
 # That target has no library if the compiler's path has a space.
 target_link_options(layers INTERFACE "SHELL:${OpenMP_CXX_FLAGS}")

@@ -8,23 +8,25 @@
 namespace ablate {
 namespace {
 
-at::Tensor gated_by(Nonlinearity activation, const at::Tensor& gates,
-                    const at::Tensor& up) {
-  if (activation != Nonlinearity::kSilu &&
-      activation != Nonlinearity::kTanhGelu) {
-    return nonlinear(activation, gates).mul(up);
-  }
-  return gated(activation == Nonlinearity::kSilu ? Activation::kSilu
-                                                 : Activation::kTanhGelu,
-               gates.contiguous(), up.contiguous());
+/// Empty for those that have no fused form.
+std::optional<Activation> gate_activation(Nonlinearity nonlinearity) {
+  if (nonlinearity == Nonlinearity::kSilu) return Activation::kSilu;
+  if (nonlinearity == Nonlinearity::kTanhGelu) return Activation::kTanhGelu;
+  return std::nullopt;
 }
 
 at::Tensor inner_states(const FeedForward& block, const at::Tensor& x) {
-  auto parts = Linear::all(normed(block.residual.input_norm, x),
-                           block.projections.inputs);
+  const auto input = normed(block.residual.input_norm, x);
+  const auto& inputs = block.projections.inputs;
+  const auto fused = gate_activation(block.activation);
+  if (fused && inputs.size() == 2) {
+    return Linear::gated(*fused, input, *inputs[0], *inputs[1]);
+  }
+  auto parts = Linear::all(input, inputs);
   if (block.fused_gate) parts = parts[0].chunk(2, 1);
-  return parts.size() == 1 ? nonlinear(block.activation, parts[0])
-                           : gated_by(block.activation, parts[0], parts[1]);
+  if (parts.size() == 1) return nonlinear(block.activation, parts[0]);
+  return fused ? gated(*fused, parts[0], parts[1])
+               : nonlinear(block.activation, parts[0]).mul(parts[1]);
 }
 
 }  // namespace

@@ -38,6 +38,20 @@ std::vector<at::Tensor> Linear::all(const at::Tensor& x,
   return outputs;
 }
 
+at::Tensor Linear::gated(Activation activation, const at::Tensor& x,
+                         const Linear& gate, const Linear& up) {
+  const auto fuses = [](const Linear& linear) {
+    return linear.low_rank_update() != nullptr && !linear.bias_.defined();
+  };
+  if (fuses(gate) && fuses(up)) {
+    return low_rank_gated(activation, x,
+                          {gate.low_rank_update(), gate.weight()},
+                          {up.low_rank_update(), up.weight()});
+  }
+  const auto both = all(x, {&gate, &up});
+  return ablate::gated(activation, both[0], both[1]);
+}
+
 at::Tensor Linear::layer_output(const at::Tensor& residual,
                                 const at::Tensor& x) const {
   const auto* update = low_rank_update();

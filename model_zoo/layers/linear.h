@@ -55,6 +55,10 @@ class Linear {
   static std::vector<at::Tensor> all(const at::Tensor& x,
                                      const std::vector<const Linear*>& linears);
 
+  /// activation(gate(x)) ∘ up(x), likewise.
+  static at::Tensor gated(Activation activation, const at::Tensor& x,
+                          const Linear& gate, const Linear& up);
+
   /// residual + its output, where that is the last that a layer computes.
   at::Tensor layer_output(const at::Tensor& residual,
                           const at::Tensor& x) const;

@@ -39,12 +39,20 @@ bool suits_flash(const at::Tensor& queries) {
 /// libtorch gives neither kernel a soft cap, nor a bias for rows of several
 /// lengths. The memory-efficient one has a window only behind the query, and
 /// some releases drop other weights in its backward pass than in its forward.
-bool has_kernel(const at::Tensor& queries, const AttentionMask& attention_mask,
-                const AttentionOptions& options) {
+bool has_kernel(const at::Tensor& queries, const at::Tensor& keys,
+                const AttentionMask& attention_mask,
+                const AttentionOptions& options, bool trained) {
   if (options.soft_cap > 0 || options.bias.defined()) return false;
-  const bool window_ahead = attention_mask.is_bidirectional() &&
-                            options.window < attention_mask.most_keys();
-  return suits_flash(queries) || (options.dropout == 0 && !window_ahead);
+  if (suits_flash(queries)) return true;
+  if (options.dropout > 0) return false;
+  if (!attention_mask.segments(options.window, keys, trained).window) {
+    return true;
+  }
+  // Its backward pass misplaces a window if there are more keys than queries,
+  // and for wider heads its forward pass can add to memory that it never set.
+  constexpr std::int64_t kWidestHead = 128;
+  return !attention_mask.is_bidirectional() && !trained &&
+         queries.size(2) <= kWidestHead;
 }
 
 /// One call's operands, each [rows, heads, head size].
@@ -83,8 +91,7 @@ struct VariableLength {
         });
   }
 
-  /// Needs as many key heads as query heads. libtorch's own derivative of this
-  /// kernel leaves out the window.
+  /// Needs as many key heads as query heads.
   at::Tensor efficient(bool trained) const {
     const auto batch = [](const at::Tensor& x) {
       return x.detach().unsqueeze(0);
@@ -107,7 +114,7 @@ struct VariableLength {
                   segments.most_queries, segments.most_keys,
                   std::get<1>(results), /*dropout_p=*/0, std::get<2>(results),
                   std::get<3>(results), mask, /*bias_requires_grad=*/false,
-                  scale, /*num_splits_key=*/{}, segments.window);
+                  scale);
           return std::vector{grad_queries[0], grad_keys[0], grad_values[0]};
         });
   }
@@ -159,15 +166,15 @@ at::Tensor cuda_attention(const at::Tensor& queries, const at::Tensor& keys,
                           const at::Tensor& values,
                           const AttentionMask& attention_mask,
                           const AttentionOptions& options) {
-  if (!has_kernel(queries, attention_mask, options)) {
+  const bool trained = at::GradMode::is_enabled() &&
+                       (queries.requires_grad() || keys.requires_grad() ||
+                        values.requires_grad());
+  if (!has_kernel(queries, keys, attention_mask, options, trained)) {
     const auto form = attention_mask.padding_factor() <= kMostPadding
                           ? padded_attention
                           : plain_attention;
     return form(queries, keys, values, attention_mask, options);
   }
-  const bool trained = at::GradMode::is_enabled() &&
-                       (queries.requires_grad() || keys.requires_grad() ||
-                        values.requires_grad());
   const auto& segments = attention_mask.segments(options.window, keys, trained);
   const auto size = queries.size(2);
   const auto padding = head_padding(size);
@@ -176,8 +183,7 @@ at::Tensor cuda_attention(const at::Tensor& queries, const at::Tensor& keys,
     return padding == 0 ? typed : at::constant_pad_nd(typed, {0, padding});
   };
   const auto visible_keys = [&](const at::Tensor& x) {
-    return operand(segments.key_rows ? x.index_select(0, *segments.key_rows)
-                                     : x);
+    return operand(segments.gather ? (*segments.gather)(x) : x);
   };
   const VariableLength call{
       operand(queries),        visible_keys(keys),

@@ -14,6 +14,7 @@ struct Segment {
   std::int64_t queries = 0;
   std::int64_t keys = 0;
   std::vector<KeySpan> spans;
+  std::int64_t end = 0;  // The position after its last.
 };
 
 /// The rows of the positions from `first` to before `end`.
@@ -34,7 +35,17 @@ std::vector<KeySpan> spans_between(const std::vector<KeySpan>& all,
   return spans;
 }
 
-/// Cuts groups where a query's position is not `step` after the one before.
+/// Whether the key before `position` is the last of `run`.
+bool continues(const Segment& run, const std::vector<KeySpan>& spans,
+               std::int64_t position) {
+  if (run.end != position) return false;
+  const auto& [first_row, count] = run.spans.back();
+  return spans_between(spans, position - 1, position).front().first_row ==
+         first_row + count - 1;
+}
+
+/// Cuts groups where a query's position is not `step` after the one before. A
+/// shared prefix and its first branch make one run, which spares a copy of it.
 std::vector<Segment> runs_of(const std::vector<AttentionMask::Group>& groups,
                              std::int64_t step, std::int64_t window) {
   std::vector<Segment> runs;
@@ -44,11 +55,16 @@ std::vector<Segment> runs_of(const std::vector<AttentionMask::Group>& groups,
              positions[end] == positions[end - 1] + step) {
         ++end;
       }
-      const auto from =
-          std::max<std::int64_t>(0, positions[first] + 1 - window);
+      auto queries = static_cast<std::int64_t>(end - first);
+      if (step == 1 && !runs.empty() &&
+          continues(runs.back(), spans, positions[first])) {
+        queries += runs.back().queries;
+        runs.pop_back();
+      }
       const auto to = positions[end - 1] + 1;
-      runs.push_back({static_cast<std::int64_t>(end - first), to - from,
-                      spans_between(spans, from, to)});
+      const auto from =
+          std::max<std::int64_t>(0, to - (step * (queries - 1)) - window);
+      runs.push_back({queries, to - from, spans_between(spans, from, to), to});
     }
   }
   return runs;
@@ -205,7 +221,7 @@ const AttentionMask::Segments& AttentionMask::segments(std::int64_t window,
   if (in_place) {
     found.key_counts = numbers(counts);
   } else if (!packed) {
-    found.key_rows = index_tensor(rows_of(runs), keys.device());
+    found.gather.emplace(rows_of(runs), keys.size(0), keys.device(), trained);
   }
   return segments_[key] = std::move(found);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model_zoo/kernels/kernels.h"
+#include "model_zoo/ops/gather.h"
 
 namespace ablate {
 
@@ -93,8 +94,8 @@ class AttentionMask {
     at::Tensor key_starts;    // The same.
     /// Set if keys are read where they lie, with gaps between the segments.
     std::optional<at::Tensor> key_counts;
-    /// Set if keys must first be gathered, from these rows.
-    std::optional<at::Tensor> key_rows;
+    /// Set if keys must first be gathered.
+    std::optional<RowGather> gather;
     std::int64_t most_queries = 0;
     std::int64_t most_keys = 0;
     bool causal = false;

@@ -5,6 +5,7 @@
 #include <ATen/ops/mm.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
+#include <c10/core/AllocatorConfig.h>
 
 #include <atomic>
 #include <optional>
@@ -52,7 +53,14 @@ Gpu try_gpu(at::Device device) {
 
 at::Device device_named(const std::string& name) {
   if (name == "cuda" && cuda_substitute) return *cuda_substitute;
-  if (name != "cpu" && at::hasCUDA()) return {at::kCUDA, 0};
+  if (name != "cpu" && at::hasCUDA()) {
+    // Batches differ in length, and blocks of fixed sizes would pile up in the
+    // cache. A user's own PYTORCH_ALLOC_CONF stands.
+    if (c10::CachingAllocator::getAllocatorSettings().empty()) {
+      c10::CachingAllocator::setAllocatorSettings("expandable_segments:True");
+    }
+    return {at::kCUDA, 0};
+  }
   if (name != "cuda") return at::kCPU;
   throw InputError(
       at::detail::getCUDAHooks().isBuilt()

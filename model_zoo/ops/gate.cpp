@@ -2,10 +2,9 @@
 
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/gelu.h>
-#include <ATen/ops/gelu_backward.h>
 #include <ATen/ops/silu.h>
-#include <ATen/ops/silu_backward.h>
 
+#include "model_zoo/ops/gpu_kernel.h"
 #include "model_zoo/ops/gradient.h"
 #include "model_zoo/ops/vectorised.h"
 
@@ -17,20 +16,13 @@ at::Tensor activated(Activation activation, const at::Tensor& gates) {
                                          : at::gelu(gates, "tanh");
 }
 
-/// Computes the activation again for the gradients, where autograd would keep
-/// it: that is a sixth of what a layer keeps.
 at::Tensor cuda_gated(Activation activation, const at::Tensor& gates,
                       const at::Tensor& up) {
-  return with_gradient(
-      activated(activation, gates.detach()).mul_(up.detach()), {gates, up},
-      [=](const at::Tensor& grad_output) {
-        const auto grad_activated = grad_output.mul(up);
-        return std::vector{
-            activation == Activation::kSilu
-                ? at::silu_backward(grad_activated, gates)
-                : at::gelu_backward(grad_activated, gates, "tanh"),
-            activated(activation, gates).mul_(grad_output)};
-      });
+  const CudaGate gate{activation, with_dense_rows(gates), with_dense_rows(up)};
+  return with_gradient(gate.output(), {gates, up},
+                       [gate](const at::Tensor& grad_output) {
+                         return gate.gradients(grad_output);
+                       });
 }
 
 at::Tensor cpu_gated(Activation activation, const at::Tensor& gates,
@@ -50,14 +42,41 @@ at::Tensor cpu_gated(Activation activation, const at::Tensor& gates,
   });
 }
 
+KernelLaunch gate_launch(const char* name, const CudaGate& gate,
+                         std::int64_t rows) {
+  return {name,
+          gate.up.scalar_type(),
+          {.rows = rows,
+           .columns = gate.up.size(1),
+           .count = gate.up.size(0),
+           .option = gate.activation == Activation::kTanhGelu ? 1 : 0}};
+}
+
 }  // namespace
+
+at::Tensor CudaGate::output() const {
+  auto y = up.new_empty(up.sizes());
+  launch_kernel(gate_launch("Gate", *this, up.size(0)),
+                {gates, up, gate_gains, up_gains}, {y});
+  return y;
+}
+
+std::vector<at::Tensor> CudaGate::gradients(
+    const at::Tensor& grad_output, const std::vector<at::Tensor>& sums) const {
+  std::vector grads{up.new_empty(up.sizes()), up.new_empty(up.sizes())};
+  launch_kernel(gate_launch("GateBackward", *this,
+                            (sums[0].defined() ? sums[0] : up).size(0)),
+                {gates, up, grad_output, gate_gains, up_gains},
+                {grads[0], grads[1], sums[0], sums[1]});
+  return grads;
+}
 
 at::Tensor gated(Activation activation, const at::Tensor& gates,
                  const at::Tensor& up) {
-  if (is_vectorised(gates) && gates.is_contiguous() && up.is_contiguous()) {
-    return cpu_gated(activation, gates, up);
+  if (is_vectorised(gates)) {
+    return cpu_gated(activation, gates.contiguous(), up.contiguous());
   }
-  if (takes_cuda_forms(gates.device()) && !is_recomputing()) {
+  if (takes_cuda_forms(gates.device())) {
     return cuda_gated(activation, gates, up);
   }
   return activated(activation, gates).mul(up);

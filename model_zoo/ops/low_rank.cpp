@@ -153,6 +153,16 @@ std::vector<at::Tensor> low_rank_products(
   return results;
 }
 
+at::Tensor low_rank_gated(Activation activation, const at::Tensor& x,
+                          const UpdatedWeight& gate, const UpdatedWeight& up) {
+  const std::array weights{gate, up};
+  if (computes_updates_together(x)) {
+    return StackedUpdates::gated_products(activation, x, weights);
+  }
+  const auto both = low_rank_products(x, weights);
+  return gated(activation, both[0], both[1]);
+}
+
 at::Tensor low_rank_layer_output(const at::Tensor& residual,
                                  const at::Tensor& x,
                                  const UpdatedWeight& weight) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model_zoo/ops/frozen_weight.h"
+#include "model_zoo/ops/gate.h"
 
 namespace ablate {
 
@@ -80,6 +81,10 @@ bool computes_updates_together(const at::Tensor& x);
 /// and kind. A GPU reads x once for all of the updates.
 std::vector<at::Tensor> low_rank_products(
     const at::Tensor& x, std::span<const UpdatedWeight> weights);
+
+/// gated() of the products of x with two such weights.
+at::Tensor low_rank_gated(Activation activation, const at::Tensor& x,
+                          const UpdatedWeight& gate, const UpdatedWeight& up);
 
 /// residual + the product, as the last that a layer computes. When the layer is
 /// recomputed nothing reads that, so a GPU does only what the gradients need.

@@ -13,10 +13,17 @@ struct StackedUpdates {
       const at::Tensor& x, std::span<const UpdatedWeight> weights,
       bool values_wanted = true);
 
+  /// The CUDA form of low_rank_gated().
+  static at::Tensor gated_products(Activation activation, const at::Tensor& x,
+                                   std::span<const UpdatedWeight> weights);
+
   StackedUpdates(std::span<const UpdatedWeight> weights, at::ScalarType type,
                  const StackedUpdates* earlier);
 
  private:
+  /// The one that is kept, unless the parameters have changed since.
+  static std::shared_ptr<const StackedUpdates> of(
+      std::span<const UpdatedWeight> weights, at::ScalarType type);
   static std::vector<at::Tensor> parameters_of(
       std::span<const UpdatedWeight> weights);
   bool is_copy_of(const std::vector<at::Tensor>& parameters,
@@ -24,11 +31,27 @@ struct StackedUpdates {
   void find_gains(std::span<const UpdatedWeight> weights, const at::Tensor& b,
                   const StackedUpdates* earlier);
 
-  /// Of x, and then of each of `parameters_`.
-  std::vector<at::Tensor> gradients(const at::Tensor& x,
-                                    const at::Tensor& hidden,
-                                    const std::vector<at::Tensor>& outputs,
-                                    std::vector<at::Tensor> grad_outputs) const;
+  /// In the type of x, which for one of T5's is wider than the weight's own.
+  at::Tensor weight(size_t i) const {
+    return weights_[i].dense().to(a_.scalar_type());
+  }
+
+  /// s·x·Aᵀ, for every A.
+  at::Tensor hidden_of(const at::Tensor& x) const;
+  /// The products before any gain.
+  std::vector<at::Tensor> unscaled(const at::Tensor& x,
+                                   const at::Tensor& hidden) const;
+  /// x, and then each of `parameters_`.
+  std::vector<at::Tensor> inputs_with(const at::Tensor& x) const;
+  /// Room for a kernel's partial sums, with a column for each gain.
+  at::Tensor new_sums(const at::Tensor& x) const;
+
+  /// Of those inputs, from the gradients of the unscaled products. With gains,
+  /// the columns of `sums` add up to each output times its gradient.
+  std::vector<at::Tensor> gradients(
+      const at::Tensor& x, const at::Tensor& hidden,
+      const std::vector<at::Tensor>& grad_unscaled,
+      const at::Tensor& sums) const;
 
   std::vector<at::Tensor> parameters_;  // Every A, then B, then magnitude.
   std::int64_t version_ = 0;

@@ -12,6 +12,7 @@
 
 #include <cmath>
 
+#include "model_zoo/ops/gpu_kernel.h"
 #include "model_zoo/ops/vectorised.h"
 
 namespace ablate {
@@ -118,6 +119,17 @@ void decode_on_cpu(const Nf4Matrix& matrix, std::int64_t first,
       blocks);
 }
 
+void decode_on_gpu(const Nf4Matrix& matrix, std::int64_t first,
+                   const at::Tensor& blocks) {
+  launch_kernel(
+      {"Dequantize",
+       matrix.type,
+       {blocks.size(0), kNf4Block, first, kNf4Group, matrix.scale_offset}},
+      {matrix.codes.view({-1, kNf4Block / 2}), matrix.scale_codes,
+       matrix.scale_levels, matrix.group_scales, matrix.level_pairs.view({-1})},
+      {blocks});
+}
+
 void decode_anywhere(const Nf4Matrix& matrix, std::int64_t first,
                      at::Tensor blocks) {
   const auto count = blocks.size(0);
@@ -174,6 +186,8 @@ at::Tensor dequantize(const Nf4Matrix& matrix, std::int64_t first,
       {(count + kNf4Block - 1) / kNf4Block, kNf4Block}, matrix.type);
   if (is_vectorised(blocks)) {
     decode_on_cpu(matrix, first_block, blocks);
+  } else if (takes_cuda_forms(blocks.device())) {
+    decode_on_gpu(matrix, first_block, blocks);
   } else {
     decode_anywhere(matrix, first_block, blocks);
   }

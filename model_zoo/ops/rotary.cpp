@@ -2,13 +2,12 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty_like.h>
-#include <ATen/ops/mul.h>
-#include <ATen/ops/stack.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
+#include "model_zoo/ops/gpu_kernel.h"
 #include "model_zoo/ops/gradient.h"
 #include "model_zoo/ops/vectorised.h"
 
@@ -26,13 +25,19 @@ double llama3_frequency(double frequency, const ConfigFile& scaling) {
   return frequency * (kept + ((1 - kept) / scaling.number("factor", 8)));
 }
 
-/// Two launches, where the plain form takes seven.
-at::Tensor cuda_turned(const at::Tensor& x, const at::Tensor& matrices) {
-  const auto halves = x.detach().unflatten(2, {2, -1}).chunk(2, 2);
-  const auto y = x.new_empty(x.sizes());
-  auto both = y.unflatten(2, {2, -1});
-  at::mul_out(both, halves[0], matrices.select(2, 0))
-      .addcmul_(halves[1], matrices.select(2, 1));
+at::Tensor cuda_turned(const at::Tensor& x, const at::Tensor& cosine,
+                       const at::Tensor& sine, float direction) {
+  const auto half = cosine.size(-1);
+  auto y = x.new_empty(x.sizes());
+  launch_kernel({"Rotate",
+                 x.scalar_type(),
+                 {.rows = x.size(0),
+                  .columns = x.size(1) * half,
+                  .count = half,
+                  .number = direction},
+                 /*stretch=*/half},
+                {with_dense_rows(x), cosine.to(x.dtype()), sine.to(x.dtype())},
+                {y});
   return y;
 }
 
@@ -83,18 +88,14 @@ Rotation::Rotation(const at::Tensor& frequencies, const at::Tensor& positions,
   const auto held = is_vectorised(angles) ? at::kFloat : type;
   cosine_ = angles.cos().to(type).to(held);
   sine_ = angles.sin().to(type).to(held);
-  if (takes_cuda_forms(angles.device())) {
-    matrices_ = at::stack({cosine_, sine_, sine_.neg(), cosine_}, 2)
-                    .unflatten(2, {2, 2});
-  }
 }
 
 at::Tensor Rotation::operator()(const at::Tensor& x) const {
-  if (matrices_.defined()) {
+  if (takes_cuda_forms(x.device())) {
     return with_gradient(
-        cuda_turned(x, matrices_), {x},
-        [inverse = matrices_.transpose(2, 3)](const at::Tensor& grad_output) {
-          return std::vector{cuda_turned(grad_output, inverse)};
+        cuda_turned(x, cosine_, sine_, 1), {x},
+        [*this](const at::Tensor& grad_output) {
+          return std::vector{cuda_turned(grad_output, cosine_, sine_, -1)};
         });
   }
   if (!is_vectorised(x)) {

@@ -25,9 +25,6 @@ class Rotation {
  private:
   at::Tensor cosine_;  // [rows, 1, half a head]
   at::Tensor sine_;
-  /// For the CUDA form, [rows, 1, 2, 2, half a head]: what each half of x adds
-  /// to each half of the result.
-  at::Tensor matrices_;
 };
 
 }  // namespace ablate

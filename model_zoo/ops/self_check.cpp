@@ -159,7 +159,7 @@ void try_adapters(Trial& trial) {
   constexpr std::int64_t kRank = 8;
   for (const bool rescales : {false, true}) {
     std::vector<UpdatedWeight> weights;
-    for (const std::int64_t out : {96, 32}) {
+    for (const std::int64_t out : {96, 32, 32}) {
       const auto weight = trial.frozen({out, kIn}, 0.1);
       const auto a = trial.parameter({kRank, kIn}, 0.1);
       auto& update =
@@ -174,8 +174,16 @@ void try_adapters(Trial& trial) {
     for (const std::int64_t rows : {40, 1}) {
       const auto x = trial.input({rows, kIn});
       for (const auto& y : low_rank_products(x, weights)) trial.output(y);
+      trial.output(
+          low_rank_gated(Activation::kSilu, x, weights[1], weights[2]));
     }
   }
+}
+
+void try_quantized_weights(Trial& trial) {
+  const auto matrix =
+      quantize_nf4(trial.frozen({300, 64}), trial.type, trial.device);
+  trial.output(dequantize(matrix, 0, matrix.rows).mul(trial.input({64})));
 }
 
 void try_norms(Trial& trial) {
@@ -204,6 +212,7 @@ using TrialSteps = void (*)(Trial&);
 constexpr std::pair<const char*, TrialSteps> kTrials[] = {
     {"attention", try_attention},
     {"adapters", try_adapters},
+    {"quantised weights", try_quantized_weights},
     {"norms", try_norms},
     {"rotary positions", try_rotation},
     {"gates", try_gates}};

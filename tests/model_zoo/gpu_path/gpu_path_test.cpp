@@ -198,7 +198,8 @@ TEST(GpuPath, AttentionDropoutSurvivesRecomputing) {
 
 TEST(GpuPath, ALayerTakesOneCallOfAttentionAndNoSync) {
   for (const bool ampere : {true, false}) {
-    const Learner learner("mistral",
+    // A V100 trains Mistral's windows in the plain form.
+    const Learner learner(ampere ? "mistral" : "llama",
                           {at::kHalf, stand_in_device({.ampere = ampere})});
     take_counts();
     learner.gradients();
@@ -330,7 +331,8 @@ TEST(SelfCheck, AJobTakesThePlainPathAndSaysSoIfAnOperatorIsAtFault) {
   for (const auto& [options, cause] :
        {std::pair(StandInOptions{.wrong = kEfficient}, "attention differs"),
         {{.wrong = "aten::_fused_rms_norm_backward"}, "norms differs"},
-        {{.missing = "aten::_foreach_copy_"}, "adapters failed"}}) {
+        {{.wrong = "GateBackward"}, "differs"},
+        {{.missing = "Join"}, "adapters failed"}}) {
     const auto facts = facts_of_training(unadapted(options));
     EXPECT_EQ(facts.at("plain_gpu_path"), true);
     EXPECT_THAT(display(facts.at("plain_gpu_path_cause")), HasSubstr(cause));

@@ -242,6 +242,10 @@ std::vector<c10::IValue> efficient_attention(OperatorCall& call) {
   // There a lone query's heads become queries, and the window moves with them.
   TORCH_CHECK(!window || kernel.key.stride(1) != 0,
               "a window goes wrong with keys that are broadcast");
+  TORCH_CHECK(!window || !call.has("grad_out_"),
+              "the backward pass misplaces a window, as seen on an H100");
+  TORCH_CHECK(!window || kernel.query.size(2) <= 128,
+              "with a window, wide heads may add to memory that was not set");
   if (mask == 2) kernel.right = 0;
   if (window) kernel.left = *window - 1;
   if (call.has("grad_out_")) {

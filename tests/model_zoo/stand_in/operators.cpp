@@ -2,7 +2,6 @@
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
-#include <ATen/ops/silu_backward.h>
 
 #include "tests/model_zoo/stand_in/stand_in.h"
 
@@ -82,31 +81,6 @@ std::vector<c10::IValue> fused_rms_norm_backward(OperatorCall& call) {
               : at::Tensor()};
 }
 
-std::vector<c10::IValue> fused_silu_backward(OperatorCall& call) {
-  const auto x = call.tensor("self");
-  return {stand_in_options().dry
-              ? at::empty_like(x)
-              : at::silu_backward(call.tensor("grad_output"), x)};
-}
-
-/// One launch only by the fast route of
-/// ATen/native/cuda/ForeachBinaryOpList.cu.
-std::vector<c10::IValue> copy_each(OperatorCall& call) {
-  const auto to = call["self"].toTensorVector();
-  const auto from = call["src"].toTensorVector();
-  TORCH_CHECK(to.size() == from.size(), "the lists differ in length");
-  call.bytes = 0;
-  for (size_t i = 0; i < to.size(); ++i) {
-    if (to[i].strides() != from[i].strides() || !to[i].is_contiguous() ||
-        to[i].dtype() != to[0].dtype() || from[i].dtype() != from[0].dtype()) {
-      call.launches = std::ssize(to);
-    }
-    *call.bytes += bytes_of(to[i]) + bytes_of(from[i]);
-    if (!stand_in_options().dry) to[i].copy_(from[i]);
-  }
-  return {};
-}
-
 }  // namespace
 
 std::int64_t bytes_of(const at::Tensor& tensor) {
@@ -124,8 +98,7 @@ OwnOperator own_operator(const c10::FunctionSchema& schema) {
       {"aten::addmm", matrix_product},
       {"aten::_fused_rms_norm", fused_rms_norm},
       {"aten::_fused_rms_norm_backward", fused_rms_norm_backward},
-      {"aten::silu_backward", fused_silu_backward},
-      {"aten::_foreach_copy_", copy_each},
+      {"ablate::kernel", own_kernel},
       {"aten::_flash_attention_forward", flash_attention},
       {"aten::_flash_attention_backward", flash_attention},
       {"aten::_efficient_attention_forward", efficient_attention},

@@ -34,6 +34,9 @@ using OwnOperator = std::vector<c10::IValue> (*)(OperatorCall&);
 /// Null if the CPU's kernel will do.
 OwnOperator own_operator(const c10::FunctionSchema& schema);
 
+// In kernels.cpp.
+std::vector<c10::IValue> own_kernel(OperatorCall& call);
+
 // In attention.cpp.
 std::vector<c10::IValue> flash_attention(OperatorCall& call);
 std::vector<c10::IValue> efficient_attention(OperatorCall& call);

@@ -203,8 +203,7 @@ void register_stand_in() {
   all.fallback(kernel());
   // CUDA has kernels for these, where other devices take many small steps.
   static auto fused = library("aten");
-  for (const char* name : {"_fused_rms_norm", "native_layer_norm",
-                           "_foreach_copy_", "silu_backward"}) {
+  for (const char* name : {"_fused_rms_norm", "native_layer_norm"}) {
     fused.impl(name, kernel());
   }
 }

@@ -20,9 +20,10 @@ struct StandInOptions {
   bool dry = false;
   /// Beyond this many bytes, allocation throws c10::OutOfMemoryError.
   std::int64_t memory = std::numeric_limits<std::int64_t>::max();
-  /// An operator whose first result is to be a tenth too large.
+  /// An operator, or a kernel of Ablate's, whose first result is to be a tenth
+  /// too large.
   std::string wrong;
-  /// An operator that is to throw.
+  /// One that is to throw.
   std::string missing;
 };
 
