@@ -87,5 +87,26 @@ TEST_F(SmallStudy, OfDialogue) {
   }
 }
 
+constexpr auto kLabelledTexts =
+    "text,label\nVelamine caused rash.,harm\nTamicin relieved nausea.,help\n";
+
+TEST_F(SmallStudy, OfInstructions) {
+  const auto corpus = scratch.write("texts.csv", kLabelledTexts);
+  auto settings = Json::parse(R"({"epochs": 100, "lr": 0.01, "rank": 16,
+    "prompt_column": "text", "answer_column": "label", "max_new_tokens": 8,
+    "quantize": "nf4"})");
+  settings.update(
+      {{"model", tiny_model("llama")}, {"train", corpus}, {"test", corpus}});
+  expect_it_learns("instruction", settings, Json::object());
+}
+
+TEST_F(SmallStudy, OfClassification) {
+  const auto corpus = scratch.write("texts.csv", kLabelledTexts);
+  auto settings = Json::parse(R"({"epochs": 60, "lr": 0.003})");
+  settings.update(
+      {{"model", tiny_model("bert")}, {"train", corpus}, {"test", corpus}});
+  expect_it_learns("classification", settings, Json::object());
+}
+
 }  // namespace
 }  // namespace ablate::testing

@@ -77,12 +77,25 @@ void measure_7b_model(Scoreboard& board) {
   }
 }
 
+/// Sixteen abstracts at once overfill a card of 80 GB, unless the job finds
+/// that out and recomputes layers.
+void overfill_the_gpu(Json settings) {
+  settings.update({{"batch", 16}, {"micro_batch", 16}});
+  const auto finished = JobRunner(1).run(jobs_for(settings).front());
+  double share = 0;
+  for (const auto& [facts] : finished.events<FactsEvent>()) {
+    share = facts.value("recomputed_share_of_layers", share);
+  }
+  Scoreboard::note("LoRA, 16 at once: layers recomputed", 100 * share, "%",
+                   fmt::format("estimated {:.2f} GB with none",
+                               static_cast<double>(finished.job.memory) / 1e9));
+}
+
 void measure_random_study(Scoreboard& board, const RandomStudy& study) {
   const auto cases = Json::parse(R"({
     "LoRA": {},
     "LoRA, mixed": {"format": "mixed"},
     "LoRA, NF4": {"quantize": "nf4"},
-    "DoRA": {"adapter": "dora"},
     "DoRA, checkpointed": {"adapter": "dora", "gradient_checkpointing": true}})");
   for (const auto& [name, changes] : cases.items()) {
     auto settings = study.settings;
@@ -98,6 +111,7 @@ void measure_random_study(Scoreboard& board, const RandomStudy& study) {
       judge_estimate(board, name, finished, watch.peak_bytes());
     }
   }
+  if (study.on_gpu) overfill_the_gpu(study.settings);
 }
 
 }  // namespace

@@ -34,16 +34,28 @@ Usage measure(const std::vector<std::string>& arguments, int threads,
   int status = 0;
   rusage usage{};
   auto start = Clock::now();
+  auto written_at = start;
+  std::uintmax_t size = 0;
+  std::vector<double> intervals;
   while (::wait4(child, &status, WNOHANG, &usage) == 0) {
-    if (!exists(output) || is_empty(output)) start = Clock::now();
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    const auto now = Clock::now();
+    const auto earlier =
+        std::exchange(size, exists(output) ? file_size(output) : 0);
+    if (earlier == 0) {
+      start = written_at = now;
+    } else if (size != earlier) {
+      intervals.push_back(
+          std::chrono::duration<double>(now - std::exchange(written_at, now))
+              .count());
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   if (status != 0) {
     throw std::runtime_error(
         fmt::format("{} failed", fmt::join(arguments, " ")));
   }
   return {std::chrono::duration<double>(Clock::now() - start).count(),
-          1024 * static_cast<double>(usage.ru_maxrss)};
+          1024 * static_cast<double>(usage.ru_maxrss), std::move(intervals)};
 }
 
 std::vector<Event> FinishedJob::all_events() const {

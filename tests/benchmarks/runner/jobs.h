@@ -17,6 +17,8 @@ namespace ablate::testing {
 struct Usage {
   double seconds = 0;  // From the first output to the end.
   double peak_bytes = 0;
+  /// From each write to the output to the next. Training writes once a step.
+  std::vector<double> intervals;
 };
 
 /// Runs a program on `threads` threads. Its clock starts once `output` has

@@ -9,6 +9,7 @@ and it checkpoints layers only once a GPU's memory has run out.
 
 import contextlib
 import gc
+import itertools
 import json
 import multiprocessing
 import sys
@@ -110,14 +111,19 @@ def train(model: Any, cell: Cell) -> Cell:
     schedule = get_scheduler(settings["schedule"], optimizer, 0, len(cell["steps"]))
     model.train()
     losses = []
-    start = now()
+    times = [now()]
     for step in cell["steps"]:
         optimizer.zero_grad()
         losses.append(accumulate(model, step, cell))
         torch.nn.utils.clip_grad_norm_(trainable, settings["clip"])
         optimizer.step()
         schedule.step()
-    return {"losses": losses, "training_seconds": now() - start}
+        times.append(now())
+    return {
+        "losses": losses,
+        "training_seconds": times[-1] - times[0],
+        "step_seconds": [end - start for start, end in itertools.pairwise(times)],
+    }
 
 
 class Writer:

@@ -164,7 +164,7 @@ RandomStudy::RandomStudy(const std::vector<std::string>& arguments,
       {{"train", folder.write("train.jsonl", made_up_abstracts(documents, 1))},
        {"test",
         folder.write("test.jsonl",
-                     made_up_abstracts(std::max(documents / 4, 8), 2))}});
+                     made_up_abstracts(documents, 2))}});
   fmt::print("{} parameters, {} abstracts, {} on {}\n",
              read_architecture(model).parameters(), documents,
              display(settings["precision"]), display(settings["device"]));

@@ -118,6 +118,9 @@ class Contest {
   FinishedJob train(const std::string& name, const Job& job) {
     auto finished = runner_.run(job);
     figures.add(name, workload_of(job).tokens / finished.usage.seconds);
+    for (const double seconds : finished.usage.intervals) {
+      figures.add(name + ", a step", 1e3 * seconds);
+    }
     figures.add(name + ", memory", finished.usage.peak_bytes / 1e9);
     return finished;
   }
@@ -128,6 +131,9 @@ class Contest {
     figures.add(name + ", PEFT",
                 workload_of(ours.job).tokens /
                     cells[0]["training_seconds"].get<double>());
+    for (const double seconds : cells[0]["step_seconds"]) {
+      figures.add(name + ", a step, PEFT", 1e3 * seconds);
+    }
     figures.add(name + ", memory, PEFT", usage.peak_bytes / 1e9);
     for (const auto& [step, metrics] : ours.events<PointsEvent>()) {
       const double theirs = cells[0]["losses"].at(step - 1);
@@ -137,17 +143,8 @@ class Contest {
     }
   }
 
-  /// The peer's clock starts with its model on the device. A CPU only maps it.
-  double loading_seconds() {
-    if (settings_["device"] == "cpu") return 0;
-    auto tasks = settings_["tasks"];
-    tasks["cdr"]["limit"]["test"] = 1;
-    return runner_
-        .run(jobs_with({{"tasks", tasks}, {"max_new_tokens", 1}}).second)
-        .usage.seconds;
-  }
-
-  /// Both answer with the adapter that Ablate trained.
+  /// Both answer with the adapter that Ablate trained. Only Ablate's time
+  /// includes loading the model.
   void generate(const FinishedJob& trained, const Job& job) {
     const auto ours = runner_.run(job);
     auto cell = Peer::generation(job);
@@ -157,7 +154,7 @@ class Contest {
       cell["ours"].push_back(example.output.value());
     }
     const auto theirs = peer_.run(Json::array({cell})).cells.at(0);
-    figures.add("generation", ours.usage.seconds - loading_seconds());
+    figures.add("generation", ours.usage.seconds);
     figures.add("generation, PEFT", theirs["generation_seconds"]);
     for (const double gap : theirs["gaps"]) figures.add("gap", gap);
   }
@@ -203,6 +200,12 @@ void run_random_study(Scoreboard& board, const RandomStudy& study, int rounds) {
                 wide ? 100 : 5000, "e-6");
   if (study.on_gpu && !study.small) {
     judge_speed(board, figures, 2, 4);
+    // A long job's speed: neither warming up nor saving moves a median.
+    for (const char* name : {"LoRA, plain, a step", "LoRA, mixed, a step"}) {
+      Scoreboard::note("  against PEFT", 1 / against_peer(figures, name, "ms"),
+                       "x");
+    }
+    figures.show("DoRA, plain, a step", "ms");
     Scoreboard::note("products in LoRA, plain",
                      figures.median("products in LoRA, plain") / 1e3,
                      "TFLOP/s");
