@@ -1,9 +1,11 @@
 #include <ATen/Context.h>
 #include <ATen/ops/dropout.h>
+#include <ATen/ops/linalg_svd.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randn.h>
 #include <gtest/gtest.h>
 
+#include "model_zoo/ops/principal_part.h"
 #include "tests/model_zoo/tensors.h"
 
 namespace ablate::testing {
@@ -95,6 +97,42 @@ TEST_F(Adapters, ASmallUpdateToSixteenBitWeightsIsNotRoundedAway) {
   restore(loaded, small("lora"), parameters);
   EXPECT_NEAR(loaded[0](at::ones({1, 2}, at::kBFloat16)).item<double>(), 0.0012,
               1e-5);
+}
+
+TEST_F(Adapters, PissaLeavesLessToBeLostInFourBits) {
+  // Mostly of rank two, as PiSSA expects of a weight.
+  const auto matrix =
+      at::randn({64, 2}).mm(at::randn({2, 96})).add(at::randn({64, 96}), 0.1);
+  const auto error_under = [&](const std::string& kind) {
+    auto linears = one_linear(matrix);
+    linears[0].quantize(at::kCPU);
+    attach_adapters(linears, small(kind), 1);
+    return linears[0].merged_weight().sub(matrix).norm().item<double>();
+  };
+  EXPECT_LT(error_under("pissa"), error_under("lora") / 5);
+}
+
+TEST(PrincipalPart, IsThatOfAWholeDecomposition) {
+  at::manual_seed(0);
+  // Noise has the closest singular values, and so converges slowest.
+  for (const auto& [matrix, rank] :
+       {std::pair(at::randn({400, 600}), 8),
+        {at::randn({300, 200}), 1},
+        {at::randn({5, 9}), 5},
+        {at::randn({90, 2}).mm(at::randn({2, 70})), 4}}) {
+    const auto [u, s, v] = at::linalg_svd(matrix.to(at::kDouble), false);
+    const auto values = s.slice(0, 0, rank);
+    const auto [left, right] = principal_part(matrix, rank);
+    EXPECT_LT(relative_difference(
+                  left.mm(right),
+                  u.slice(1, 0, rank).mul(values).mm(v.slice(0, 0, rank))),
+              1e-4);
+    EXPECT_LT(relative_difference(left.square().sum(0), values), 1e-5);
+    EXPECT_LT(relative_difference(right.square().sum(1), values), 1e-5);
+  }
+  const auto [left, right] = principal_part(at::ones({40, 50}).zero_(), 3);
+  EXPECT_EQ(left.mm(right).abs().max().item<double>(), 0);
+  EXPECT_THROW(principal_part(at::ones({4, 5}).fill_(NAN), 2), InputError);
 }
 
 }  // namespace

@@ -9,13 +9,12 @@
 
 #include "common/user_folders.h"
 #include "model_zoo/hub/model_source.h"
-#include "model_zoo/ops/self_check.h"
 #include "model_zoo/tuning/export.h"
 #include "model_zoo/tuning/tuned_model.h"
 #include "runners/kit/training/trainer.h"
-#include "tests/model_zoo/stand_in/stand_in.h"
 #include "tests/model_zoo/tensors.h"
 #include "tests/parity/subjects.h"
+#include "tests/parity/test_device.h"
 
 namespace ablate::testing {
 namespace {
@@ -29,21 +28,6 @@ std::optional<std::string> real_models_folder() {
 std::filesystem::path expected_folder() {
   return real_models_folder().value_or(source_folder() /
                                        "tests/parity/expected");
-}
-
-Placement test_placement(const std::string& precision) {
-  static const auto device = [] {
-    const auto name = environment_value("ABLATE_TEST_DEVICE").value_or("cpu");
-    if (name == "cpu" || name == "cuda") return device_named(name);
-    if (name == "stand-in-h100") return stand_in_device();
-    if (name == "stand-in-v100") return stand_in_device({.ampere = false});
-    throw InputError(
-        "ABLATE_TEST_DEVICE must be cpu, cuda, stand-in-h100 or stand-in-v100");
-  }();
-  const auto type = precision_type(precision);
-  // Otherwise the plain forms would pass in their place.
-  EXPECT_EQ(check_cuda_forms(type, device), "");
-  return {type, device};
 }
 
 std::vector<std::string> recorded_models() {

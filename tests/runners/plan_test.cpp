@@ -218,7 +218,7 @@ TEST_F(Planning, RefusalsNameTheSettingTheCauseAndTheFix) {
            {R"({"rank": 1.5})",
             "rank: rank must be a whole number from 1 to 4096, not 1.5"},
            {R"({"adapter": "lora+"})",
-            "adapter: adapter cannot be 'lora+'; did you mean 'lora'?"},
+            "adapter: adapter cannot be 'lora+'; did you mean 'lora_plus'?"},
            {R"({"targets": "q"})",
             "targets: targets must be a list such as [a, b], not \"q\""},
            {R"({"model": null})",

@@ -31,6 +31,9 @@ void measure_small_models(Scoreboard& board) {
       {"adapter": "dora", "precision": "fp16", "format": "mixed"},
     "SmolLM2, full, checkpointed":
       {"adapter": "full", "lr": 1e-5, "gradient_checkpointing": true},
+    "SmolLM2, LoRA, NF4": {"quantize": "nf4"},
+    "SmolLM2, PiSSA": {"adapter": "pissa"},
+    "SmolLM2, IA3": {"adapter": "ia3"},
     "distilgpt2, LoRA": {"model": "distilbert/distilgpt2"},
     "distilgpt2, DoRA, bf16":
       {"model": "distilbert/distilgpt2", "adapter": "dora", "precision": "bf16"}})");
@@ -45,7 +48,7 @@ void measure_small_models(Scoreboard& board) {
   }
 }
 
-void measure_7b_model(Scoreboard& board) {
+void measure_7b_model(Scoreboard& board, bool dense_too) {
   const ScratchFolder folder;
   write_random_mistral(folder.path(), "7b");
   auto settings = Json::parse(R"({
@@ -68,13 +71,18 @@ void measure_7b_model(Scoreboard& board) {
       {{"train", corpus("train.jsonl", long_text)},
        {"test", corpus("test.jsonl", "Velamine caused rash.")}});
 
-  JobRunner runner(static_cast<int>(std::thread::hardware_concurrency()));
-  for (const auto& job : jobs_for(settings)) {
-    const auto finished = runner.run(job);
-    judge_estimate(board, "7B, DoRA, bf16", finished);
-    board.at_most("7B, DoRA, bf16, " + job.kind + ": peak",
-                  finished.usage.peak_bytes / 1e9, 21, "GB");
-  }
+  const auto measure = [&](const std::string& name, double most_gigabytes) {
+    JobRunner runner(static_cast<int>(std::thread::hardware_concurrency()));
+    for (const auto& job : jobs_for(settings)) {
+      const auto finished = runner.run(job);
+      judge_estimate(board, name, finished);
+      board.at_most(name + ", " + job.kind + ": peak",
+                    finished.usage.peak_bytes / 1e9, most_gigabytes, "GB");
+    }
+  };
+  if (dense_too) measure("7B, DoRA, bf16", 21);
+  settings["quantize"] = "nf4";
+  measure("7B, DoRA, bf16, NF4", 8);
 }
 
 /// Sixteen abstracts at once overfill a card of 80 GB, unless the job finds
@@ -94,6 +102,7 @@ void overfill_the_gpu(Json settings) {
 void measure_random_study(Scoreboard& board, const RandomStudy& study) {
   const auto cases = Json::parse(R"({
     "LoRA": {},
+    "LoRA, NF4": {"quantize": "nf4"},
     "LoRA, mixed": {"format": "mixed"},
     "LoRA, NF4": {"quantize": "nf4"},
     "DoRA, checkpointed": {"adapter": "dora", "gradient_checkpointing": true}})");
@@ -127,7 +136,7 @@ int main(int count, char** words) {
     }
     const auto models = option(arguments, "--models", "all");
     // A child's peak starts from its parent's, which writing the 7B raises.
-    if (models != "7b") measure_small_models(board);
-    if (models != "small") measure_7b_model(board);
+    if (!models.starts_with("7b")) measure_small_models(board);
+    if (models != "small") measure_7b_model(board, models != "7b-nf4");
   });
 }

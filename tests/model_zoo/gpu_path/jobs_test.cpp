@@ -59,6 +59,7 @@ TEST_F(StandInJobs, OfExtraction) {
   base["max_new_tokens"] = 6;
   expect_as_on_the_cpu({{"format", "mixed"}, {"checkpoint_seconds", 0}});
   expect_as_on_the_cpu({{"adapter", "dora"}});
+  expect_as_on_the_cpu({{"adapter", "ia3"}, {"quantize", "nf4"}});
 }
 
 TEST_F(StandInJobs, OfTagging) {
