@@ -2,6 +2,7 @@
 #include <ATen/ops/randn.h>
 #include <gtest/gtest.h>
 
+#include "model_zoo/ops/device.h"
 #include "tests/model_zoo/stand_in/stand_in.h"
 #include "tests/model_zoo/tensors.h"
 
