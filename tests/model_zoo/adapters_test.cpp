@@ -5,6 +5,7 @@
 #include <ATen/ops/randn.h>
 #include <gtest/gtest.h>
 
+#include "common/errors.h"
 #include "model_zoo/ops/principal_part.h"
 #include "tests/model_zoo/tensors.h"
 
