@@ -73,6 +73,8 @@ file(GLOB_RECURSE examples CONFIGURE_DEPENDS "${configs}/synthetic/*.jsonl")
 foreach(name quickstart.yaml cdr.yaml kg.yaml kg-small.yaml kg-subset.yaml lebert.yaml
     lebert-small.yaml dialogue.yaml dialogue-small.yaml instruction.yaml
     ddi/make_csv.py ddi/study.yaml
+    llama-factory/make_data.py llama-factory/requirements.txt llama-factory/sft.yaml
+    llama-factory/study.yaml
     peft/requirements.txt peft/study.yaml peft/train.py)
   list(APPEND examples "${configs}/${name}")
 endforeach()

@@ -1,4 +1,6 @@
 ablate_tests(e2e_tests . test_project public_data)
+ablate_tests(collect_tests collect test_project)
+target_sources(collect_tests PRIVATE slurm_cluster.cpp)
 
 find_program(ABLATE_NODE node REQUIRED)
 target_compile_definitions(e2e_tests PRIVATE
