@@ -25,7 +25,7 @@ std::vector<MlflowExperiment> chosen_experiments(
   if (all.empty()) place.refuse("it has no experiment with runs");
   if (wanted.empty() && all.size() > 1) {
     place.refuse(
-        fmt::format("it has {} experiments; choose with --experiment: {}",
+        fmt::format("it has {} experiments, so choose with --experiment; {}",
                     all.size(), suggest("", names)));
   }
   if (wanted.empty()) return all;
