@@ -106,11 +106,6 @@ TEST_F(ImportedTracker, AnMlflowFolderAndItsExport) {
 TEST_F(ImportedTracker, AnMlflowDatabaseAndAServerOnIt) {
   const auto store = "sqlite:///" + (path() / "mlflow.db").string();
   make_runs({"mlflow", store});
-  imported("mlflow.db", "database");
-  expect_the_study("database");
-  make_runs({"odd", store});
-  expect_the_odd_runs(store, "odd_database");
-
   const auto port = std::to_string(free_port());
   const auto url = "http://127.0.0.1:" + port;
   auto serve = python({"-m", "mlflow", "server", "--backend-store-uri", store,
@@ -119,9 +114,18 @@ TEST_F(ImportedTracker, AnMlflowDatabaseAndAServerOnIt) {
   auto server = std::make_unique<Background>(std::move(serve));
   const boost::scope::scope_exit stop_its_workers(
       [&] { ::kill(-server->pid(), SIGKILL); });
-  ASSERT_TRUE(eventually([&] {
+
+  imported("mlflow.db", "database");
+  expect_the_study("database");
+  make_runs({"odd", store});
+  expect_the_odd_runs(store, "odd_database");
+
+  const auto is_settled = [&] {
     return http_head({url + "/health"}).status == 200 || server->has_ended();
-  }));
+  };
+  // On a slow machine it takes over a minute to start.
+  for (int minutes = 0; !eventually(is_settled); ++minutes)
+    ASSERT_LT(minutes, 3);
   ASSERT_FALSE(server->has_ended()) << server->errors();
   imported(url + "/#/experiments/1", "server", {"--experiment", "adapters"});
   expect_the_study("server");
