@@ -73,7 +73,7 @@ Section forest_section(const Report& report, const Wording& words,
   section.blocks.emplace_back(Paragraph{
       fmt::format(
           "Each is the first level minus the second, over pairs of cells that "
-          "differ in nothing else.{}{}{}",
+          "differ in no other axis.{}{}{}",
           std::ranges::any_of(estimates, &Estimate::fitted)
               ? " Cells without a result are estimated from the others."
               : "",

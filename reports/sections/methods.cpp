@@ -54,7 +54,11 @@ Section provenance_section(const Report& report) {
     section.blocks.emplace_back(Paragraph{std::move(warning), "warning"});
   }
   if (report.provenance.facts.empty()) {
-    section.blocks.emplace_back(Paragraph{"No job has finished yet.", "quiet"});
+    section.blocks.emplace_back(
+        Paragraph{report.results().design.imported
+                      ? "The source records no versions or commits."
+                      : "No job has finished yet.",
+                  "quiet"});
   } else {
     section.blocks.emplace_back(facts_table(report));
   }
