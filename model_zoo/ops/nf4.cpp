@@ -6,7 +6,6 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/linspace.h>
 #include <ATen/ops/mul.h>
 #include <ATen/ops/tensor.h>
 
@@ -36,14 +35,27 @@ at::Tensor midpoints(const at::Tensor& sorted) {
   return sorted.slice(0, 0, -1).add(sorted.slice(0, 1)).div(2);
 }
 
+/// As linspace gives them with fused multiplication. Its own last bits depend
+/// on the processor.
+at::Tensor tenth_to_one(int steps) {
+  const float step = (1 - 0.1F) / static_cast<float>(steps);
+  std::vector<float> points(steps + 1);
+  for (int i = 0; i <= steps; ++i) {
+    points[i] = 2 * i < steps
+                    ? std::fma(step, static_cast<float>(i), 0.1F)
+                    : std::fma(step, static_cast<float>(i - steps), 1.0F);
+  }
+  return at::tensor(points);
+}
+
 /// The 8-bit dynamic type of Dettmers (2016): 0, 1, and on each side of zero
 /// seven decades, each with twice the levels of the one below.
 const at::Tensor& dynamic_levels() {
   static const auto levels = [] {
     std::vector parts{at::tensor({0.0F, 1.0F})};
     for (int decade = 0; decade < 7; ++decade) {
-      parts.push_back(midpoints(at::linspace(0.1, 1, (1 << decade) + 1))
-                          .mul(std::pow(10, decade - 6)));
+      parts.push_back(
+          midpoints(tenth_to_one(1 << decade)).mul(std::pow(10, decade - 6)));
       parts.push_back(parts.back().neg());
     }
     return at::cat(parts).msort();

@@ -167,12 +167,14 @@ Cost training_cost(const Architecture& shape, const Placement& placement,
 }
 
 Cost generation_cost(Architecture shape, const Placement& placement,
-                     const std::string& adapter, const TokenCounts& at_once,
+                     const AdapterOptions& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all) {
-  if (adapter == kFullTuning) shape.stored_type = at::kFloat;
-  const auto* kind = find_adapter(adapter);
-  const bool replaces = kind != nullptr && kind->replaces_weights();
-  const double replaced = replaces ? real(shape.layer_parameters()) : 0;
+  if (adapter.kind == kFullTuning) shape.stored_type = at::kFloat;
+  const auto* kind = find_adapter(adapter.kind);
+  const auto trained = kind != nullptr ? trained_by(shape, adapter) : Trained();
+  const double replaced = trained.replaced;
+  // The saved file, the copy that computes, and B again, transposed.
+  const double adapters = 2.5 * kWide * trained.parameters;
   const bool decodes = shape.kind != ModelKind::kEncoder;
   const double cache = (decodes ? at_once.read : 0) * kWide * 2 *
                        real(shape.layers * shape.key_heads * shape.head_size);
@@ -181,12 +183,13 @@ Cost generation_cost(Architecture shape, const Placement& placement,
       ((4 * widest_module(shape)) + (6 * real(shape.hidden)));
   const bool merges =
       kind != nullptr && !placement.nf4 &&
-      (replaces ? placement.type : held_type(shape.stored_type, placement)) ==
-          at::kFloat;
+      (replaced > 0 ? placement.type
+                    : held_type(shape.stored_type, placement)) == at::kFloat;
   const double merged = merges ? kWide * real(shape.layer_parameters()) : 0;
   const double written = kDecodingSlowdown * in_all.written;
   return {static_cast<std::int64_t>(
-              program_bytes() + frozen_bytes(shape, placement, replaced) +
+              program_bytes() + adapters +
+              frozen_bytes(shape, placement, replaced) +
               std::max(loading_bytes(shape, placement, replaced),
                        merged + (kFragmentation * (cache + activations)))),
           forward_work(shape, in_all.read + written, written)};

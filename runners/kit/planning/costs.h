@@ -23,9 +23,9 @@ Cost training_cost(const Architecture& shape, const Placement& placement,
                    const AdapterOptions& adapter, const TokenCounts& at_once,
                    const TokenCounts& in_all, bool gradient_checkpointing);
 
-/// `adapter` is the kind that was trained, or "none".
+/// `adapter` is what was trained; its kind may be "none".
 Cost generation_cost(Architecture shape, const Placement& placement,
-                     const std::string& adapter, const TokenCounts& at_once,
+                     const AdapterOptions& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all);
 
 /// Of a job that runs both halves of a model.

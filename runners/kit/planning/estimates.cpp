@@ -93,13 +93,12 @@ Cost Estimates::training(const Cell& cell, const Json& settings,
     }
   }
   const auto held = precision_in(settings);
+  const auto adapter = adapter_options_in(settings);
   auto cost =
-      training_cost(half.shape, held, adapter_options_in(settings),
+      training_cost(half.shape, held, adapter,
                     batch_of(trained, half, settings.at("micro_batch"), epochs),
                     in_all, cell.settings.at("gradient_checkpointing"));
-  cost.work +=
-      generation_cost(half.shape, held, settings.at("adapter"), {}, validated)
-          .work;
+  cost.work += generation_cost(half.shape, held, adapter, {}, validated).work;
   if (runner_.info().keeps_epochs) cost.disk *= epochs;
   return cost;
 }
@@ -118,8 +117,10 @@ Cost Estimates::evaluation(const Cell& cell, const Json& settings,
     add_tokens(in_all, one->*half.total,
                each_epoch ? cell.settings.at("epochs").get<double>() : 1);
   }
-  return generation_cost(half.shape, precision_in(settings),
-                         cell.settings.at("adapter"), at_once, in_all);
+  auto adapter = adapter_options_in(cell.settings);
+  adapter.modules = modules_for(half.shape, cell.settings.at("targets"));
+  return generation_cost(half.shape, precision_in(settings), adapter, at_once,
+                         in_all);
 }
 
 TokenCounts Estimates::batch_of(const Measured& measured, const Half& half,
