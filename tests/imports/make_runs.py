@@ -1,6 +1,7 @@
 """Logs a small study with the real MLflow client or a real TensorBoard writer.
 
-    make_runs.py mlflow URI [FIRST_SEED] | odd URI | export URI FILE | tensorboard FOLDER
+    make_runs.py mlflow URI [FIRST_SEED] | odd URI | export URI FILE
+    make_runs.py tensorboard FOLDER
 
 Each of two methods has three runs. The validation F1 is best at step 2 of 3, and
 there the test F1 is 0.70 or 0.80, plus a thousandth of the seed.
@@ -111,7 +112,8 @@ def log_to_tensorboard(root: str) -> None:
                         writer.add_scalar(tag, value, step)
             if layout == "lightning":
                 (folder / "hparams.yaml").write_text(
-                    f"betas: !!python/tuple\n- 0.9\n- 0.99\nmethod: {method}\nseed: {seed}\n"
+                    f"betas: !!python/tuple\n- 0.9\n- 0.99\n"
+                    f"method: {method}\nseed: {seed}\n"
                 )
         # As Keras does: one name, in a folder for each split.
         for tag, points in curves.items():

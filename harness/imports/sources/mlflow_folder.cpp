@@ -80,10 +80,11 @@ std::vector<SourcePoint> read_metric_file(const fs::path& file,
     const auto value =
         fields.size() > 1 ? number_in_text(fields[1]) : std::nullopt;
     const auto step = fields.size() > 2 ? fields[2] : "0";
-    const char* end = step.data() + step.size();
+
     const bool cut = range.end() == text.end();
     if (cut || !time || !value ||
-        std::from_chars(step.data(), end, point.step).ptr != end) {
+        std::from_chars(step.begin(), step.end(), point.step).ptr !=
+            step.end()) {
       FilePlace{fmt::format("{}:{}", file.string(), number)}.refuse(fmt::format(
           "the line {}; remove it, or delete the run in MLflow",
           cut ? "is cut short" : "is not a time, a value and a step"));

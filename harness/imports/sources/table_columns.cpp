@@ -67,6 +67,27 @@ bool groups_thousands(const Cells& cells) {
   return any;
 }
 
+struct ColumnProfile {
+  bool numeric = false;
+  bool has_fractions = false;
+  size_t distinct = 0;
+};
+
+ColumnProfile profile_of(const Cells& cells) {
+  TableNumbers numbers;
+  for (const Json* cell : cells) numbers.observe(*cell);
+  std::set<Json> distinct;
+  bool has_fractions = false;
+  for (const Json* cell : cells) {
+    const auto number = numbers.number(*cell);
+    if (!number && *cell != "None") return {};
+    has_fractions |=
+        number && std::isfinite(*number) && *number != std::floor(*number);
+    distinct.insert(*cell);
+  }
+  return {true, has_fractions, distinct.size()};
+}
+
 class ColumnReader {
  public:
   explicit ColumnReader(const ImportOptions& options)
@@ -117,22 +138,12 @@ class ColumnReader {
                                         : ColumnRole::kProgress,
               name};
 
-    TableNumbers numbers;
-    for (const Json* cell : cells) numbers.observe(*cell);
-    std::set<Json> distinct;
-    bool has_fractions = false;
-    for (const Json* cell : cells) {
-      const auto number = numbers.number(*cell);
-      if (!number && *cell != "None")
-        return {is_logged ? ColumnRole::kUnused : ColumnRole::kSetting, name};
-      has_fractions |=
-          number && std::isfinite(*number) && *number != std::floor(*number);
-      distinct.insert(*cell);
-    }
-    const bool scattered =
-        distinct.size() > 4 && 2 * distinct.size() > cells.size();
+    const auto [numeric, has_fractions, distinct] = profile_of(cells);
+    if (!numeric)
+      return {is_logged ? ColumnRole::kUnused : ColumnRole::kSetting, name};
+    const bool scattered = distinct > 4 && 2 * distinct > cells.size();
     const bool is_metric =
-        goal_of(plain) && (score || (has_fractions && distinct.size() > 4));
+        goal_of(plain) && (score || (has_fractions && distinct > 4));
     if (score && (is_logged || is_metric || scattered))
       return {ColumnRole::kScore,
               name == plain || SplitRule().score_of(name) ? name : plain};

@@ -1,5 +1,6 @@
 #include "harness/imports/sources/values.h"
 
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -17,9 +18,9 @@ namespace {
 template <typename Number>
 std::optional<Number> whole_text_as(std::string_view text) {
   Number number{};
-  const char* end = text.data() + text.size();
-  const auto [last, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || last != end) return std::nullopt;
+
+  const auto [last, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || last != text.end()) return std::nullopt;
   return number;
 }
 
@@ -81,7 +82,7 @@ bool means_no_value(std::string_view text) {
 
 Json setting_value(std::string_view name, const Json& written) {
   if (!written.is_string()) return canonical(written);
-  const auto text = composed(tidied(as_valid_text(written)));
+  auto text = composed(tidied(as_valid_text(written)));
   if (means_no_value(text)) return nullptr;
   const auto word = lower_cased(text);
   if (word == "true" || word == "false") return word == "true";
@@ -95,7 +96,8 @@ Json setting_value(std::string_view name, const Json& written) {
 void add_setting(Json& settings, const std::string& name, const Json& written) {
   if (written.is_object()) {
     for (const auto& [key, value] : written.items())
-      add_setting(settings, name.empty() ? key : name + '.' + key, value);
+      add_setting(settings,
+                  name.empty() ? key : fmt::format("{}.{}", name, key), value);
   } else if (auto value = setting_value(name, written); !value.is_null()) {
     settings[as_valid_text(name)] = std::move(value);
   }

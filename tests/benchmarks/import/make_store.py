@@ -76,7 +76,8 @@ def make_database(file: Path, runs: int) -> None:
                     ("latest_metrics", points[-1:]),
                 ]:
                     database.executemany(
-                        f"INSERT INTO {table} (run_uuid, key, timestamp, value, step, is_nan)"
+                        f"INSERT INTO {table} "
+                        "(run_uuid, key, timestamp, value, step, is_nan)"
                         " VALUES (?, ?, ?, ?, ?, 0)",
                         rows,
                     )
