@@ -83,7 +83,7 @@ std::string options_text(const std::string& name,
   std::string text = "name: " + to_text(name) + '\n';
   const Json all = options;
   for (const auto& [key, value] : all.items()) {
-    if (!value.empty() && value != "")
+    if (!value.empty() && !display(value).empty())
       text += key + ": " + to_text(value) + '\n';
   }
   return text;

@@ -54,7 +54,7 @@ bool only_follows(const Variable& follower, const Variable& leader) {
   // A rank shows that the method is LoRA, and a method may have its own range
   // of learning rates. The method is still what is to be compared.
   return !applies_by(leader, follower) &&
-         !(leader.is_numeric() && !follower.is_numeric());
+         (!leader.is_numeric() || follower.is_numeric());
 }
 
 }  // namespace
