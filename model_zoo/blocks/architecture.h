@@ -13,6 +13,7 @@ struct ModuleShape {
   std::int64_t out = 0;
   std::int64_t in = 0;
   std::vector<std::string> targets;  // Those of kTargets that mean it.
+  bool quantizable = true;
 };
 
 /// The names by which a study chooses modules, whatever the family.

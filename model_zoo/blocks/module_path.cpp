@@ -36,8 +36,10 @@ std::vector<Projections> ModulePath::projections(
   std::vector<Projections> blocks;
   std::vector<const Linear*> inputs;
   for (const auto& module : modules) {
+    auto form = form_of(module);
+    form.quantizable = module.quantizable;
     const auto& linear = model_.add_linear(model_.weights().linear(
-        path_of(module.name), module.out, module.in, form_of(module)));
+        path_of(module.name), module.out, module.in, form));
     const auto& target = module.targets.front();
     if (target == "o" || target == "down") {
       blocks.push_back({std::exchange(inputs, {}), &linear});

@@ -63,7 +63,10 @@ struct T5Half {
     } else {
       modules.push_back({block + "wi", inner, hidden, {"gate", "up"}});
     }
-    modules.push_back({block + "wo", hidden, inner, {"down"}});
+    // transformers never quantises it, so an adapter must be trained on it
+    // whole.
+    modules.push_back(
+        {block + "wo", hidden, inner, {"down"}, /*quantizable=*/false});
   }
 
   /// The bucket of each distance in AttentionOptions::bias. Near keys have one

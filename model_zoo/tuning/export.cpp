@@ -143,6 +143,17 @@ void export_adapter(const Exported& what, const std::string& base_model_name,
   copy_tokenizer(what.parts.folder, to);
 }
 
+std::string bitsandbytes_config(Model& model) {
+  std::set<std::string> heads;
+  for (const auto& [name, tensor] : model.weights().given()) {
+    if (is_saved_whole(name)) heads.insert(module_of(name));
+  }
+  return fmt::format(
+      "BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type=\"nf4\", "
+      "bnb_4bit_use_double_quant=True{})",
+      heads.empty() ? "" : ", llm_int8_skip_modules=" + to_text(heads));
+}
+
 void export_merged(const Exported& what, const std::filesystem::path& to,
                    std::int64_t shard_bytes) {
   restore_tuning(what.model, what.tuned);

@@ -26,6 +26,9 @@ bool is_adapter_alone(const Exported& what);
 void export_adapter(const Exported& what, const std::string& base_model_name,
                     const std::filesystem::path& to);
 
+/// The Python with which transformers quantises just what NF4 did here.
+std::string bitsandbytes_config(Model& model);
+
 /// A whole model for transformers, in fp32, so that no update is rounded away.
 /// Only one shard is in memory at a time.
 void export_merged(const Exported& what, const std::filesystem::path& to,

@@ -68,12 +68,13 @@ Linear Weights::linear(const std::string& path, std::int64_t out,
   const auto name = module + ".weight";
   const auto shape =
       form.transposed ? std::vector{in, out} : std::vector{out, in};
-  if (placement_.nf4) given_.try_emplace(name, source_of(name, shape));
+  const bool quantizes = placement_.nf4 && form.quantizable;
+  if (quantizes) given_.try_emplace(name, source_of(name, shape));
   Linear linear(path, get(name, shape),
                 form.bias ? get(module + ".bias", {out}) : at::Tensor(),
                 form.transposed);
   linear.compute_in(placement_.type);
-  if (placement_.nf4) {
+  if (quantizes) {
     linear.quantize(placement_.device);
     release_pages(given_.at(name));
   }

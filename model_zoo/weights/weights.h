@@ -25,6 +25,7 @@ using Parameters = std::vector<Parameter>;
 struct LinearForm {
   bool bias = false;
   bool transposed = false;  // Its matrix is stored as [in, out].
+  bool quantizable = true;
 };
 
 /// A checkpoint's tensors, from one file or from shards.

@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "model_zoo/ops/principal_part.h"
+#include "model_zoo/tuning/export.h"
 #include "tests/model_zoo/tensors.h"
 
 namespace ablate::testing {
@@ -111,6 +112,20 @@ TEST_F(Adapters, PissaLeavesLessToBeLostInFourBits) {
     return linears[0].merged_weight().sub(matrix).norm().item<double>();
   };
   EXPECT_LT(error_under("pissa"), error_under("lora") / 5);
+}
+
+TEST(Nf4Bases, HaveTheModulesThatTransformersWouldQuantise) {
+  const auto t5 = load_model(tiny_model("t5"), {.nf4 = true});
+  for (const auto& linear : t5->linears()) {
+    EXPECT_EQ(linear.weight().quantized() == nullptr,
+              linear.name().ends_with(".wo"))
+        << linear.name();
+  }
+  EXPECT_TRUE(bitsandbytes_config(*t5).ends_with("double_quant=True)"));
+  const auto bert = load_encoder(tiny_model("bert"), {.nf4 = true});
+  bert->weights().own("classifier.weight", {2, 4});
+  EXPECT_TRUE(bitsandbytes_config(*bert).ends_with(
+      R"(, llm_int8_skip_modules=["classifier"]))"));
 }
 
 TEST(PrincipalPart, IsThatOfAWholeDecomposition) {

@@ -59,13 +59,16 @@ double frozen_bytes(const Architecture& shape, const Placement& placement,
   const auto held = held_type(shape.stored_type, placement);
   // Few rows of a mapped embedding are ever read, unless it is the head too.
   const bool unread = held == shape.stored_type && !shape.tied_head;
-  const double layers = real(shape.layer_parameters());
-  const double others = real(shape.parameters()) - layers -
+  double quantized = 0;
+  for (const auto& module : shape.modules) {
+    if (placement.nf4 && module.quantizable)
+      quantized += real(shape.layers * module.out * module.in);
+  }
+  const double copied = placement.nf4 ? 0 : replaced;
+  const double others = real(shape.parameters()) - quantized - copied -
                         (unread ? real(shape.vocabulary * shape.hidden) : 0);
-  return (width_of(held) * others) +
-         (placement.nf4 ? kNf4BytesOfWeight * layers
-                        : (width_of(held) * (layers - replaced)) +
-                              (width_of(placement.type) * replaced));
+  return (kNf4BytesOfWeight * quantized) + (width_of(placement.type) * copied) +
+         (width_of(held) * others);
 }
 
 /// While a weight is converted, its stored form is in memory too. One that is

@@ -58,10 +58,9 @@ UseAnswer export_run(const Runner& runner, const ExportRequest& request) {
   }
   if (what.model.placement().nf4) {
     extras.notes.emplace_back(
-        adapter ? "It was trained on 4-bit weights. Load the base model with "
-                  "BitsAndBytesConfig(load_in_4bit=True, "
-                  "bnb_4bit_quant_type=\"nf4\", "
-                  "bnb_4bit_use_double_quant=True), or pass --merged."
+        adapter ? fmt::format("It was trained on 4-bit weights. Load the base "
+                              "model with {}, or pass --merged.",
+                              bitsandbytes_config(what.model))
                 : "Its weights are the 4-bit ones, widened, with what was "
                   "trained added. Quantising them again would change them.");
   }

@@ -124,7 +124,7 @@ void write_random_mistral(const std::filesystem::path& folder,
     const auto prefix = fmt::format("model.layers.{}.", layer);
     NamedTensors tensors{{prefix + "input_layernorm.weight", gain},
                          {prefix + "post_attention_layernorm.weight", gain}};
-    for (const auto& [name, out, in, targets] : sizes.modules) {
+    for (const auto& [name, out, in, targets, quantizable] : sizes.modules) {
       tensors[prefix + name + ".weight"] = matrix(out, in);
     }
     write_shard(layer, tensors);
@@ -162,9 +162,7 @@ RandomStudy::RandomStudy(const std::vector<std::string>& arguments,
                    {"max_length", 2048}});
   settings["tasks"]["cdr"].update(
       {{"train", folder.write("train.jsonl", made_up_abstracts(documents, 1))},
-       {"test",
-        folder.write("test.jsonl",
-                     made_up_abstracts(documents, 2))}});
+       {"test", folder.write("test.jsonl", made_up_abstracts(documents, 2))}});
   fmt::print("{} parameters, {} abstracts, {} on {}\n",
              read_architecture(model).parameters(), documents,
              display(settings["precision"]), display(settings["device"]));
