@@ -130,11 +130,14 @@ void run_end_hooks(Session& session, const HookScope& scope) {
 }
 
 void run_end_hooks_on_node(Session& session) {
-  // A `run` that is still there looks every second.
-  constexpr std::chrono::seconds kHeadStart(5);
-  if (!due_end_hooks(session.database(), {}).empty() &&
-      sleep_unless_stopped(kHeadStart))
-    run_end_hooks(session, {});
+  // A `run` that is still there looks every second, and then writes the report.
+  constexpr int kHeadStartSeconds = 20;
+  for (int waited = 0; waited < kHeadStartSeconds; ++waited) {
+    if (due_end_hooks(session.database(), {}).empty() ||
+        !sleep_unless_stopped(std::chrono::seconds(1)))
+      return;
+  }
+  run_end_hooks(session, {});
 }
 
 EndHookWatch::EndHookWatch(Session& session, const HookScope& scope)

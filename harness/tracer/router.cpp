@@ -85,18 +85,23 @@ Route Router::route(Access access, const std::string& path, bool follow,
   }
   auto route = reach(access, node, flags);
   if (route.path.empty()) route.path = node.path;
-  if (route.error == 0 && node.entry.exists()) {
-    if (access == Access::kExecute) packages_.started(node.path);
-    if (access == Access::kOpen && only_reads(access, flags)) {
-      packages_.opened(node.is_in_work() ? route.path : node.path,
-                       node.entry.is_file());
-    } else if (access == Access::kOpen || access == Access::kModify) {
-      borrowed_.make_own(route.path, !discards_content(access, flags));
-    }
-  }
+  if (route.error == 0 && node.entry.exists())
+    before_use(access, node, route.path, flags);
   if (route.path == node.path && !indirect) route.path.clear();
   if (!route.path.empty() && path.ends_with('/')) route.path += '/';
   return route;
+}
+
+void Router::before_use(Access access, const Node& node,
+                        const std::string& real_path, int flags) {
+  if (access == Access::kExecute) {
+    packages_.started(node.path);
+  } else if (access == Access::kOpen && only_reads(access, flags)) {
+    packages_.opened(node.is_in_work() ? real_path : node.path,
+                     node.entry.is_file());
+  } else if (access == Access::kOpen || access == Access::kModify) {
+    borrowed_.make_own(real_path, !discards_content(access, flags));
+  }
 }
 
 void Router::note_absence(const Node& node) {

@@ -36,6 +36,9 @@ class Router {
   Route read(Access access, const Node& node);
   Route write_in_project(Access access, const Node& node, int flags);
   Route write_in_place(Access access, const Node& node, int flags);
+  /// For a call that is about to reach something that exists.
+  void before_use(Access access, const Node& node, const std::string& real_path,
+                  int flags);
   void note_absence(const Node& node);
 
   Snapshot& snapshot_;
