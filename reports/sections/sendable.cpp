@@ -135,9 +135,9 @@ std::string sendable_source(const Redactor& redactor, const Json& document,
   for (const auto& [key, value] : document.items()) {
     source[key] = sendable_document(
         redactor, value, key,
-        is_one_of(key,
-                  {"name", "runner", "metric", "goal", "tune", "by", "ignore",
-                   "baselines", "splits", "timeout", "when", "exclude"}));
+        is_one_of(key, {"name", "runner", "metric", "goal", "tune", "by",
+                        "ignore", "baselines", "collect", "splits", "timeout",
+                        "when", "exclude"}));
   }
   if (sent.design.imported && source.contains("axes"))
     source["axes"] = document["axes"];

@@ -25,7 +25,7 @@ TEST_P(Collecting, AGridHasCurvesScoresAndAVerdict) {
             "[0.75]"_j);
   EXPECT_THAT(warnings(), IsEmpty());
   EXPECT_THAT(must({"report", "s", "--format", "markdown"}),
-              HasSubstr("+0.25"));
+              HasSubstr("| 0.5 − 0.25 | +25.0 |"));
 
   must({"run", "s.yaml"});
   EXPECT_EQ(attempt_states().size(), 4);
@@ -61,10 +61,10 @@ TEST_P(Collecting, EachPointIsStoredOnceThoughWorkerAndDatabaseDie) {
 }
 
 TEST_P(Collecting, UnderSlurm) {
+  must({"db", "stop"});  // The host is about to be renamed.
   if (!SlurmCluster::prepare())
     GTEST_SKIP() << "this needs root, slurmctld, slurmd and munge";
   const SlurmCluster cluster;
-  must({"db", "stop"});
   environment["SLURM_CONF"] = cluster.configuration();
   write_study("", "axes: {level: [0.5]}");
   must({"run", "s.yaml", "--on", "slurm"});
