@@ -61,6 +61,8 @@ def load(case: str, checkpoint: str, classes: int) -> Any:
         dtype="float32",
         **NO_DROPOUT.get(checkpoint, {}),
     )
+    # Ablate pads nothing, so the pad token's embedding learns wherever it is used.
+    model.get_input_embeddings().padding_idx = None
     for name, parameter in model.named_parameters():
         if "pooler" in name and "pooler" in case:
             # The test adds the same pooler to its copy of the checkpoint.

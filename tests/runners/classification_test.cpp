@@ -159,7 +159,11 @@ TEST(TextEncoder, APairNeedsNoTokenizerFile) {
 }
 
 TEST_F(ClassificationStudy, RecipesComputeWhatTheirVersionsDid) {
-  base.update({{"adapter", "lora"}, {"epochs", 2}, {"batch", 2}, {"lr", 0.05}});
+  base.update({{"adapter", "lora"},
+               {"epochs", 2},
+               {"batch", 2},
+               {"lr", 0.05},
+               {"attention_dropout", 0}});
   const auto jobs = plan({"{}"}).jobs;
   EXPECT_EQ(jobs.at(0).payload["recipe"], 1);
   EXPECT_EQ(jobs.at(1).payload["recipe"], 1);

@@ -214,8 +214,11 @@ TEST_F(Replying, RecipesComputeWhatTheirVersionsDid) {
   EXPECT_THAT(losses_of(plan({R"({"regulariser": "tapt"})"}).jobs[0],
                         "pretraining_loss"),
               near({6.8490, 5.8569}));
-  EXPECT_THAT(losses_of(plan({bert_gpt({{"regulariser", "mtp"}})}).jobs[0]),
-              near({6.7727, 6.6271}));
+  EXPECT_THAT(
+      losses_of(
+          plan({bert_gpt({{"regulariser", "mtp"}, {"attention_dropout", 0}})})
+              .jobs[0]),
+      near({6.7727, 6.6271}));
   const auto untuned = examples_of(R"({"adapter": "none"})").at(0);
   EXPECT_NEAR(untuned.counts.at("nll"), 17.9166, 1e-3);
   EXPECT_EQ(sha256(untuned.output.value()).substr(0, 12), "af1e4d97eef7");

@@ -66,7 +66,7 @@ class FamilyStudy : public RunnerStudy {
     const auto own = make_runner(runner);
     const auto predicted =
         predict(*own, {runner, finished, "", inputs, "jsonl"}).output;
-    EXPECT_THAT(predicted, HasSubstr(R"("trained_on":true)"));
+    EXPECT_THAT(predicted, HasSubstr(R"("trained_on":")"));
     for (const auto& example : events_in<ExampleEvent>(
              folders.at(planned.jobs.back().key) / "events")) {
       if (runner == "tagging" || runner == "extraction") break;
@@ -146,8 +146,8 @@ TEST_F(FamilyStudy, EncoderDecodersReplyAndFollowInstructions) {
 TEST_F(FamilyStudy, AnEncoderReadsTheInstructionAndItsDecoderTheAnswer) {
   const auto settings = instruction_fields().read({{"chat_template", "plain"}});
   Conversation conversation;
-  conversation.messages = {{ChatRole::kUser, "Which drugs?"},
-                           {ChatRole::kAssistant, "Velamine"}};
+  conversation.messages = {{ChatRole::kUser, "user", "Which drugs?"},
+                           {ChatRole::kAssistant, "assistant", "Velamine"}};
   for (const auto& [model, source, tokens] :
        {std::tuple("t5", "User: Which drugs? Assistant:</s>",
                    "<pad> Velamine</s>"),
