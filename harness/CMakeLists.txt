@@ -45,6 +45,8 @@ target_compile_definitions(httplib INTERFACE CPPHTTPLIB_REQUEST_URI_MAX_LENGTH=6
 ablate_library(collectors ingest/collect log_formats)
 ablate_library(mlflow_server ingest/mlflow collectors)
 target_link_libraries(mlflow_server PRIVATE httplib)
+# A job waits for it at each point that it logs.
+target_compile_options(mlflow_server PRIVATE $<$<CONFIG:Release>:-O2>)
 ablate_library(scheduler scheduler queue mlflow_server)
 ablate_target(scheduler ingest)
 target_compile_definitions(system PRIVATE ABLATE_VERSION="${PROJECT_VERSION}")

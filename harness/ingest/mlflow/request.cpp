@@ -47,6 +47,8 @@ std::string required_text(const Json& object, const char* name) {
 
 /// Protocol Buffers may write a 64-bit integer as text.
 std::int64_t integer_field(const Json& object, const char* name) {
+  if (const auto& value = field_of(object, name); value.is_number_integer())
+    return value.get<std::int64_t>();
   const auto text = text_field(object, name);
   const auto* const end = text.data() + text.size();
   std::int64_t number = 0;
