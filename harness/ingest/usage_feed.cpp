@@ -90,7 +90,8 @@ void UsageFeed::send_packages() {
   const auto updated =
       database_.exec(R"sql(
       UPDATE attempt SET package_set = $3 WHERE (job_id, number) = ($1, $2)
-      RETURNING EXISTS (SELECT FROM package_set WHERE digest = $3))sql",
+      RETURNING EXISTS (SELECT FROM package_set WHERE digest = $3),
+        set_config('synchronous_commit', 'off', true))sql",
                      pqxx::params{attempt_.job, attempt_.number, digest});
   if (!updated.empty() && !updated[0][0].as<bool>()) {
     database_.exec(
@@ -112,7 +113,9 @@ void store_run_files(Database& database, const StoredAttempt& attempt) {
   database.exec(R"sql(
       INSERT INTO job_files SELECT id, attempt, $3, $4, $5 FROM job WHERE (id, attempt) = ($1, $2)
       ON CONFLICT (job_id) DO UPDATE SET (attempt, folder, complete, files)
-        = (excluded.attempt, excluded.folder, excluded.complete, excluded.files))sql",
+        = (excluded.attempt, excluded.folder, excluded.complete, excluded.files)
+      -- The outcome that follows waits for the disk, and so for this too.
+      RETURNING set_config('synchronous_commit', 'off', true))sql",
                 pqxx::params{attempt.id.job, attempt.id.number,
                              as_valid_text(attempt.folder.path), complete,
                              to_text(rows)});
