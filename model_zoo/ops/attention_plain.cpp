@@ -37,9 +37,9 @@ at::Tensor dense_attention(const at::Tensor& queries, const at::Tensor& keys,
     return at::scaled_dot_product_attention(
         queries, keys, values, mask, options.dropout, dense.causal, scale);
   }
-  const auto scores = queries.mul(scale / options.soft_cap)
-                          .matmul(keys.mT())
+  const auto scores = queries.matmul(keys.mT())
                           .to(at::kFloat)
+                          .mul(scale / options.soft_cap)
                           .tanh()
                           .mul(options.soft_cap);
   const auto masked = options.bias.defined() ? scores.add(*mask)
