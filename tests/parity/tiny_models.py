@@ -198,7 +198,7 @@ CONFIGS: dict[str, dict[str, Any]] = {
     "smollm3": SMALL
     | {"model_type": "smollm3", "no_rope_layer_interval": 2, "pad_token_id": 3},
     "roberta": ROBERTA | {"model_type": "roberta"},
-    "xlm_roberta": ROBERTA | {"model_type": "xlm-roberta"},
+    "xlm_roberta": ROBERTA | {"model_type": "xlm-roberta", "hidden_size": 32},
     "distilbert": {
         "model_type": "distilbert",
         "dim": 16,
@@ -221,7 +221,8 @@ CONFIGS: dict[str, dict[str, Any]] = {
         "cls_token_id": 0,
         "sep_token_id": 1,
     },
-    "t5": T5,
+    # With a d_ff of 20, fp16 flips one ReLU, which outweighs all other rounding.
+    "t5": T5 | {"d_ff": 24},
     "flan_t5": T5
     | {"feed_forward_proj": "gated-gelu", "num_layers": 2, "num_decoder_layers": 1},
 }
