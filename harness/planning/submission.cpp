@@ -10,6 +10,7 @@
 #include "common/errors.h"
 #include "harness/planning/command_plan.h"
 #include "harness/planning/git.h"
+#include "harness/planning/idle_axes.h"
 #include "harness/planning/runner_plan.h"
 
 namespace ablate {
@@ -96,8 +97,13 @@ Submission plan_study(Study loaded, const EarlierRuns& earlier, bool preview) {
   }
   if (const auto note = note_on_missing_levels(study, grid, runs))
     submission.plan.notes.push_back(*note);
-  if (preview && !own_seeds)
+  if (!own_seeds && (preview || study.runner != kCommandRunner))
     submission.survey = survey_from_plan(study, grid, submission.plan);
+  // Without its model, a job's key lacks the settings that depend on that.
+  if (submission.plan.unchecked.empty()) {
+    for (auto& note : check_idle_axes(study, submission.survey))
+      submission.plan.notes.push_back(std::move(note));
+  }
   if (preview && own_seeds)
     submission.survey.match_times(submission.plan, runs);
   check_metric(submission.study, submission.plan.metrics);
