@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "reports/render/numbers.h"
 #include "reports/sections/imported.h"
@@ -60,15 +61,27 @@ void add_reservations(const Results& results, const Group& group,
                       Finding& finding) {
   const Cell& chosen = *group.recommended;
   const Cell* best = &chosen;
+  // Means of the same scores in another order differ by rounding.
+  const double rounding = 1e-12 * std::abs(*chosen.validation.mean);
+  size_t tied = 0;
   size_t awaited = 0;
   for (const Cell* cell : group.cells) {
     awaited += cell->awaited;
+    if (cell != &chosen && cell->selected && cell->validation.mean &&
+        cell->diverged == chosen.diverged &&
+        std::abs(*cell->validation.mean - *chosen.validation.mean) <= rounding)
+      ++tied;
     if (cell->selected && cell->validation.mean &&
         cell->diverged > chosen.diverged &&
         (results.maximise ? cell->validation.mean > best->validation.mean
                           : cell->validation.mean < best->validation.mean)) {
       best = cell;
     }
+  }
+  if (tied > 0) {
+    finding.sentences.push_back({fmt::format(
+        "It ties on validation with {}, so the choice among them is arbitrary.",
+        count_of(tied, "other cell"))});
   }
   if (best != &chosen) {
     finding.sentences.push_back(

@@ -58,6 +58,18 @@ TEST(Answer, StatesEachEffectAndTheRecommendation) {
                               "with test F1 71.1 (SD 0.1, n = 3).")));
 }
 
+TEST(Answer, DisclosesATieOnValidation) {
+  const Results results =
+      full_grid({{"method", {"a", "b", "c", "d"}}}, 2, [](reports::Run& run) {
+        run.score = run.id;
+        run.validation = run.levels[0] == 0 ? 0.4 : 0.5;
+      });
+  EXPECT_THAT(answer_of(results),
+              AllOf(HasSubstr("Validation recommends method=b"),
+                    HasSubstr("It ties on validation with 2 other cells")));
+  EXPECT_THAT(answer_of(adapters_and_precisions()), Not(HasSubstr("It ties")));
+}
+
 TEST(Answer, DivergenceMakesNoPrecisionEffectAndItsPairsAreNamed) {
   const Results results = adapters_and_precisions();
   EXPECT_THAT(
