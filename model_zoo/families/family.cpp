@@ -5,8 +5,9 @@
 
 #include <algorithm>
 
-#include "common/table.h"
+#include "common/errors.h"
 #include "model_zoo/families/families.h"
+#include "model_zoo/families/family_choice.h"
 
 namespace ablate {
 namespace {
@@ -20,15 +21,29 @@ struct Family {
 constexpr Family kFamilies[] = {ABLATE_FAMILIES(ABLATE_FAMILY_ROW)};
 #undef ABLATE_FAMILY_ROW
 
-const Family& family_of(const ConfigFile& config) {
+/// By the family's default configuration.
+ModelKind kind_of_family(const Family& family) {
+  const auto design = family.design(ConfigFile(std::filesystem::path()));
+  if (!design.decoder) return ModelKind::kEncoder;
+  return design.encoder ? ModelKind::kEncoderDecoder : ModelKind::kDecoder;
+}
+
+/// A refusal suggests the families of these kinds, or else all.
+const Family& family_of(const ConfigFile& config,
+                        const std::set<ModelKind>& kinds = {}) {
   const auto type = config.text("model_type", "");
   const auto* family = std::ranges::find(kFamilies, type, &Family::name);
   if (family == std::end(kFamilies)) {
+    std::vector<std::string_view> names;
+    for (const auto& other : kFamilies) {
+      if (kinds.empty() || kinds.contains(kind_of_family(other)))
+        names.push_back(other.name);
+    }
     throw InputError(fmt::format(
         "the architecture '{}' is not supported; choose a model whose "
         "model_type is one of {}. To study this one, give a script that "
         "trains it as the study's `command`, in place of `runner`",
-        type, fmt::join(names_in(kFamilies), ", ")));
+        type, fmt::join(names, ", ")));
   }
   if (!config.value("quantization_config").is_null()) {
     throw InputError(
@@ -72,6 +87,11 @@ Weights encoder_weights(const ModelParts& parts, const ModelDesign& whole,
 }
 
 }  // namespace
+
+void require_known_family(const std::filesystem::path& folder,
+                          const std::set<ModelKind>& kinds) {
+  family_of(config_in(folder), kinds);
+}
 
 ModelDesign design_from(const ConfigFile& config) {
   auto design = family_of(config).design(config);

@@ -121,6 +121,13 @@ void ModelSource::require(const std::string& name) {
         "local folder",
         name, model_, repository_->unreachable()));
   }
+  const bool needs_whole = name == "config.json" || name == kWeightsFiles[0];
+  if (needs_whole && fetch("adapter_config.json")) {
+    throw InputError(fmt::format(
+        "{} is an adapter, and no whole model; give the folder that `ablate "
+        "export RUN --merged` writes, or merge it with PEFT's merge_and_unload",
+        model_));
+  }
   throw InputError(fmt::format(
       "the model {} has no {}; load it in transformers and write it to a "
       "folder with save_pretrained",

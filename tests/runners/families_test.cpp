@@ -164,6 +164,65 @@ TEST_F(FamilyStudy, AnEncoderReadsTheInstructionAndItsDecoderTheAnswer) {
   }
 }
 
+TEST_F(FamilyStudy, AnExportedTemplateWritesAllThatTheEncoderReads) {
+  Conversation conversation;
+  conversation.messages = {{ChatRole::kUser, "user", "Which drugs?"}};
+  const ChatMessage history[] = {{"user", "Which drugs?"}};
+  const auto prompter_of = [](const char* model, const std::string& source) {
+    return Prompter(tiny_model(model),
+                    instruction_fields().read({{"chat_template", source}}));
+  };
+  for (const char* model : {"flan_t5", "bart"}) {
+    for (const char* source :
+         {"plain",
+          "{% for one in messages %}{{ one.content }} {% endfor %}A:\n"}) {
+      const auto trained = prompter_of(model, source);
+      bool cut = false;
+      const auto read = trained.for_writing(conversation, 1, cut).source;
+      const auto exported = prompter_of(model, trained.exported_template());
+      EXPECT_EQ(exported.chat().prompt(history), read) << model << source;
+      // A study of the export frames it only once.
+      EXPECT_EQ(exported.for_writing(conversation, 1, cut).source, read);
+      EXPECT_EQ(exported.exported_template(), trained.exported_template());
+    }
+  }
+  study("instruction", "flan_t5");
+  EXPECT_THAT(read_file(expect_works() / "chat_template.jinja"),
+              ::testing::EndsWith(R"({{ "</s>" }})"));
+}
+
+TEST_F(FamilyStudy, ATaggersExportPutsASpaceBeforeEachWord) {
+  for (const char* model : {"roberta", "modernbert"}) {
+    study("tagging", model);
+    const auto folder = expect_works();
+    auto settings = file_in(tiny_model(model), "tokenizer_config.json");
+    settings["add_prefix_space"] = true;
+    EXPECT_EQ(file_in(folder, "tokenizer_config.json"), settings);
+    EXPECT_EQ(Tokenizer(folder).encode_text("rash"),
+              Tokenizer(tiny_model(model)).encode_text(" rash"));
+  }
+}
+
+TEST_F(FamilyStudy, RefusalsAdviseWhatTheTaskTakes) {
+  scratch.write("mamba/config.json", R"({"model_type": "mamba"})");
+  study("tagging", "bert");
+  EXPECT_THAT(refusal(R"({"model": "mamba"})"),
+              HasSubstr("one of bert, distilbert, modernbert, roberta, "
+                        "xlm-roberta. To"));
+  study("classification", "bert");
+  EXPECT_THAT(
+      refusal(R"({"model": "mamba"})"),
+      ::testing::MatchesRegex(".*one of bert, .*smollm3, xlm-roberta.*"));
+  EXPECT_THAT(refusal(R"({"adapter": "none"})"),
+              HasSubstr("give `adapter: majority`"));
+  // Only the first of these exports has a config.json.
+  for (const char* task : {"classification", "instruction"}) {
+    study(task, "llama");
+    EXPECT_THAT(refusal(to_text({{"model", expect_works()}})),
+                HasSubstr("`ablate export RUN --merged`"));
+  }
+}
+
 TEST_F(FamilyStudy, WhatAFamilyCannotDoIsRefusedInThePlan) {
   study("dialogue", "t5");
   EXPECT_THAT(refusal(R"({"regulariser": "tapt"})"),

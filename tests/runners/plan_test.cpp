@@ -256,7 +256,7 @@ TEST_F(Planning, AModelIsCheckedBeforeItsWeightsAndBeforeAnyJob) {
   EXPECT_THAT(refusal(R"({"model": "mamba"})"),
               ::testing::MatchesRegex(
                   "model: the architecture 'mamba' is not supported; choose a "
-                  "model whose model_type is one of bart, bert, .*, t5.*\\. To "
+                  "model whose model_type is one of gemma, .*, smollm3\\. To "
                   "study this one, give a script that trains it as the study's "
                   "`command`, in place of `runner`"));
   resize_file(copy_of_tiny_model("gpt2", scratch) / "model.safetensors", 9000);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model_zoo/families/family_choice.h"
 #include "model_zoo/tokenizer/vocabulary.h"
 #include "runners/kit/planning/settings.h"
 
@@ -28,13 +29,15 @@ void fetch_and_check_weights(ModelSource& source) {
 const PlannedModel* ModelCatalogue::find(const std::string& name,
                                          const std::string& revision,
                                          const std::string& setting,
-                                         bool needs_chat) {
+                                         bool needs_chat,
+                                         const std::set<ModelKind>& kinds) {
   const auto [entry, fresh] = models_.try_emplace({name, revision});
   auto& model = entry->second;
   if (!fresh) return model ? &*model : nullptr;
   return at_setting({setting}, [&]() -> const PlannedModel* {
     try {
       ModelSource source(name, revision, study_folder_);
+      require_known_family(source.folder(), kinds);
       const auto* found = &model.emplace(inspect(source, needs_chat));
       if (found->inputs.empty()) unfetched_.emplace(found, std::move(source));
       return found;

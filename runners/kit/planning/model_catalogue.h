@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "model_zoo/families/family.h"
 #include "model_zoo/hub/model_source.h"
@@ -30,9 +31,11 @@ class ModelCatalogue {
         preview_(preview) {}
 
   /// Downloads no weights. Null if this is a preview and the Hub does not
-  /// give the model. `setting` is the one that names it.
+  /// give the model. `setting` is the one that names it. A refusal suggests
+  /// families of these `kinds`.
   const PlannedModel* find(const std::string& name, const std::string& revision,
-                           const std::string& setting, bool needs_chat);
+                           const std::string& setting, bool needs_chat,
+                           const std::set<ModelKind>& kinds);
 
   /// Of a model that find() gave.
   void fetch_weights(const PlannedModel& model, const std::string& setting);

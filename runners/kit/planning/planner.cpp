@@ -121,7 +121,7 @@ NamedModel Planner::find_model(const Json& settings, const ModelRole& role) {
   const std::string name = settings.at(role.setting);
   const std::string revision = settings.at(role.revision);
   const auto* found =
-      models_.find(name, revision, role.setting, role.needs_chat);
+      models_.find(name, revision, role.setting, role.needs_chat, role.kinds);
   if (found == nullptr) return {nullptr, Json::array({name, revision})};
   if (!role.kinds.contains(found->architecture.kind)) {
     throw SettingError(

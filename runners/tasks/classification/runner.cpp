@@ -13,6 +13,12 @@ SettingTable classification_settings() {
   // An untuned model has no head, so the baseline takes the place of `none`.
   auto& adapter = *std::ranges::find(table, "adapter", &Setting::name);
   adapter.rule = adapter_or({kFullTuning, kMajority});
+  adapter.rule.complaint = [usual = adapter.rule.complaint](const Json& value) {
+    if (value != kUntuned) return usual(value);
+    return std::string(
+        "cannot be 'none', since an untuned model has no head to classify "
+        "with; for a baseline, give `adapter: majority`");
+  };
   adapter.description =
       "what is trained besides the head: `full` is every weight. `majority` "
       "uses no model, and always answers the commonest training label";

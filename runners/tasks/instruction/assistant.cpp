@@ -80,7 +80,7 @@ class Assistant final : public AnsweringModel {
   ExportExtras export_extras() override {
     const auto& chat = prompter_.chat();
     ExportExtras extras;
-    extras.files["chat_template.jinja"] = chat.source();
+    extras.files["chat_template.jinja"] = prompter_.exported_template();
     extras.files["generation_config.json"] = {
         {"eos_token_id", chat.stop_tokens()},
         {"pad_token_id", chat.end_token()},
@@ -90,9 +90,6 @@ class Assistant final : public AnsweringModel {
     if (const auto& frame = prompter_.frame()) {
       extras.files["generation_config.json"].update(
           frame->generation_settings());
-      extras.notes.push_back(fmt::format(
-          "Its encoder reads what the chat template writes, and then {}.",
-          chat.tokenizer().decode_markup({&frame->closing, 1})));
     }
     return extras;
   }

@@ -83,12 +83,32 @@ AnsweredPrompt Prompter::framed(std::span<const Token> tokens,
   std::ranges::copy(tokens.subspan(prompt_length),
                     std::back_inserter(whole.tokens));
   auto& source = whole.source;
-  // The template may have opened it.
+  // The template may have opened or closed it, as an export's does.
   if (frame_->opening && (tokens.empty() || tokens[0] != frame_->opening))
     source.push_back(*frame_->opening);
   std::ranges::copy(tokens.first(prompt_length), std::back_inserter(source));
-  source.push_back(frame_->closing);
+  if (prompt_length == 0 || source.back() != frame_->closing)
+    source.push_back(frame_->closing);
   return whole;
+}
+
+std::string Prompter::exported_template() const {
+  auto source = chat_.source();
+  if (!frame_) return source;
+  const auto writing = [&](Token token) {
+    return fmt::format(
+        "{{{{ {} }}}}",
+        to_text(Json(chat_.tokenizer().decode_markup({&token, 1}))));
+  };
+  const ChatMessage question{"user", "?"};
+  const auto written = chat_.prompt({&question, 1});
+  if (frame_->opening && written.front() != frame_->opening)
+    source.insert(0, writing(*frame_->opening));
+  if (written.back() == frame_->closing) return source;
+  // Jinja drops a template's last line break, but only at its very end.
+  if (source.ends_with('\n')) source.pop_back();
+  if (source.ends_with('\r')) source.pop_back();
+  return source + writing(frame_->closing);
 }
 
 size_t Prompter::excess(const Conversation& conversation, size_t length,

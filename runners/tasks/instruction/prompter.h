@@ -32,6 +32,10 @@ class Prompter {
 
   const ChatTemplate& chat() const { return chat_; }
 
+  /// The chat template, made to write the frame too: transformers adds no
+  /// special token to what a template writes.
+  std::string exported_template() const;
+
   /// Empty for a decoder alone.
   const std::optional<SourceFrame>& frame() const { return frame_; }
 

@@ -5,12 +5,31 @@
 #include "common/csv.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "model_zoo/tokenizer/vocabulary.h"
 #include "runners/tasks/tagging/metrics/entities.h"
 
 namespace ablate {
 namespace {
 
 constexpr auto kVocabularyFile = "vocabulary.json";
+
+/// Each unit was encoded after a space, which a byte-level tokenizer adds to
+/// split words only if it is told to. transformers takes that from the settings
+/// for some classes, and from the definition for others.
+void export_prefix_space(const std::filesystem::path& model,
+                         ExportExtras& extras) {
+  auto definition = Json::parse(tokenizer_definition(model));
+  auto& splitter = definition["pre_tokenizer"];
+  if (!splitter.is_object() || splitter.value("type", "") != "ByteLevel")
+    return;
+  splitter["add_prefix_space"] = true;
+  if (exists(model / "tokenizer.json"))
+    extras.files["tokenizer.json"] = std::move(definition);
+  extras.files["tokenizer_config.json"] =
+      ConfigFile(model / "tokenizer_config.json")
+          .with({{"add_prefix_space", true}})
+          .json();
+}
 
 /// The loss per unit, over `size` of a recogniser's sentences from `first` on.
 std::unique_ptr<Objective> tag_loss(const Recogniser& recogniser, size_t first,
@@ -125,6 +144,7 @@ class TaggingModel final : public TaskModel {
 
   ExportExtras export_extras() override {
     ExportExtras extras;
+    export_prefix_space(context_.model_folder(), extras);
     auto& config = extras.config_changes;
     config["architectures"] = {read_design(context_.model_folder()).class_name +
                                "ForTokenClassification"};
