@@ -40,7 +40,7 @@ function(ablate_tests name folder)
   target_link_libraries(${name} PRIVATE
     test_support GTest::gmock GTest::gtest_main ${ARGN})
   gtest_discover_tests(${name}
-    DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+    DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
 
 # ablate_embed(<target> <namespace> <function> <files>...) compiles files into

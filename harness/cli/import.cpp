@@ -130,7 +130,8 @@ Action define_import(CLI::App& command) {
   add_import_word(command, request, "seed", "The setting that is the seed");
   add_import_pairs(
       command, request, "--split", "splits", "NAME=SPLIT",
-      "Says that a name, or a pattern with *, is of validation, test or none");
+      "Says that a name, or a pattern with *, is of validation, test or none; "
+      "or also its metric, as in 'valAcc=validation accuracy'");
   add_import_list(command, request, "--experiment", "experiments",
                   "An MLflow experiment's name or id");
   add_import_word(

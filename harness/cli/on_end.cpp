@@ -10,6 +10,7 @@
 #include "harness/queue/status.h"
 #include "harness/queue/study_view.h"
 #include "harness/scheduler/outage.h"
+#include "harness/study/on_end.h"
 #include "harness/system/console.h"
 #include "harness/system/host.h"
 #include "harness/system/process.h"
@@ -46,47 +47,19 @@ Environment hook_environment(Session& session, const EndHook& hook) {
   return environment;
 }
 
-/// As in `sh -c` and `bash -lc`.
-bool introduces_a_script(const std::string& option) {
-  return option.starts_with('-') && option.ends_with('c') &&
-         option.find_first_not_of("abcdefghijklmnopqrstuvwxyz", 1) ==
-             std::string::npos;
-}
-
-/// In one pass, so that a value is never searched for variables itself.
-std::string with_variables(std::string_view text, const Environment& values) {
-  std::string done;
-  for (size_t open = 0; (open = text.find("${")) != std::string::npos;) {
-    const size_t close = text.find('}', open);
-    if (close == std::string::npos) break;
-    const auto value =
-        values.find(std::string(text.substr(open + 2, close - open - 2)));
-    done += text.substr(0, value == values.end() ? close + 1 : open);
-    if (value != values.end()) done += value->second;
-    text.remove_prefix(close + 1);
-  }
-  return done.append(text);
-}
-
-/// A script reads the variables for itself, so that their text is never run.
-std::vector<std::string> hook_arguments(const EndHook& hook,
-                                        const Environment& environment) {
-  auto arguments = hook.command;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (i == 0 || !introduces_a_script(hook.command[i - 1]))
-      arguments[i] = with_variables(arguments[i], environment);
-  }
-  return arguments;
-}
-
 /// Returns what went wrong, if anything.
 std::optional<std::string> run_hook(const EndHook& hook,
                                     const Environment& environment) {
   constexpr size_t kMostShown = 4096;
   const auto output = Descriptor::in_memory();
+  const auto value_of = [&](const std::string& name) {
+    const auto found = environment.find(name);
+    return found == environment.end() ? variable_value(name)
+                                      : std::optional(found->second);
+  };
   std::optional<Exit> exit;
   try {
-    Process process({.arguments = hook_arguments(hook, environment),
+    Process process({.arguments = hook_arguments(hook.command, value_of),
                      .directory = hook.directory,
                      .environment = environment,
                      .output = output.number(),

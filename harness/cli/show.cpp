@@ -79,6 +79,19 @@ void print_origin(const Json& record, bool all) {
   print_section("Imported", lines, all);
 }
 
+void add_usage_lines(const Json& usage, std::vector<std::string>& lines) {
+  if (const Json& cpus = usage["cpus"]; !cpus.is_null())
+    lines.push_back(
+        fmt::format("CPU: {:.1f} cores busy on average", cpus.get<double>()));
+  if (const Json& bytes = usage["peak_memory"]; !bytes.is_null())
+    lines.push_back("Peak memory: " + format_bytes(bytes.get<double>()));
+  if (const Json& busy = usage["gpu_busy"]; !busy.is_null())
+    lines.push_back(
+        fmt::format("GPU: {:.0f}% busy on average", 100 * busy.get<double>()));
+  if (const Json& bytes = usage["gpu_memory"]; !bytes.is_null())
+    lines.push_back("Peak GPU memory: " + format_bytes(bytes.get<double>()));
+}
+
 void print_job(const JobRecord& job, const Json& run, bool all) {
   if (job.launch.runner == imports::kImportRunner)
     return print_origin(job.launch.payload, all);
@@ -93,6 +106,7 @@ void print_job(const JobRecord& job, const Json& run, bool all) {
   if (job.training)
     lines.push_back("Scores the training in: " + job.training->path.string());
   if (job.folder) lines.push_back("Folder: " + job.folder->path.string());
+  add_usage_lines(job.usage, lines);
   print_section(fmt::format("Job {}: {}, {}", job.id, job.kind, job.state),
                 lines, true);
   if (job.folder) {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include <map>
+#include <set>
 #include "common/errors.h"
 #include "harness/imports/sources/values.h"
 #include "harness/study/study.h"
@@ -163,10 +165,36 @@ void order_levels(ImportedAxis& axis, const ImportOptions& options) {
   std::rotate(levels.begin(), baseline, baseline + 1);
 }
 
+namespace {
+
+/// A number for each level of the axis; the same where the setting takes the
+/// same values.
+std::vector<size_t> level_groups(const ImportedAxis& axis,
+                                 const Variable& setting) {
+  const Variable& variable = *axis.variable;
+  std::map<Json, std::set<int>> used;
+  for (size_t run = 0; run < variable.codes.size(); ++run) {
+    const int code = variable.codes[run];
+    used[code == Variable::kAbsent ? Json() : variable.values[code]].insert(
+        setting.codes[run]);
+  }
+  std::map<std::set<int>, size_t> numbers;
+  std::vector<size_t> groups;
+  groups.reserve(axis.levels.size());
+  for (const Json& level : axis.levels)
+    groups.push_back(
+        numbers.try_emplace(used[level], numbers.size()).first->second);
+  return groups;
+}
+
+}  // namespace
+
 Json other_variation(const std::vector<Variable>& variables,
                      const std::vector<ImportedAxis>& axes,
                      const ImportOptions& options) {
-  Json found = {{"confounded", Json::object()}, {"uncompared", Json::array()}};
+  Json found = {{"confounded", Json::object()},
+                {"level_groups", Json::object()},
+                {"uncompared", Json::array()}};
   for (const Variable& setting : variables) {
     const bool is_axis =
         std::ranges::count(axes, &setting, &ImportedAxis::variable) > 0;
@@ -188,6 +216,8 @@ Json other_variation(const std::vector<Variable>& variables,
         continue;
       }
       found["confounded"][axis.name()].push_back(setting.name);
+      found["level_groups"][axis.name()][setting.name] =
+          level_groups(axis, setting);
       explained = true;
     }
     if (!explained) found["uncompared"].push_back(setting.name);

@@ -23,7 +23,7 @@ std::vector<ImportedAxis> choose_axes(const std::vector<Variable>& variables,
 /// Numbers rise. Other levels stay as they came, but a likely baseline leads.
 void order_levels(ImportedAxis& axis, const ImportOptions& options);
 
-/// {confounded: {axis: [setting]}, uncompared: [setting]}, for the report.
+/// {confounded, level_groups, uncompared}, as in reports::Imported.
 Json other_variation(const std::vector<Variable>& variables,
                      const std::vector<ImportedAxis>& axes,
                      const ImportOptions& options);

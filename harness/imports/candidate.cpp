@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include <ranges>
 #include "common/digest.h"
 #include "common/errors.h"
 #include "common/text.h"
@@ -37,7 +38,7 @@ Candidate candidate_of(SourceRun run, const std::string& source,
                        const ImportOptions& options) {
   std::string scores;
   std::set<std::string> names;
-  LoggedMetrics metrics(SplitRule(options.splits), [&](const Event& event) {
+  LoggedMetrics metrics(options.split_rule(), [&](const Event& event) {
     const auto* given = std::get_if<ScoresEvent>(&event);
     if (given == nullptr) return;
     for (const auto& [name, value] : given->scores) {
@@ -85,7 +86,7 @@ Candidate candidate_of(SourceRun run, const std::string& source,
 }
 
 bool logs_metric(const SourceRun& run, const ImportOptions& options) {
-  const SplitRule rule(options.splits);
+  const SplitRule rule = options.split_rule();
   return std::ranges::any_of(run.logged, [&](const auto& entry) {
     const auto score = rule.score_of(entry.first);
     return score && score->metric == options.metric;
@@ -117,8 +118,8 @@ size_t unnest(std::vector<SourceRun>& runs, const ImportOptions& options) {
       runs, [&](const SourceRun& run) { return parents.contains(run.id); });
 }
 
-[[noreturn]] void refuse_absent_metric(const std::vector<Candidate>& all,
-                                       const ImportOptions& options) {
+std::string absent_metric_message(const std::vector<Candidate>& all,
+                                  const ImportOptions& options) {
   constexpr size_t kMostNamed = 20;
   std::set<std::string> scored;
   std::set<std::string> logged;
@@ -131,16 +132,15 @@ size_t unnest(std::vector<SourceRun>& runs, const ImportOptions& options) {
       "no run has a validation or test score for '{}'", options.metric);
   for (const auto& name : logged) {
     if (plain_name(name) != plain_name(options.metric)) continue;
-    throw InputError(
-        fmt::format("{0}. The name '{1}' does not say on which data it was "
-                    "measured; add --split "
-                    "'{1}=test' or --split '{1}=validation'",
-                    start, name));
+    return fmt::format(
+        "{0}. The name '{1}' does not say on which data it was "
+        "measured; add --split "
+        "'{1}=test' or --split '{1}=validation'",
+        start, name);
   }
   if (!scored.empty()) {
-    throw InputError(
-        fmt::format("{}; for --metric, {}", start,
-                    suggest(options.metric, {scored.begin(), scored.end()})));
+    return fmt::format("{}; for --metric, {}", start,
+                       suggest(options.metric, {scored.begin(), scored.end()}));
   }
   if (logged.empty()) {
     for (const auto& setting : all.front().run.settings.items())
@@ -149,11 +149,46 @@ size_t unnest(std::vector<SourceRun>& runs, const ImportOptions& options) {
   std::vector<std::string> names(logged.begin(), logged.end());
   if (names.size() > kMostNamed)
     names.erase(names.begin() + kMostNamed, names.end())[-1] = "...";
-  throw InputError(
-      fmt::format("{0}. Name it test_{1} or validation_{1}, or give the name "
-                  "that it has to --metric and "
-                  "add --split NAME=test. The runs have: {2}",
-                  start, options.metric, fmt::join(names, ", ")));
+  return fmt::format(
+      "{0}. Name it test_{1} or validation_{1}, or add --split 'NAME=test {1}' "
+      "with the name that it has. The runs have: {2}",
+      start, options.metric, fmt::join(names, ", "));
+}
+
+std::vector<std::string> logged_names(const std::vector<Candidate>& all) {
+  std::set<std::string> names;
+  for (const Candidate& candidate : all) {
+    for (const auto& [name, points] : candidate.run.logged) names.insert(name);
+  }
+  return {names.begin(), names.end()};
+}
+
+/// The uses of --split that do nothing, or not what they were meant to.
+void add_remarks_on_splits(const std::vector<Candidate>& all,
+                           const ImportOptions& options,
+                           std::vector<std::string>& remarks) {
+  const SplitRule rule = options.split_rule();
+  auto names = logged_names(all);
+  if (const auto alias = rule.likely_alias(names)) {
+    const auto score = *rule.score_of(*alias);
+    remarks.push_back(fmt::format(
+        "No run has a {0} {1}, since {2} is the {0} score of another metric, "
+        "{3}. If they are one metric, add --split '{2}={0} {1}'.",
+        score.split, options.metric, *alias, score.metric));
+  }
+  if (options.splits.empty()) return;
+  // A column that is no score may be a setting.
+  std::set<std::string> settings;
+  for (const Candidate& candidate : all) {
+    for (const auto& setting : candidate.run.settings.items())
+      settings.insert(setting.key());
+  }
+  names.insert(names.end(), settings.begin(), settings.end());
+  if (const auto idle = rule.unmatched(names); !idle.empty()) {
+    remarks.push_back(fmt::format(
+        "--split has {}, which matches nothing that the runs have: {}.",
+        first_names(idle), first_names(names)));
+  }
 }
 
 }  // namespace
@@ -194,14 +229,44 @@ std::vector<Candidate> candidates_in(std::vector<Source> sources,
   const auto finished = [](const Candidate& one) {
     return one.record.finished;
   };
-  if (std::ranges::none_of(all, names_it) && std::ranges::any_of(all, finished))
-    refuse_absent_metric(all, options);
+  const auto earlier = std::ssize(remarks);
+  add_remarks_on_splits(all, options, remarks);
+  if (std::ranges::none_of(all, names_it) &&
+      std::ranges::any_of(all, finished)) {
+    std::string text = absent_metric_message(all, options);
+    for (const auto& remark : remarks | std::views::drop(earlier))
+      text += '\n' + remark;
+    throw InputError(text);
+  }
   return all;
+}
+
+void check_named_split(const std::string& given_metric,
+                       const std::vector<Candidate>& candidates,
+                       const ImportOptions& options) {
+  const SplitRule rule = options.split_rule();
+  const auto named = rule.score_of(given_metric);
+  if (!named || given_metric == options.metric) return;
+  const bool has_test = std::ranges::any_of(
+      logged_names(candidates), [&](const std::string& name) {
+        return rule.score_of(name) == ScoreName{"test", options.metric};
+      });
+  if (has_test == (named->split == "test")) return;
+  throw InputError(
+      has_test
+          ? fmt::format("'{0}' is the validation {1}, but the runs also have a "
+                        "test {1}, which is what verdicts compare. Give "
+                        "--metric {1} for that; to compare on validation, add "
+                        "--split NAME=none with the test score's name",
+                        given_metric, options.metric)
+          : fmt::format("'{0}' is the test {1}, which no run has. Give "
+                        "--metric {1} to compare on validation",
+                        given_metric, options.metric));
 }
 
 void emit_events(const SourceRun& run, const ImportOptions& options,
                  const std::function<void(Event)>& emit) {
-  const SplitRule rule(options.splits);
+  const SplitRule rule = options.split_rule();
   LoggedMetrics metrics(rule, emit);
   add_logged(run, metrics);
   FactsEvent facts{run.facts};

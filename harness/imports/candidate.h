@@ -41,6 +41,12 @@ std::vector<Candidate> candidates_in(std::vector<Source> sources,
                                      const ImportOptions& options,
                                      std::vector<std::string>& remarks);
 
+/// Throws InputError if --metric has a split in its name, as eval/f1 has, and
+/// the verdicts would be on the other split.
+void check_named_split(const std::string& given_metric,
+                       const std::vector<Candidate>& candidates,
+                       const ImportOptions& options);
+
 /// Gives `emit` the run's events. They are made anew each time, since they take
 /// twenty times the memory of its points.
 void emit_events(const SourceRun& run, const ImportOptions& options,

@@ -170,6 +170,7 @@ ImportOutcome import_runs(Database& database, const ImportRequest& request) {
   ImportOutcome outcome;
   const auto candidates =
       candidates_in(std::move(sources), options, outcome.lines);
+  check_named_split(request.given.value("metric", ""), candidates, options);
 
   database.transact([&](pqxx::work& transaction) {
     transaction.exec("SELECT pg_advisory_xact_lock(hashtext('ablate import'))");

@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include <array>
 #include "common/errors.h"
 #include "common/wording.h"
 #include "harness/imports/sources/values.h"
@@ -79,26 +80,119 @@ bool has_seed(const ImportRecord& record) {
       [](const auto& setting) { return names_a_seed(setting.first); });
 }
 
+/// A way to know a run that lacks an id. An empty key matches nothing.
+struct Likeness {
+  std::string (*key)(const ImportRecord&);
+  bool (*fits)(const ImportRecord& earlier, const ImportRecord& now);
+};
+
+/// A table's row may have gained a column, or a corrected score.
+constexpr std::array<Likeness, 2> kLikenesses = {
+    {{[](const ImportRecord& record) -> std::string {
+        return record.metrics.empty() ? "" : record.scores_digest;
+      },
+      [](const ImportRecord& earlier, const ImportRecord& now) {
+        return lacks_an_id(earlier, now) && settings_agree(earlier, now);
+      }},
+     {[](const ImportRecord& record) -> std::string {
+        return has_seed(record) ? to_text(record.settings) : "";
+      },
+      [](const ImportRecord& earlier, const ImportRecord& now) {
+        return lacks_an_id(earlier, now) &&
+               (earlier.finished || earlier.source == now.source);
+      }}}};
+
+/// What follows "differs in".
+std::string differences(const ImportRecord& earlier, const ImportRecord& now) {
+  std::vector<std::string> parts;
+  Json settings = earlier.settings;
+  settings.update(now.settings);
+  for (const auto& setting : settings.items()) {
+    const auto value_in = [&](const ImportRecord& record) {
+      return record.settings.contains(setting.key())
+                 ? display(record.settings[setting.key()])
+                 : "absent";
+    };
+    if (value_in(earlier) != value_in(now))
+      parts.push_back(fmt::format("{} ({}, then {})", setting.key(),
+                                  value_in(earlier), value_in(now)));
+  }
+  if (earlier.scores_digest != now.scores_digest)
+    parts.emplace_back("its scores");
+  if (earlier.finished != now.finished)
+    parts.emplace_back("whether it finished");
+  return parts.empty() ? "what it logged besides scores" : first_names(parts);
+}
+
+/// With a space before it; empty if its tracker gave it none.
+std::string own_name(const ImportRecord& record) {
+  const std::string& name = record.name.empty() ? record.id : record.name;
+  return name.empty() ? "" : " '" + name + "'";
+}
+
+[[noreturn]] void refuse_two_forms(const ImportRecord& first,
+                                   const ImportRecord& own) {
+  throw InputError(fmt::format(
+      "{}: the run{} is also at {}, with other values: it differs in {}. Give "
+      "each run once, or import one source after the other with --replace or "
+      "--keep",
+      own.place, own_name(own), first.place, differences(first, own)));
+}
+
+/// Finds a run in the sources before its own, as a later import would.
+class EarlierSources {
+ public:
+  /// Whether they have it as it is. Refuses one that they have in another form.
+  bool have(const ImportRecord& own) {
+    if (!latest_.empty() && latest_.back()->source != own.source)
+      close_source();
+    const ImportRecord* other_form = nullptr;
+    for (const auto& [key, fits] : kLikenesses) {
+      const auto [begin, end] = by_key_.equal_range(key(own));
+      for (auto entry = begin; entry != end; ++entry) {
+        if (!fits(*entry->second, own)) continue;
+        if (entry->second->digest == own.digest) return true;
+        other_form = entry->second;
+      }
+    }
+    // A failure beside a finished run is hidden, whichever comes first.
+    if (other_form != nullptr && own.finished)
+      refuse_two_forms(*other_form, own);
+    latest_.push_back(&own);
+    return false;
+  }
+
+ private:
+  void close_source() {
+    for (const ImportRecord* record : latest_) {
+      for (const Likeness& likeness : kLikenesses) {
+        if (auto key = likeness.key(*record); !key.empty())
+          by_key_.emplace(std::move(key), record);
+      }
+    }
+    latest_.clear();
+  }
+
+  std::vector<const ImportRecord*> latest_;
+  std::unordered_multimap<std::string, const ImportRecord*> by_key_;
+};
+
 /// Rows without an id or a seed may be alike by chance, unless they are of
 /// different tables.
 std::vector<const Candidate*> without_repeats(
     const std::vector<Candidate>& candidates) {
   std::vector<const Candidate*> kept;
   std::unordered_map<std::string, const ImportRecord*> firsts;
+  EarlierSources earlier;
   for (const Candidate& candidate : candidates) {
     const ImportRecord& own = candidate.record;
     const auto [entry, is_new] = firsts.try_emplace(
         own.id.empty() ? own.digest : qualified_id(own), &own);
     const ImportRecord& first = *entry->second;
-    if (first.digest != own.digest) {
-      throw InputError(
-          fmt::format("{}: the run '{}' is also at {}, with other values; give "
-                      "each run once",
-                      own.place, own.id, first.place));
-    }
-    if (is_new ||
-        (own.id.empty() && !has_seed(own) && own.source == first.source))
-      kept.push_back(&candidate);
+    if (first.digest != own.digest) refuse_two_forms(first, own);
+    const bool by_chance =
+        own.id.empty() && !has_seed(own) && own.source == first.source;
+    if ((is_new || by_chance) && !earlier.have(own)) kept.push_back(&candidate);
   }
   return kept;
 }
@@ -133,22 +227,7 @@ Reconciled reconcile(std::vector<StudyRun> stored,
   };
   matcher.match(qualified_id, always);
   matcher.match(&ImportRecord::digest, always);
-  // A table's row has no id. It may have gained a column, or a corrected score.
-  matcher.match(
-      [](const ImportRecord& record) {
-        return record.metrics.empty() ? "" : record.scores_digest;
-      },
-      [](const auto& one, const auto& other) {
-        return lacks_an_id(one, other) && settings_agree(one, other);
-      });
-  matcher.match(
-      [](const ImportRecord& record) {
-        return has_seed(record) ? to_text(record.settings) : "";
-      },
-      [](const auto& earlier, const auto& now) {
-        return lacks_an_id(earlier, now) &&
-               (earlier.finished || earlier.source == now.source);
-      });
+  for (const auto& [key, fits] : kLikenesses) matcher.match(key, fits);
 
   // Another experiment on the same server is not this one with its runs gone.
   const auto origin = [](const ImportRecord& record) {
@@ -166,7 +245,8 @@ Reconciled reconcile(std::vector<StudyRun> stored,
     StudyRun& run = stored[place];
     const Candidate* partner = matcher.partners[place];
     if (partner == nullptr && read.contains(origin(run.record))) {
-      gone.push_back(fmt::format("run {} (from {})", run.id, run.record.place));
+      gone.push_back(fmt::format("run {}{} (from {})", run.id,
+                                 own_name(run.record), run.record.place));
       if (replace) {
         result.removed.push_back(run.id);
         continue;
@@ -175,8 +255,10 @@ Reconciled reconcile(std::vector<StudyRun> stored,
                partner->record.digest == run.record.digest) {
       ++result.unchanged;
     } else if (partner != nullptr) {
-      changed.push_back(
-          fmt::format("run {} (now at {})", run.id, partner->record.place));
+      changed.push_back(fmt::format("run {}{} (now at {}), which differs in {}",
+                                    run.id, own_name(run.record),
+                                    partner->record.place,
+                                    differences(run.record, partner->record)));
       if (replace) {
         run.record = partner->record;
         run.content = partner;

@@ -53,7 +53,7 @@ void load_jobs_for(pqxx::work& transaction, const std::string& study,
           WHERE w.job_id = job.id AND s.name <> $1),
         array_to_string(input_sets, ' '), coalesce(lookups, ''),
         launch ->> 'directory', coalesce(launch ->> 'snapshot', ''),
-        launch @> '{"lists_inputs": true}'
+        launch @> '{"lists_inputs": true}', coalesce(launch -> 'collect', 'null')
       FROM job WHERE id IN (
         SELECT id FROM job JOIN unnest($2::text[]) AS planned (recipe) USING (recipe)
         UNION
@@ -75,6 +75,7 @@ void load_jobs_for(pqxx::work& transaction, const std::string& study,
     job.directory = row[10].view();
     job.snapshot = row[11].view();
     job.lists_inputs = row[12].as<bool>();
+    job.collect = Json::parse(row[13].view());
   }
 }
 

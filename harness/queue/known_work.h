@@ -26,6 +26,7 @@ struct KnownJob {
   std::string directory;
   std::string snapshot;  // Empty for a command that 0.1.0 submitted.
   bool lists_inputs = false;
+  Json collect;  // As in Study.
 
   /// Whether it is the job of a study's `evaluate`.
   bool is_evaluation() const { return !needs.empty() && !snapshot.empty(); }

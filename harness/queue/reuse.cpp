@@ -78,11 +78,31 @@ class FileChanges {
   }
 
  private:
+  std::vector<Difference> in_recipe(const KnownJob& job,
+                                    const Job& planned) const {
+    std::vector<Difference> found;
+    if (job.recipe == planned.key) return found;
+    const Json& collect = submission_.study.collect;
+    if (job.collect == collect ||
+        database_
+            .exec("SELECT FROM job WHERE id = $1 AND launch -> 'payload' -> "
+                  "'command' = $2::jsonb",
+                  pqxx::params{job.id, to_text(planned.payload["command"])})
+            .empty()) {
+      found.push_back({"the command changed"});
+    }
+    if (job.collect == collect) return found;
+    const bool in_both = !job.collect.is_null() && !collect.is_null();
+    if (!in_both || job.collect["from"] != collect["from"])
+      found.push_back({"'collect' changed"});
+    if (in_both && job.collect["splits"] != collect["splits"])
+      found.push_back({"'splits' changed"});
+    return found;
+  }
+
   Change of_command(const RunChoice& run) {
     const auto& job = known_.jobs.at(run.known->jobs[0]);
-    std::vector<Difference> found;
-    if (job.recipe != submission_.plan.jobs[run.jobs[0]].key)
-      found.push_back({"the command changed"});
+    auto found = in_recipe(job, submission_.plan.jobs[run.jobs[0]]);
     if (!job.started) return summed_up(found);
     const auto& files = inputs_->changes_since(job);
     if (found.empty() && job.has_result()) {

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include <set>
 #include "harness/database/database.h"
+#include "harness/ingest/formats/split_rule.h"
 #include "reports/stats/cells.h"
 
 namespace ablate {
@@ -16,6 +18,38 @@ constexpr size_t kMostMainMetrics = 4;
 
 bool is_loss(const LoggedMetric& metric) {
   return metric.name.find("loss") != std::string::npos;
+}
+
+/// A collected or imported validation score is also a curve under the name that
+/// was logged, and one chart is enough.
+void drop_logged_twins(Database& database,
+                       const std::vector<std::int64_t>& jobs,
+                       std::vector<LoggedMetric>& metrics) {
+  std::set<ScoreName> scores;
+  for (const LoggedMetric& metric : metrics) {
+    if (metric.validation) scores.insert({"validation", metric.name});
+  }
+  if (scores.empty()) return;
+  const auto rows = database.exec(R"sql(
+      SELECT DISTINCT coalesce(launch -> 'collect', imported -> 'options') -> 'splits', s.metric
+      FROM job j JOIN run_job ON job_id = j.id JOIN run r ON r.id = run_id
+      JOIN study s ON s.id = r.study_id LEFT JOIN design d ON d.study_id = s.id
+      WHERE j.id = ANY ($1))sql",
+                                  pqxx::params{jobs});
+  std::vector<SplitRule> rules;
+  for (const auto& [splits, metric] :
+       rows.iter<std::optional<std::string>, std::string>()) {
+    if (splits)
+      rules.emplace_back(Json::parse(*splits).get<SplitRule::Overrides>(),
+                         metric);
+  }
+  std::erase_if(metrics, [&](const LoggedMetric& metric) {
+    return !metric.validation && !rules.empty() &&
+           std::ranges::all_of(rules, [&](const SplitRule& rule) {
+             const auto score = rule.score_of(metric.name);
+             return score && scores.contains(*score);
+           });
+  });
 }
 
 }  // namespace
@@ -49,6 +83,7 @@ std::vector<LoggedMetric> logged_metrics(
     metrics.push_back({validation ? "validation " + name : name, name,
                        validation, first, last});
   }
+  drop_logged_twins(database, jobs, metrics);
   std::ranges::stable_sort(metrics, {}, [](const LoggedMetric& metric) {
     return std::pair(metric.name != "loss",
                      !is_loss(metric) && !metric.validation);

@@ -22,6 +22,9 @@ void read_import(Database& database, const Json& row, Outline& outline) {
   reports::Design& design = outline.results.design;
   reports::Imported& imported = design.imported.emplace();
   row["imported"]["confounded"].get_to(imported.confounded);
+  row["imported"]
+      .value("level_groups", Json::object())
+      .get_to(imported.level_groups);
   row["imported"]["uncompared"].get_to(imported.uncompared);
   row["imported"]["unseeded"].get_to(imported.unseeded);
   if (!outline.results.seeds.empty()) return;

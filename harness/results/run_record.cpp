@@ -37,7 +37,17 @@ RunRecord load_run_record(Database& database, const Workspace& workspace,
       SELECT j.id, concat_ws(' ', j.kind, nullif(j.subject, '')) AS kind, j.state, j.launch,
         j.input_sets, ARRAY(
           SELECT DISTINCT package || ' ' || version FROM attempt_package p
-          WHERE (p.job_id, p.attempt) = (j.id, j.attempt) AND imported ORDER BY 1) AS packages
+          WHERE (p.job_id, p.attempt) = (j.id, j.attempt) AND imported ORDER BY 1) AS packages,
+        (SELECT jsonb_build_object(
+           'cpus', sum(busy * lasted) FILTER (WHERE gpu = '')
+             / nullif(sum(lasted) FILTER (WHERE gpu = '' AND busy IS NOT NULL), 0),
+           'peak_memory', greatest(max(memory) FILTER (WHERE gpu = ''),
+             (SELECT peak_memory FROM attempt WHERE (job_id, number) = (j.id, j.attempt))),
+           'gpu_busy', sum(busy * lasted) FILTER (WHERE gpu <> '')
+             / nullif(sum(lasted) FILTER (WHERE gpu <> '' AND busy IS NOT NULL), 0),
+           'gpu_memory', max(memory) FILTER (WHERE gpu <> ''))
+         FROM (SELECT *, seconds - lag(seconds, 1, 0) OVER (PARTITION BY gpu ORDER BY seconds) AS lasted
+               FROM usage_sample u WHERE (u.job_id, u.attempt) = (j.id, j.attempt)) AS sample) AS usage
       FROM run_job rj JOIN job j ON j.id = rj.job_id
       WHERE rj.run_id = $1 ORDER BY j.kind = 'evaluate', j.id)sql",
                                        pqxx::params{run})) {
@@ -50,6 +60,7 @@ RunRecord load_run_record(Database& database, const Workspace& workspace,
     job.launch.directory = parent_of(display(record.run["file"]));
     job.inputs = load_input_sets(database, row["input_sets"]);
     job.packages = row["packages"];
+    job.usage = row["usage"];
     for (const auto& [id, kind, folder] : folders) {
       if (id == job.id) job.folder = folder;
       if (kind == "command" && job.kind == "evaluate") job.training = folder;

@@ -16,6 +16,9 @@ struct JobRecord {
   std::optional<AttemptFolder> training;
   InputSet inputs;
   std::vector<std::string> packages;  // Those it loaded, with their versions.
+  /// Of its latest attempt: `cpus`, `peak_memory`, `gpu_busy` and `gpu_memory`,
+  /// each null if unknown.
+  Json usage;
 };
 
 /// All that is known of one run, of any version of its study.

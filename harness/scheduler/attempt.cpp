@@ -70,6 +70,10 @@ void Attempt::run() {
     });
     persist([&] { outcome = inputs.review(outcome); });
     persist([&] {
+      warn_of_names(queue_.database(), assignment_, collection->names(),
+                    outcome);
+    });
+    persist([&] {
       fail_without_score(queue_.database(), assignment_, collection->names(),
                          outcome);
     });

@@ -8,6 +8,15 @@
 namespace ablate {
 namespace {
 
+/// Of the study that wants the job now, which may have changed its metric.
+std::string wanted_metric(Database& database, std::int64_t job) {
+  const auto found = database.exec(R"sql(
+      SELECT s.metric FROM run_job JOIN run r ON r.id = run_id JOIN study s ON s.id = r.study_id
+      WHERE job_id = $1 ORDER BY r.superseded, r.current DESC, s.id LIMIT 1)sql",
+                                   pqxx::params{job});
+  return found.empty() ? "" : found[0][0].as<std::string>();
+}
+
 void recall_scores(Database& database, AttemptId attempt, const SplitRule& rule,
                    LoggedMetrics& metrics) {
   const auto curves =
@@ -36,7 +45,8 @@ Collection::Collection(Database& database, const Assignment& assignment,
                        const StoredAttempt& attempt, std::string_view rank) {
   const auto& collect = assignment.launch.collect;
   if (collect.is_null()) return;
-  const SplitRule rule(collect["splits"].get<SplitRule::Overrides>());
+  const SplitRule rule(collect["splits"].get<SplitRule::Overrides>(),
+                       wanted_metric(database, attempt.id.job));
   const auto& folder = attempt.folder;
   events_ = std::make_unique<CollectedEvents>(
       fmt::format("{}.{}", folder.events().string(), rank), rule);

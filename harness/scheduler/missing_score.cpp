@@ -1,8 +1,6 @@
 #include "harness/scheduler/missing_score.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <set>
 #include <span>
@@ -15,15 +13,6 @@
 
 namespace ablate {
 namespace {
-
-std::string first_few(std::span<const std::string> names) {
-  constexpr size_t kMost = 12;
-  const auto shown = names.first(std::min(kMost, names.size()));
-  return fmt::format("{}{}", fmt::join(shown, ", "),
-                     names.size() > kMost
-                         ? fmt::format(" and {} more", names.size() - kMost)
-                         : "");
-}
 
 /// The value of `collect` that gets what this file holds.
 std::string_view collector_for(const OutputFile& file) {
@@ -45,7 +34,7 @@ std::string advice_on_names(std::vector<std::string> names,
   std::set<std::string> scores;
   for (const auto& name : std::span(names.begin(), curves.begin()))
     scores.insert(rule.score_of(name)->metric);
-  const auto logged = "it logged " + first_few(names);
+  const auto logged = "it logged " + first_names(names);
   for (const auto& name : curves) {
     const auto at = name.find(metric);
     if (at == std::string::npos ||
@@ -60,9 +49,10 @@ std::string advice_on_names(std::vector<std::string> names,
   }
   if (scores.empty()) {
     return fmt::format(
-        "{}, and none is named as a score is, like val_{} or test/{}. Name one "
-        "as in 'splits: {{NAME: test}}', and make that the study's 'metric'",
-        logged, metric, metric);
+        "{0}, and none is named as a score is, like val_{1} or test/{1}. Name "
+        "one "
+        "as in 'splits: {{NAME: test {1}}}'",
+        logged, metric);
   }
   const auto like = std::ranges::find_if(scores, [&](const auto& score) {
     const auto one = lower_cased(score);
@@ -106,10 +96,57 @@ std::string advice_on_files(const AttemptFolder& folder,
   return fmt::format(
       "it left {}. If it can log to MLflow, add 'collect: mlflow' to the "
       "study; otherwise have it append a score to $ABLATE_EVENTS",
-      labels.empty() ? "no files" : first_few(labels));
+      labels.empty() ? "no files" : first_names(labels));
+}
+
+/// The entries of `splits` that do nothing, or not what they were meant to.
+std::vector<std::string> remarks_on_splits(
+    const SplitRule& rule, const std::vector<std::string>& names,
+    const std::string& metric) {
+  std::vector<std::string> remarks;
+  if (const auto idle = rule.unmatched(names); !idle.empty()) {
+    remarks.push_back(
+        fmt::format("'splits' has {}, which matches nothing that it logged: {}",
+                    first_names(idle), first_names(names)));
+  }
+  if (const auto alias = rule.likely_alias(names)) {
+    const auto score = *rule.score_of(*alias);
+    remarks.push_back(fmt::format(
+        "it has no {0} {1}, since {2} is the {0} score of another metric, {3}; "
+        "if they are one metric, write 'splits: {{{4}: {0} {1}}}'",
+        score.split, metric, *alias, score.metric, to_text(*alias)));
+  }
+  return remarks;
 }
 
 }  // namespace
+
+void warn_of_names(Database& database, const Assignment& assignment,
+                   const std::vector<std::string>& logged, Outcome& outcome) {
+  if (outcome.state != "succeeded" || logged.empty()) return;
+  // With `evaluate`, either command may log a name, so the second speaks for
+  // both.
+  const auto found = database.rows(R"sql(
+      SELECT s.metric, ARRAY(
+        SELECT DISTINCT p.metric FROM run_job own JOIN job j ON j.id = own.job_id
+        JOIN point p ON p.job_id = j.id
+        WHERE own.run_id = r.id AND (j.id <> $1 OR j.attempt > 1)) AS earlier
+      FROM run_job rj JOIN run r ON r.id = rj.run_id JOIN study s ON s.id = r.study_id
+      WHERE rj.job_id = $1 AND r.current AND NOT r.superseded AND NOT EXISTS (
+        SELECT FROM run_job other JOIN job o ON o.id = other.job_id
+        WHERE other.run_id = r.id AND o.id <> $1 AND o.kind = 'evaluate')
+      ORDER BY s.id LIMIT 1)sql",
+                                   pqxx::params{assignment.attempt.id.job});
+  if (found.empty()) return;
+  auto names = found[0]["earlier"].get<std::set<std::string>>();
+  names.insert(logged.begin(), logged.end());
+  const auto metric = found[0]["metric"].get<std::string>();
+  const SplitRule rule(
+      assignment.launch.collect["splits"].get<SplitRule::Overrides>(), metric);
+  for (const auto& remark : remarks_on_splits(
+           rule, std::vector<std::string>(names.begin(), names.end()), metric))
+    outcome.warn(as_valid_text(remark));
+}
 
 void fail_without_score(Database& database, const Assignment& assignment,
                         const std::vector<std::string>& logged,
@@ -145,7 +182,8 @@ void fail_without_score(Database& database, const Assignment& assignment,
                             collect.is_null() ? "" : display(collect["from"]))
           : advice_on_names(
                 logged,
-                SplitRule(collect["splits"].get<SplitRule::Overrides>()),
+                SplitRule(collect["splits"].get<SplitRule::Overrides>(),
+                          metric),
                 metric);
   outcome.state = "failed";
   outcome.error = as_valid_text(

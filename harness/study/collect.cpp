@@ -47,7 +47,8 @@ void read_collect(Study& study) {
                                     suggest(collect->word(), known)));
   }
   const auto overrides = read_splits(splits);
-  if (const auto score = SplitRule(overrides).score_of(study.metric);
+  if (const auto score =
+          SplitRule(overrides, study.metric).score_of(study.metric);
       score && score->metric != study.metric) {
     study.document.find("metric")->place.fail(fmt::format(
         "'{}' is collected as the {} score '{}'; write 'metric: {}'",

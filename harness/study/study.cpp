@@ -12,6 +12,7 @@
 #include "harness/study/evaluation.h"
 #include "harness/study/keys.h"
 #include "harness/study/name.h"
+#include "harness/study/on_end.h"
 #include "harness/study/overrides.h"
 #include "harness/study/units.h"
 #include "harness/study/variables.h"
@@ -172,18 +173,6 @@ void read_prune(const Yaml& prune, Study& study) {
         "has none; list an axis under 'tune', such as the learning rate, or "
         "remove 'prune'");
   }
-}
-
-std::vector<std::string> read_on_end(const Yaml& hook) {
-  std::vector<std::string> arguments;
-  if (hook.is_null()) return arguments;
-  for (const auto& argument : hook.items("[sh, notify.sh]")) {
-    if (!argument.is_scalar())
-      argument.place.fail("an argument must be text; quote it");
-    arguments.push_back(argument.text);
-  }
-  if (arguments.empty()) hook.place.fail("'on_end' is empty; name a program");
-  return arguments;
 }
 
 Json read_criteria(const Yaml* given) {

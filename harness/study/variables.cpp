@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/errors.h"
 #include "common/user_folders.h"
 
 namespace ablate {
@@ -20,7 +21,8 @@ std::optional<std::string> variable_value(const std::string& name) {
   return environment_value(name);
 }
 
-std::string expand_variables(const std::string& text, const Place& place) {
+std::string with_variables(const std::string& text,
+                           const VariableSource& value_of) {
   std::string expanded;
   size_t done = 0;
   for (size_t open = 0; (open = text.find("${", done)) != std::string::npos;) {
@@ -31,11 +33,11 @@ std::string expand_variables(const std::string& text, const Place& place) {
     }
     const auto close = text.find('}', open);
     if (close == std::string::npos)
-      place.fail("a ${ is not closed; write $${ for the text itself");
+      throw InputError("a ${ is not closed; write $${ for the text itself");
     const auto name = text.substr(open + 2, close - open - 2);
-    const auto value = variable_value(name);
+    const auto value = value_of(name);
     if (!value) {
-      place.fail(
+      throw InputError(
           fmt::format("the variable {0} is not set; export it, or write "
                       "$${{{0}}} for the text itself",
                       name));
@@ -44,6 +46,14 @@ std::string expand_variables(const std::string& text, const Place& place) {
     done = close + 1;
   }
   return expanded + text.substr(done);
+}
+
+std::string expand_variables(const std::string& text, const Place& place) {
+  try {
+    return with_variables(text, variable_value);
+  } catch (const InputError& error) {
+    place.fail(error.what());
+  }
 }
 
 Yaml read_settings(const Yaml* map) {

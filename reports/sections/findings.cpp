@@ -210,8 +210,7 @@ Finding axis_finding(const Wording& words, const Gaps& gaps,
   if (!rest.empty()) {
     finding.sentences.push_back({tally_sentence(rest)});
   }
-  if (auto text = confounding_sentence(words.results(), first.axis);
-      !text.empty())
+  for (auto& text : confounding_sentences(words, axis))
     finding.sentences.push_back({std::move(text), "warning"});
   for (const Trend& trend : words.analysis().trends) {
     if (trend.group != first.group || trend.axis != first.axis) continue;

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "reports/render/numbers.h"
-#include "reports/sections/wording.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
 
 namespace ablate::reports {
 namespace {
@@ -12,6 +15,21 @@ std::string unseeded_sentence(const Imported& imported) {
   return fmt::format(
       "No seed was recorded for {}, and each is taken to have had its own.",
       count_of(imported.unseeded, "run"));
+}
+
+/// Empty if they are not known.
+std::vector<size_t> groups_of_levels(const Imported& imported,
+                                     const std::string& axis,
+                                     const std::string& setting) {
+  const auto found = imported.level_groups.find(axis);
+  return found == imported.level_groups.end() ? std::vector<size_t>()
+                                              : found->second.at(setting);
+}
+
+bool spares_a_comparison(const Imported& imported, const std::string& axis,
+                         const std::string& setting) {
+  const auto groups = groups_of_levels(imported, axis, setting);
+  return std::set(groups.begin(), groups.end()).size() < groups.size();
 }
 
 }  // namespace
@@ -41,16 +59,36 @@ std::vector<Paragraph> import_caveats(const Results& results) {
   return found;
 }
 
-std::string confounding_sentence(const Results& results, size_t axis) {
-  const auto& imported = results.design.imported;
-  const std::string& name = results.axes[axis].name;
-  if (!imported || !imported->confounded.contains(name)) return "";
-  const auto& others = imported->confounded.at(name);
-  return fmt::format(
-      "{} is confounded with {}: in these runs they change together, so a "
-      "difference may be due to {}.",
-      name, listed_briefly(others),
-      others.size() == 1 ? "either" : "any of them");
+std::vector<std::string> confounding_sentences(
+    const Wording& words, std::span<const Contrast> contrasts) {
+  const auto& imported = words.results().design.imported;
+  const size_t axis = contrasts.front().axis;
+  const std::string& name = words.results().axes[axis].name;
+  if (!imported || !imported->confounded.contains(name)) return {};
+  std::map<std::vector<std::string>, std::vector<std::string>>
+      settings_by_comparisons;
+  for (const std::string& setting : imported->confounded.at(name)) {
+    const auto groups = groups_of_levels(*imported, name, setting);
+    std::vector<std::string> affected;
+    for (const Contrast& contrast : contrasts) {
+      if (groups.empty() ||
+          groups.at(contrast.level) != groups.at(contrast.baseline))
+        affected.push_back(words.level(axis, contrast.level) + " against " +
+                           words.level(axis, contrast.baseline));
+    }
+    if (!affected.empty()) settings_by_comparisons[affected].push_back(setting);
+  }
+  std::vector<std::string> sentences;
+  sentences.reserve(settings_by_comparisons.size());
+  for (const auto& [affected, others] : settings_by_comparisons) {
+    sentences.push_back(fmt::format(
+        "{} is confounded with {}{}: in these runs they change together, so a "
+        "difference may be due to {}.",
+        name, listed_briefly(others),
+        affected.size() == contrasts.size() ? "" : " for " + listed(affected),
+        others.size() == 1 ? "either" : "any of them"));
+  }
+  return sentences;
 }
 
 std::string import_method(const Results& results) {
@@ -60,9 +98,15 @@ std::string import_method(const Results& results) {
       " The runs were made beforehand and imported: Ablate did not choose "
       "their configurations or seeds, and the analysis assumes that no run was "
       "added or left out because of its score.";
-  for (const auto& [axis, others] : imported->confounded)
-    text += fmt::format(" The effect of {} is confounded with {}.", axis,
-                        listed_briefly(others));
+  for (const auto& [axis, others] : imported->confounded) {
+    const bool in_part =
+        std::ranges::all_of(others, [&](const std::string& setting) {
+          return spares_a_comparison(*imported, axis, setting);
+        });
+    text += fmt::format(" The effect of {} is confounded with {}{}.", axis,
+                        listed_briefly(others),
+                        in_part ? " in some comparisons" : "");
+  }
   if (!imported->uncompared.empty()) {
     text += fmt::format(
         " The runs also differ in {}, which was not controlled for.",

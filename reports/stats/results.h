@@ -156,6 +156,10 @@ struct Remark {
 struct Imported {
   /// For an axis, the settings that change with it.
   std::map<std::string, std::vector<std::string>> confounded;
+  /// For an axis and one of those settings, a number for each level. Levels
+  /// with one number have the same values of the setting.
+  std::map<std::string, std::map<std::string, std::vector<size_t>>>
+      level_groups;
   std::vector<std::string> uncompared;  // The other settings that vary.
   size_t unseeded = 0;                  // Runs.
 };

@@ -89,5 +89,26 @@ echo "$ABLATE_ANSWER" > answer; echo no route; exit 4)");
   EXPECT_THAT(must({"status"}), Not(HasSubstr("on_end")));
 }
 
+TEST_F(OnEnd, AVariableThatIsNotSetIsNeverPassedOnAsText) {
+  trainer("score 0.5");
+  write("hook.sh", R"(printf '%s\n' "$@" > .marks/ended)");
+  study("[a]", "on_end: [sh, hook.sh, '${WEBHOOK}', '$${WEBHOOK}']");
+  EXPECT_THAT(ablate({"run", "s.yaml"}).errors,
+              HasSubstr("the variable WEBHOOK is not set; export it"));
+  EXPECT_THAT(marks(), IsEmpty());
+
+  environment["WEBHOOK"] = "there";
+  must({"submit", "s.yaml"});
+  environment.erase("WEBHOOK");
+  must({"worker", "--until-idle"});
+  EXPECT_THAT(must({"status"}), HasSubstr("the variable WEBHOOK is not set"));
+  EXPECT_THAT(endings(), IsEmpty());
+
+  environment["WEBHOOK"] = "there";
+  must({"redo", "1"});
+  must({"run", "s.yaml"});
+  EXPECT_THAT(endings(), ElementsAre("there", "${WEBHOOK}"));
+}
+
 }  // namespace
 }  // namespace ablate::testing

@@ -49,6 +49,9 @@ wait_for held; sampled 2 busy; kill $!; score 0.5)sh");
   EXPECT_LT(samples[1]["memory"], 64 << 20);
   EXPECT_GT(samples.back()["memory"], 64 << 20);
   EXPECT_EQ(value("SELECT count(*) FROM ablate.gpu_usage"), 0);
+  EXPECT_THAT(must({"show", "1"}),
+              AllOf(HasSubstr("cores busy on average"),
+                    HasSubstr("Peak memory: "), Not(HasSubstr("GPU"))));
   EXPECT_THAT(Served(*this).page("/runs/1"),
               AllOf(HasSubstr("CPU (cores busy)"), HasSubstr("Memory (GiB)")));
 }

@@ -127,5 +127,35 @@ TEST_F(ImportedStudy, OtherCommandsDoWhatTheyCan) {
   EXPECT_THAT(served.page("/runs/3"), HasSubstr("runs.csv:4"));
 }
 
+TEST_F(ImportedStudy, ARunThatDiffersBetweenTwoSourcesIsNeverCountedTwice) {
+  const std::string start =
+      "Name,Runtime,method,seed,test/"
+      "f1\nsunny-1,9,full,1,0.7\nsunny-2,9,lora,1,";
+  write("a.csv", start + "0.8\n");
+  write("b.csv", start + "0.6\n");
+  write("c.csv", start + "0.8\nsunny-3,9,lora,2,0.9\n");
+  EXPECT_THAT(refusal(import_words("a.csv", "both", {"b.csv"})),
+              HasSubstr("b.csv:3: the run 'sunny-2' is also at a.csv:3, with "
+                        "other values: it differs in its scores"));
+  EXPECT_THAT(imported("a.csv", "both", {"c.csv"}),
+              HasSubstr("3 new runs; 2 given twice"));
+  EXPECT_THAT(
+      refusal(import_words("b.csv", "both", {})),
+      HasSubstr("'sunny-2' (now at b.csv:3), which differs in its scores"));
+
+  write("wider.csv",
+        "method,lr,seed,test_f1,test_accuracy\nfull,1,2,0.71,0.91\n");
+  EXPECT_THAT(refusal(import_words("runs.csv", "wide", {"wider.csv"})),
+              HasSubstr("differs in lr (absent, then 1)"));
+}
+
+TEST_F(ImportedStudy, AFailedRunIsFailedInEarlierVersionsToo) {
+  again(std::string(kRuns) + "lora,5,,\n");
+  again(std::string(kRuns) + "lora,5,,\nfull,6,0.7,0.8\n");
+  EXPECT_THAT(
+      must({"report", "old", "--at", "2", "--format", "markdown"}),
+      AllOf(HasSubstr("1 run that failed"), Not(HasSubstr("cancelled"))));
+}
+
 }  // namespace
 }  // namespace ablate::testing

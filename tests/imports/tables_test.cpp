@@ -272,5 +272,43 @@ TEST_F(ImportedTable, TakesByTuneAndWhere) {
             24);
 }
 
+TEST_F(ImportedTable, TheSplitInTheMetricsNameIsNeverDropped) {
+  write("t.csv",
+        "method,seed,eval/"
+        "f1,test_f1\na,1,0.5,0.1\na,2,0.6,0.2\nb,1,0.7,0.1\nb,2,0.9,0.1\n");
+  EXPECT_THAT(refusal(import_words("t.csv", "t", {"--metric", "eval/f1"})),
+              HasSubstr("the runs also have a test f1"));
+  EXPECT_THAT(
+      refusal(import_words("t.csv", "t",
+                           {"--metric", "test/f1", "--split", "test_f1=none"})),
+      HasSubstr("the test f1, which no run has"));
+  imported("t.csv", "t", {"--metric", "eval/f1", "--split", "test_f1=none"});
+  EXPECT_NEAR(value("SELECT delta FROM ablate.contrasts").get<double>(), 0.25,
+              1e-9);
+}
+
+TEST_F(ImportedTable, SplitsThatMissTheirMarkAreNamedAndANameCanBeMapped) {
+  write("t.csv", "method,seed,valScore,test_f1\na,1,0.5,0.1\nb,1,0.7,0.2\n");
+  EXPECT_THAT(
+      imported("t.csv", "missed",
+               {"--split", "valScore=validation", "--split", "holdout=test"}),
+      AllOf(HasSubstr("--split has holdout, which matches nothing that the "
+                      "runs have: test_f1, valScore"),
+            HasSubstr("add --split 'valScore=validation f1'")));
+  EXPECT_THAT(
+      imported("t.csv", "mapped", {"--split", "valScore=validation f1"}),
+      Not(HasSubstr("--split")));
+  EXPECT_EQ(value("SELECT max(validation_f1) FROM study.mapped"), 0.7);
+}
+
+TEST_F(ImportedTable, OnlyTheComparisonsThatAreConfoundedAreCalledSo) {
+  write("t.csv",
+        "method,lr,seed,test_f1\nfull,1,1,0.5\nfull,1,2,0.52\nlora,3,1,0."
+        "6\nlora,3,2,0.63\ndora,3,1,0.7\ndora,3,2,0.71\n");
+  EXPECT_THAT(imported("t.csv", "t"),
+              HasSubstr("method is confounded with lr for lora against full "
+                        "and dora against full:"));
+}
+
 }  // namespace
 }  // namespace ablate::testing

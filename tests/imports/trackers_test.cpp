@@ -3,6 +3,7 @@
 #include <boost/scope/scope_exit.hpp>
 #include <csignal>
 
+#include <set>
 #include "common/files.h"
 #include "common/http/http.h"
 #include "common/user_folders.h"
@@ -77,7 +78,12 @@ class ImportedTracker : public Importing {
 TEST_F(ImportedTracker, AnMlflowFolderAndItsExport) {
   const std::string store = path() / "mlruns";
   make_runs({"mlflow", store});
-  imported("mlruns", "folder", {"--metric", "eval/f1"});
+  imported("mlruns", "folder", {"--metric", "test/f1"});
+  std::set<std::string> charted;
+  for (const Json& chart : Json(report("folder")["curves"]))
+    charted.insert(display(chart["metric"]));
+  EXPECT_TRUE(charted.contains("validation f1"));
+  EXPECT_FALSE(charted.contains("eval/f1"));
   expect_the_study("folder");
   EXPECT_THAT(must({"show", "1"}), HasSubstr("Tag owner: night shift"));
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "common/errors.h"
-#include "harness/ingest/formats/split_rule.h"
 #include "harness/study/study.h"
 #include "schema/goal.h"
 

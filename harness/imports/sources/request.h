@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/json.h"
+#include "harness/ingest/formats/split_rule.h"
 
 namespace ablate::imports {
 
@@ -29,6 +30,8 @@ struct ImportOptions {
   Pairs splits;
   Names experiments;
   std::string pattern;
+
+  SplitRule split_rule() const { return SplitRule(splits, metric); }
 
   /// Those of `axes`, `by` and `tune`, each once.
   Names named_axes() const;

@@ -131,6 +131,10 @@ class ColumnReader {
       return {ColumnRole::kScore,
               overridden ? name : score->split + '_' + options_.metric};
     }
+    // The metric on a split that the user set aside.
+    if (const auto usual = SplitRule().score_of(plain);
+        overridden && usual && usual->metric == plain_name(options_.metric))
+      return {ColumnRole::kMeasure, name};
     const auto last = plain.substr(plain.rfind('/') + 1);
     if (last == "epoch" || last == "step" || last == "global_step" ||
         last.starts_with("best_"))

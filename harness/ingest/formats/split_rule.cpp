@@ -4,6 +4,10 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+#include <ranges>
+#include <set>
+#include <span>
 #include "common/errors.h"
 #include "common/text.h"
 
@@ -75,7 +79,27 @@ std::optional<ScoreName> split_by_words(std::string_view name) {
   return ScoreName{std::string(*split), std::string(name)};
 }
 
+/// An override's "test f1", or its "test" with an empty metric.
+ScoreName read_override(std::string_view text) {
+  const auto end = std::min(text.find(' '), text.size());
+  return {std::string(text.substr(0, end)),
+          std::string(trimmed(text.substr(end)))};
+}
+
+std::string without_case(std::string_view name) {
+  return is_utf8(name) ? lower_cased(name) : std::string(name);
+}
+
 }  // namespace
+
+std::string first_names(const std::vector<std::string>& names) {
+  constexpr size_t kMost = 12;
+  const auto shown = std::span(names).first(std::min(kMost, names.size()));
+  return fmt::format("{}{}", fmt::join(shown, ", "),
+                     names.size() > kMost
+                         ? fmt::format(" and {} more", names.size() - kMost)
+                         : "");
+}
 
 std::optional<std::string_view> split_of_word(std::string_view word) {
   if (!is_utf8(word)) return std::nullopt;
@@ -96,7 +120,8 @@ bool is_timing(std::string_view name) {
 }
 
 void SplitRule::check_override(std::string_view pattern,
-                               std::string_view split) {
+                               std::string_view meaning) {
+  const auto [split, metric] = read_override(meaning);
   if (pattern.empty() || std::ranges::count(pattern, '*') > 1) {
     throw InputError(fmt::format(
         "'{}' must be a name, or have one * for the metric, as holdout_* has",
@@ -107,25 +132,73 @@ void SplitRule::check_override(std::string_view pattern,
         fmt::format("unknown split '{}'; {}", split,
                     suggest(split, {"validation", "test", "none"})));
   }
+  if (!metric.empty() &&
+      (split == "none" || pattern.find('*') != std::string_view::npos)) {
+    throw InputError(fmt::format(
+        "'{}' takes no metric, since {}; remove '{}'", pattern,
+        split == "none" ? "it is no score" : "its * stands for that", metric));
+  }
 }
 
 std::optional<ScoreName> SplitRule::score_of(std::string_view name) const {
   std::optional<ScoreName> best;
   size_t best_length = 0;
-  for (const auto& [pattern, split] : overrides_) {
+  for (const auto& [pattern, meaning] : overrides_) {
     const bool whole = pattern.find('*') == std::string::npos;
     const size_t length = whole ? std::string::npos : pattern.size();
     const auto metric = match_pattern(pattern, name);
     if (!metric || length <= best_length || (!whole && is_timing(name)))
       continue;
-    best = ScoreName{split, std::string(*metric)};
+    best = read_override(meaning);
     best_length = length;
+    if (!best->metric.empty()) continue;
     // `eval_f1: test` means the test f1.
-    if (const auto usual = split_by_words(name); usual && whole)
-      best->metric = usual->metric;
+    const auto usual = whole ? split_by_words(name) : std::nullopt;
+    best->metric = usual ? usual->metric : std::string(*metric);
+    best = as_studied(best);
   }
   if (best) return best->split == "none" ? std::nullopt : best;
-  return is_timing(name) ? std::nullopt : split_by_words(name);
+  return is_timing(name) ? std::nullopt : as_studied(split_by_words(name));
+}
+
+std::optional<ScoreName> SplitRule::as_studied(
+    std::optional<ScoreName> score) const {
+  if (score && !metric_.empty() &&
+      without_case(score->metric) == without_case(metric_))
+    score->metric = metric_;
+  return score;
+}
+
+std::vector<std::string> SplitRule::unmatched(
+    const std::vector<std::string>& names) const {
+  std::vector<std::string> patterns;
+  for (const auto& pattern : overrides_ | std::views::keys) {
+    const auto matches = [&](const std::string& name) {
+      return match_pattern(pattern, name).has_value();
+    };
+    if (std::ranges::none_of(names, matches)) patterns.push_back(pattern);
+  }
+  return patterns;
+}
+
+std::optional<std::string> SplitRule::likely_alias(
+    const std::vector<std::string>& names) const {
+  std::set<std::string> covered;
+  for (const auto& name : names) {
+    if (const auto score = score_of(name); score && score->metric == metric_)
+      covered.insert(score->split);
+  }
+  const auto wanted = without_case(metric_);
+  for (const auto& name : names) {
+    const auto score = score_of(name);
+    if (!score || covered.contains(score->split)) continue;
+    // Only an override makes a whole name a metric.
+    const auto given = without_case(score->metric);
+    if (score->metric == name || wanted.starts_with(given) ||
+        given.starts_with(wanted))
+      return name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ablate

@@ -111,6 +111,7 @@ TEST_F(Collected, MistakesInTheStudyAreRefused) {
       {"splits: {f1: test}",
        "'splits' is for the names that 'collect' gathers"},
       {"collect: mlflow\nsplits: {f1: tset}", "unknown split 'tset'"},
+      {"collect: mlflow\nsplits: {'a_*': test f1}", "takes no metric"},
       {"collect: mlflow\nsplits: {'*_*': test}",
        "or have one * for the metric"}};
   for (const auto& [lines, message] : refusals) {
@@ -121,6 +122,46 @@ TEST_F(Collected, MistakesInTheStudyAreRefused) {
   EXPECT_THAT(ablate({"plan", "s.yaml", "--set", "metric=eval_f1"}).errors,
               HasSubstr("'eval_f1' is collected as the validation score 'f1'; "
                         "write 'metric: f1'"));
+}
+
+TEST_F(Collected, SplitsThatMissTheirMarkAreNamedAndANameCanBeMapped) {
+  saving_trainer(R"sh(
+      a) state '{"step": 1, "valScore": 0.6}, {"step": 2, "valScore": 0.5, "test_f1": 0.4}' ;;)sh");
+  study("[a]", "collect: trainer\nsplits: {valScore: validation, Top-1: test}");
+  EXPECT_THAT(
+      ablate({"run", "s.yaml"}).errors,
+      AllOf(HasSubstr("'splits' has Top-1, which matches nothing that it "
+                      "logged: test_f1, valScore"),
+            HasSubstr("write 'splits: {\"valScore\": validation f1}'")));
+
+  study("[a]", "collect: trainer\nsplits: {valScore: validation f1}");
+  EXPECT_THAT(must({"plan", "s.yaml"}), AllOf(HasSubstr("'splits' changed"),
+                                              Not(HasSubstr("command changed")),
+                                              Not(HasSubstr("'collect'"))));
+  EXPECT_THAT(ablate({"run", "s.yaml", "--redo"}).errors,
+              Not(HasSubstr("warning")));
+  EXPECT_EQ(column("SELECT concat_ws(' ', split, metric, value) FROM "
+                   "ablate.scores ORDER BY 1"),
+            R"(["test f1 0.4", "validation f1 0.6"])"_j);
+  EXPECT_THAT(must({"report", "s", "--format", "json"}),
+              AllOf(HasSubstr("\"validation f1\""),
+                    Not(HasSubstr("\"metric\": \"valScore\"")),
+                    Not(HasSubstr("\"metric\":\"valScore\""))));
+
+  study("[a]", "collect: mlflow");
+  EXPECT_THAT(
+      must({"plan", "s.yaml", "--set", "command=[sh, train.sh, '{level}']"}),
+      HasSubstr("the command changed, 'collect' changed, 'splits' changed"));
+}
+
+TEST_F(Collected, AMetricInAnotherCaseIsTheStudysUnlessBothAreLogged) {
+  saving_trainer(R"sh(
+      one) state '{"step": 1, "F1/val": 0.6}' ;;
+      both) state '{"step": 1, "F1/val": 0.6, "f1/val": 0.3}' ;;)sh");
+  study("[one, both]", "collect: trainer");
+  EXPECT_THAT(errors_of_run(), ElementsAre("", HasSubstr("as both")));
+  EXPECT_EQ(column("SELECT metric || ' ' || value FROM ablate.scores"),
+            R"(["f1 0.6"])"_j);
 }
 
 }  // namespace
