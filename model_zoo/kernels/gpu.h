@@ -258,7 +258,9 @@ struct RowGains {
 /// first halves of the heads. `number` is -1 to turn back, and otherwise 1.
 template <typename T, int N>
 struct Rotate {
-  Array<T, N> x, cosines, sines, output;
+  Array<T, N> x;
+  Array<float, N> cosines, sines;
+  Array<T, N> output;
 
   void operator()(const Grid& grid, Index row, Index column) const {
     const Index within =

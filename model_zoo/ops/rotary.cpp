@@ -36,8 +36,7 @@ at::Tensor cuda_turned(const at::Tensor& x, const at::Tensor& cosine,
                   .count = half,
                   .number = direction},
                  /*stretch=*/half},
-                {with_dense_rows(x), cosine.to(x.dtype()), sine.to(x.dtype())},
-                {y});
+                {with_dense_rows(x), cosine, sine}, {y});
   return y;
 }
 
@@ -85,9 +84,13 @@ std::vector<float> rotary_frequencies(const ConfigFile& config,
 Rotation::Rotation(const at::Tensor& frequencies, const at::Tensor& positions,
                    at::ScalarType type) {
   const auto angles = positions.to(at::kFloat).outer(frequencies).unsqueeze(1);
+  cosine_ = angles.cos();
+  sine_ = angles.sin();
+  // The kernel computes in fp32, so rounding these would only add an error.
+  if (takes_cuda_forms(angles.device())) return;
   const auto held = is_vectorised(angles) ? at::kFloat : type;
-  cosine_ = angles.cos().to(type).to(held);
-  sine_ = angles.sin().to(type).to(held);
+  cosine_ = cosine_.to(type).to(held);
+  sine_ = sine_.to(type).to(held);
 }
 
 at::Tensor Rotation::operator()(const at::Tensor& x) const {
