@@ -56,7 +56,8 @@ TEST_P(ParityWithTrl, TokenIdsAndLabels) {
       instruction_fields().read(plan({"{}"}).jobs.at(0).payload["settings"]));
   auto ids = Json::array();
   auto labels = Json::array();
-  for (const auto& one : read_instructions(base["train"], {}).documents) {
+  for (const auto& one :
+       read_instructions(base["train"], InstructionLayout()).documents) {
     bool cut = false;
     const auto answers = prompter.for_training(one, cut);
     if (answers.empty()) continue;
@@ -100,7 +101,8 @@ TEST_F(InstructionStudy, AModelWithoutATemplateNeedsOneNamed) {
                            message_by(ChatRole::kAssistant, "b")});
   bool cut = false;
   const auto asked = prompter.for_training(
-      read_instructions(scratch / "a.csv", {}).documents[0], cut)[0];
+      read_instructions(scratch / "a.csv", InstructionLayout()).documents[0],
+      cut)[0];
   const auto& tokenizer = prompter.chat().tokenizer();
   EXPECT_THAT(
       tokenizer.decode_markup(asked.tokens),

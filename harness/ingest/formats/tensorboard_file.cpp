@@ -41,7 +41,7 @@ Number from_bytes(std::string_view bytes) {
   if (bytes.size() != sizeof(Number))
     throw InputError("a number has the wrong size");
   Number number;
-  std::memcpy(&number, bytes.data(), sizeof number);
+  std::memcpy(&number, bytes.data(), bytes.size());
   return number;
 }
 

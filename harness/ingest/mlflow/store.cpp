@@ -297,7 +297,7 @@ Store::Entity& Store::add_model(const Json& request) {
   for (const char* name :
        {"experiment_id", "name", "model_type", "source_run_id"})
     model.info[name] = text_field(request, name);
-  if (model.info["name"] == "") model.info["name"] = "model";
+  if (text_field(request, "name").empty()) model.info["name"] = "model";
   return models_[id] = std::move(model);
 }
 

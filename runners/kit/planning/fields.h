@@ -50,7 +50,7 @@ class Fields {
   /// A job is told only the settings in its key. The others read as their
   /// defaults, so they cannot affect its result.
   Struct read(const Json& settings) const {
-    Struct typed{};
+    auto typed = Struct();
     for (const auto& [setting, assign] : fields_) {
       const auto given = settings.find(setting.name);
       const auto& value = given != settings.end() ? *given : setting.fallback;
