@@ -90,6 +90,9 @@ class Assistant final : public AnsweringModel {
     if (const auto& frame = prompter_.frame()) {
       extras.files["generation_config.json"].update(
           frame->generation_settings());
+      // transformers counts a forced <s> among the new tokens.
+      extras.files["generation_config.json"]["max_new_tokens"] =
+          settings_.max_new_tokens + frame->start.size() - 1;
     }
     return extras;
   }
