@@ -278,10 +278,9 @@ TEST_F(ImportedTable, TheSplitInTheMetricsNameIsNeverDropped) {
         "f1,test_f1\na,1,0.5,0.1\na,2,0.6,0.2\nb,1,0.7,0.1\nb,2,0.9,0.1\n");
   EXPECT_THAT(refusal(import_words("t.csv", "t", {"--metric", "eval/f1"})),
               HasSubstr("the runs also have a test f1"));
-  EXPECT_THAT(
-      refusal(import_words("t.csv", "t",
-                           {"--metric", "test/f1", "--split", "test_f1=none"})),
-      HasSubstr("the test f1, which no run has"));
+  write("v.csv", "method,seed,eval/f1\na,1,0.5\nb,1,0.7\n");
+  EXPECT_THAT(refusal(import_words("v.csv", "t", {"--metric", "test/f1"})),
+              HasSubstr("the test f1, which no run has"));
   imported("t.csv", "t", {"--metric", "eval/f1", "--split", "test_f1=none"});
   EXPECT_NEAR(value("SELECT delta FROM ablate.contrasts").get<double>(), 0.25,
               1e-9);
