@@ -189,9 +189,12 @@ TEST_F(FamilyStudy, AnExportedTemplateWritesAllThatTheEncoderReads) {
   study("instruction", "flan_t5");
   EXPECT_THAT(read_file(expect_works() / "chat_template.jinja"),
               ::testing::EndsWith(R"({{ "</s>" }})"));
-  study("instruction", "bart");
-  EXPECT_EQ(file_in(expect_works(), "generation_config.json")["max_new_tokens"],
-            8 + 1);  // Its forced <s>.
+  for (const char* task : {"instruction", "dialogue"}) {
+    study(task, "bart");
+    EXPECT_EQ(
+        file_in(expect_works(), "generation_config.json")["max_new_tokens"],
+        8 + 1);  // Its forced <s>.
+  }
 }
 
 TEST_F(FamilyStudy, ATaggersExportPutsASpaceBeforeEachWord) {

@@ -36,10 +36,14 @@ SourceFrame::SourceFrame(const ModelParts& parts, const Tokenizer& reader,
   }
 }
 
-Json SourceFrame::generation_settings() const {
-  Json settings{{"decoder_start_token_id", start.front()}};
-  if (start.size() > 1) settings["forced_bos_token_id"] = start.back();
-  return settings;
+void SourceFrame::add_to_generation(Json& config) const {
+  config["decoder_start_token_id"] = start.front();
+  if (start.size() == 1) return;
+  config["forced_bos_token_id"] = start.back();
+  // transformers counts the forced token among the new ones.
+  for (const char* limit : {"min_new_tokens", "max_new_tokens"}) {
+    if (config.contains(limit)) config[limit] = config[limit].get<size_t>() + 1;
+  }
 }
 
 }  // namespace ablate

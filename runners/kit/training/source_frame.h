@@ -15,8 +15,8 @@ struct SourceFrame {
   /// writes.
   SourceFrame(const ModelParts& parts, const Tokenizer& reader, Token end);
 
-  /// What generation_config.json needs for the decoder to start so.
-  Json generation_settings() const;
+  /// Changes generation_config.json for the decoder to start so.
+  void add_to_generation(Json& config) const;
 
   std::optional<Token> opening;
   Token closing = 0;

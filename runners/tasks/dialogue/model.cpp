@@ -111,7 +111,7 @@ class DialogueModel final : public AnsweringModel {
                   {"eos_token_id", framing_.end_token()},
                   {"pad_token_id", framing_.end_token()}};
     if (const auto& frame = framing_.frame())
-      generation.update(frame->generation_settings());
+      frame->add_to_generation(generation);
     return extras;
   }
 

@@ -87,13 +87,8 @@ class Assistant final : public AnsweringModel {
         {"max_new_tokens", settings_.max_new_tokens}};
     if (!settings_.system.empty() || settings_.shots > 0)
       extras.notes = {"The run's `system` and `shots` are not part of it."};
-    if (const auto& frame = prompter_.frame()) {
-      extras.files["generation_config.json"].update(
-          frame->generation_settings());
-      // transformers counts a forced <s> among the new tokens.
-      extras.files["generation_config.json"]["max_new_tokens"] =
-          settings_.max_new_tokens + frame->start.size() - 1;
-    }
+    if (const auto& frame = prompter_.frame())
+      frame->add_to_generation(extras.files["generation_config.json"]);
     return extras;
   }
 
