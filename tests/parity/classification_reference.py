@@ -22,7 +22,7 @@ HERE = Path(__file__).parent
 FOLDER = HERE / "classification"
 SEED = 1
 
-SHARED = TEN_STEPS | {"lr": 3e-3, "model_dropout": 0, "max_length": 32}
+SHARED: dict[str, Any] = TEN_STEPS | {"lr": 3e-3, "model_dropout": 0, "max_length": 32}
 PAIRS = {"pair_column": "hypothesis"}
 CASES: dict[str, dict[str, Any]] = {
     "bert": {"model": "bert"},
