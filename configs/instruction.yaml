@@ -4,7 +4,7 @@
 name: instruction
 runner: instruction
 metric: perplexity
-repeats: 3
+repeats: 5
 
 axes:
   method:
