@@ -73,7 +73,7 @@ add_dependencies(ablate ablate-guard ablate-tracer)
 set(configs "${PROJECT_SOURCE_DIR}/configs")
 file(GLOB_RECURSE examples CONFIGURE_DEPENDS "${configs}/synthetic/*.jsonl")
 foreach(name quickstart.yaml cdr.yaml kg.yaml kg-small.yaml kg-subset.yaml lebert.yaml
-    lebert-small.yaml dialogue.yaml dialogue-small.yaml instruction.yaml
+    lebert-small.yaml dialogue.yaml dialogue-small.yaml instruction.yaml adapters.yaml
     ddi/make_csv.py ddi/study.yaml
     llama-factory/make_data.py llama-factory/requirements.txt llama-factory/sft.yaml
     llama-factory/study.yaml

@@ -126,7 +126,7 @@ TEST(Server, TheConsoleReadsThePublicViewsAndNothingElse) {
   const Json views = project.column(
       "SELECT schemaname || '.' || viewname FROM pg_views WHERE schemaname IN "
       "('ablate', 'study')");
-  EXPECT_EQ(views.size(), 11);
+  EXPECT_EQ(views.size(), 15);
   for (const Json& view : views) {
     const Reply reply = query("SELECT * FROM " + display(view) + "; -- all");
     EXPECT_EQ(reply.status, 200) << reply.body;

@@ -16,6 +16,14 @@ std::string spelling_of(std::string name) {
   return letters_and_digits(name);
 }
 
+/// The same, or with two neighbouring letters swapped. Any other letter would
+/// often name another method, as in LoHa and VeRA.
+bool is_slip_for(std::string typed, const std::string& meant) {
+  const auto place = std::ranges::mismatch(typed, meant).in1;
+  if (typed.end() - place > 1) std::swap(place[0], place[1]);
+  return typed == meant;
+}
+
 /// As one_of(), for published methods. Their names differ by a letter, as DoRA,
 /// VeRA and MoRA do, so a near miss is no sign of a slip.
 Rule one_method_of(const std::vector<std::string>& methods) {
@@ -27,7 +35,7 @@ Rule one_method_of(const std::vector<std::string>& methods) {
         fmt::format("cannot be '{}'", whole_characters(word, 60));
     const auto spelling = spelling_of(word);
     for (const auto& method : methods) {
-      if (spelling == spelling_of(method))
+      if (is_slip_for(spelling, spelling_of(method)))
         return fmt::format("{}; did you mean '{}'?", refusal, method);
       if (find_adapter(method) && spelling == "q" + spelling_of(method)) {
         return fmt::format(
