@@ -22,7 +22,11 @@ std::map<std::filesystem::path, std::string> files_to_write() {
   std::map<std::filesystem::path, std::string> files(example_files().begin(),
                                                      example_files().end());
   for (auto& [name, content] : files) {
-    if (name.extension() != ".yaml") continue;
+    // A trainer's own YAML is no study, and so has no metric.
+    if (name.extension() != ".yaml" ||
+        content.find("\nmetric:") == std::string::npos) {
+      continue;
+    }
     const auto schema = std::filesystem::path(kSchemaFile)
                             .lexically_relative(name.parent_path());
     content.insert(0, fmt::format("# yaml-language-server: $schema={}\n",

@@ -99,10 +99,9 @@ std::string import_method(const Results& results) {
       "their configurations or seeds, and the analysis assumes that no run was "
       "added or left out because of its score.";
   for (const auto& [axis, others] : imported->confounded) {
-    const bool in_part =
-        std::ranges::all_of(others, [&](const std::string& setting) {
-          return spares_a_comparison(*imported, axis, setting);
-        });
+    const bool in_part = std::ranges::all_of(
+        others,
+        std::bind_front(spares_a_comparison, std::cref(*imported), axis));
     text += fmt::format(" The effect of {} is confounded with {}{}.", axis,
                         listed_briefly(others),
                         in_part ? " in some comparisons" : "");

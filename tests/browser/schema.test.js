@@ -25,6 +25,10 @@ test("every example names the schema, and fits it", () => {
   const files = globSync(join(project.folder, "**/*.yaml"));
   assert.ok(files.length > 5);
   for (const file of files) {
+    if (file.endsWith("llama-factory/sft.yaml")) {
+      assert.doesNotMatch(read(file), /yaml-language-server/);
+      continue;
+    }
     const [, named] = read(file).match(
       /^# yaml-language-server: \$schema=(.*)/,
     );

@@ -40,9 +40,10 @@ TEST_F(IdleAxes, InSomeCellsAreRefusedWithAWhenThatMendsThem) {
   const std::string when =
       "when: {rank: {adapter: [lora, lora_plus]}, "
       "lr_ratio: {adapter: [lora_plus]}}";
+  const auto conditional = axes + when;
   for (const char* design : {"repeats: 2\n", "budget: 20\n"}) {
     EXPECT_THAT(submit(design + axes, 2), HasSubstr("add `" + when + "`"));
-    submit(design + axes + when, 0);
+    submit(design + conditional, 0);
   }
   EXPECT_THAT(
       submit("repeats: 2\n" + axes + "when: {lr_ratio: {adapter: lora_plus}}",
