@@ -16,4 +16,15 @@ ablate_embed(report_render ablate::reports template_files ${templates})
 file(GLOB assets CONFIGURE_DEPENDS assets/*.css assets/*.js)
 ablate_embed(report_render ablate::reports asset_files ${assets})
 
+find_program(NPM npm REQUIRED)
+set(libraries
+  "${CMAKE_CURRENT_BINARY_DIR}/libraries.js" "${CMAKE_CURRENT_BINARY_DIR}/libraries.css")
+add_custom_command(OUTPUT ${libraries}
+  COMMAND "${CMAKE_COMMAND}" "-DNPM=${NPM}"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/libraries/bundle.cmake"
+  DEPENDS libraries/bundle.cmake libraries/package.json libraries/package-lock.json
+  COMMENT "Fetching the pages' libraries"
+  VERBATIM)
+ablate_embed(report_render ablate::reports library_files ${libraries})
+
 ablate_library(report_sections sections report_render)

@@ -25,6 +25,7 @@ requirements:
     - ${{ stdlib("c") }}
     - cmake
     - ninja
+    - nodejs
     - rust
   host:
     - cli11

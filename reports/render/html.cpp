@@ -16,6 +16,7 @@ namespace ablate::reports {
 
 const std::map<std::string_view, std::string_view>& template_files();
 const std::map<std::string_view, std::string_view>& asset_files();
+const std::map<std::string_view, std::string_view>& library_files();
 
 #define TEMPLATE_DATA NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE
 TEMPLATE_DATA(Link, text, href, current)
@@ -78,8 +79,10 @@ void write_template(std::ostream& out, std::string_view name,
 
 std::string joined_assets(std::string_view extension) {
   std::string text;
-  for (const auto& [name, content] : asset_files()) {
-    if (name.ends_with(extension)) text += content;
+  for (const auto* files : {&library_files(), &asset_files()}) {
+    for (const auto& [name, content] : *files) {
+      if (name.ends_with(extension)) text += content;
+    }
   }
   return text;
 }
