@@ -6,6 +6,7 @@
 #include "harness/queue/designs.h"
 #include "harness/queue/end_hooks.h"
 #include "harness/queue/garbage.h"
+#include "harness/queue/labels.h"
 #include "harness/queue/pruning.h"
 #include "harness/queue/store_plan.h"
 #include "harness/queue/study_view.h"
@@ -211,6 +212,7 @@ std::optional<std::int64_t> submit(Database& database,
                store_jobs(transaction, submission, reuse, inputs));
     store_design(transaction, *study_id, submission, reuse);
     store_pruning(transaction, *study_id, submission.study.prune);
+    store_file_labels(transaction, *study_id, submission.study.labels);
     store_end_hook(transaction, *study_id, submission.study);
     if (inputs) inputs->store_snapshot(transaction, *study_id);
     if (!reuse.known->jobs.empty())

@@ -4,6 +4,7 @@
 #include "harness/queue/designs.h"
 #include "harness/queue/pruning.h"
 #include "harness/queue/status.h"
+#include "harness/results/labels.h"
 #include "schema/events.h"
 
 namespace ablate {
@@ -73,7 +74,8 @@ Outline load_outline(Database& database, const std::string& study) {
         (SELECT count(*) FROM run WHERE study_id = s.id AND current)
         / greatest(cardinality(seeds), 1) AS cells,
         split_part(name, '/', 1) AS study,
-        (SELECT version FROM study WHERE id = coalesce(s.version_of, s.id)) AS versions
+        (SELECT version FROM study WHERE id = coalesce(s.version_of, s.id)) AS versions,
+        (SELECT labels FROM study WHERE id = coalesce(s.version_of, s.id)) AS latest_labels
       FROM study s WHERE name = $1)sql",
                                    pqxx::params{study});
   if (found.empty()) refuse_unknown_study(database, study);
@@ -101,6 +103,7 @@ Outline load_outline(Database& database, const std::string& study) {
                             axis["levels"].get<std::vector<Json>>(),
                             role_in(row, axis["name"])});
   }
+  apply_labels(row["latest_labels"], results);
   const LevelIndex index(results.axes);
   for (const Json& cell : row["excluded"]) {
     results.excluded.push_back(

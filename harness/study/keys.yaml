@@ -211,3 +211,25 @@ criteria:
   additionalProperties: {type: string}
   title: a map of names to questions
   description: what raters are asked; four questions on medical replies unless given
+labels:
+  type: [object, "null"]
+  title: a map
+  description: how reports, tables and figures write the study's names; it changes no result
+  additionalProperties: false
+  properties:
+    axes:
+      type: [object, "null"]
+      title: "a map, such as `{lr: Learning rate}`"
+      description: a label for each axis. Any label may be a map of `text` and raw `latex`
+    levels:
+      type: [object, "null"]
+      title: "a map, such as `{adapter: {lora: LoRA}}`"
+      description: for an axis, a label for each level
+    tasks:
+      type: [object, "null"]
+      title: "a map, such as `{ddi: DDI}`"
+      description: a label for each task or test set
+    metrics:
+      type: [object, "null"]
+      title: "a map, such as `{exact_match: EM}`"
+      description: a label for each metric or criterion. Its map may also have a `goal`

@@ -11,6 +11,7 @@
 #include "harness/study/command_line.h"
 #include "harness/study/evaluation.h"
 #include "harness/study/keys.h"
+#include "harness/study/labels.h"
 #include "harness/study/name.h"
 #include "harness/study/on_end.h"
 #include "harness/study/overrides.h"
@@ -241,6 +242,10 @@ std::string Study::display_path(const std::filesystem::path& path) const {
   return relative.starts_with("../") ? path.string() : relative;
 }
 
+Yaml read_study_document(const std::filesystem::path& file) {
+  return parse_yaml(read_study_text(file), file.string());
+}
+
 Study load_study(const std::filesystem::path& file,
                  const std::vector<std::string>& overrides) {
   Study study;
@@ -254,6 +259,9 @@ Study load_study(const std::filesystem::path& file,
         "a study file is a map with keys such as name, runner, metric and "
         "axes");
   }
+  // A level keeps its label though --set leaves it out.
+  AxisLevels labelled;
+  add_written_axes(document, labelled);
   for (const auto& assignment : overrides)
     apply_override(assignment, document, study.notes);
   check_top_keys(document);
@@ -275,6 +283,11 @@ Study load_study(const std::filesystem::path& file,
         note_on_dangling_option(study)}) {
     if (note) study.notes.push_back(*note);
   }
+  for (const Axis& axis : study.axes) {
+    for (const Level& level : axis.levels)
+      labelled[axis.name].push_back(level.value);
+  }
+  study.labels = read_labels(document.find("labels"), labelled);
   study.criteria = read_criteria(document.find("criteria"));
   if (const auto* resources = document.find("resources")) {
     study.resources = read_resources(*resources);

@@ -97,6 +97,7 @@ struct Study {
   std::vector<std::string> by;
   bool prune = false;
 
+  Json labels;    // See read_labels().
   Json criteria;  // [{name, question}]: what raters are asked.
 
   Resources resources;
@@ -111,6 +112,9 @@ struct Study {
   /// Relative to the study's folder, if it lies there.
   std::string display_path(const std::filesystem::path& path) const;
 };
+
+/// Reads a YAML file within the limits of a study file, and checks no key.
+Yaml read_study_document(const std::filesystem::path& file);
 
 /// Reads and checks a study file. `overrides` are the `--set` arguments. Throws
 /// InputError with the file, line, cause and likely fix.

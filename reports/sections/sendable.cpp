@@ -39,6 +39,9 @@ std::string sendable_error(const Redactor& redactor, const Run& run) {
 /// Levels are stored as written, so those of a ${VARIABLE} hold no value.
 Axis sendable_axis(const Redactor& redactor, const Axis& axis) {
   Axis sent{axis.name, {}, axis.role};
+  // The user wrote labels for readers, so they stay as they are.
+  sent.label = axis.label;
+  sent.level_labels = axis.level_labels;
   const bool secret = is_secret_name(axis.name);
   std::map<Json, int> uses;
   for (const Json& level : axis.levels) {
@@ -85,6 +88,10 @@ Results sendable_results(const Redactor& redactor, Results results) {
       }
       task.task = entry->second;
     }
+  }
+  for (const auto& [task, sent] : tasks) {
+    if (auto label = results.task_labels.extract(task))
+      results.task_labels[sent] = std::move(label.mapped());
   }
   return results;
 }

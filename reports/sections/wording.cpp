@@ -1,7 +1,6 @@
 #include "reports/sections/wording.h"
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 #include <cmath>
 #include <map>
@@ -115,24 +114,6 @@ std::string Wording::within(std::string text, size_t group) const {
       describe(results(), analysis_.groups[group].within);
   if (!levels.empty()) text += " (" + levels + ")";
   return text;
-}
-
-std::string metric_title(const std::string& metric) {
-  if (metric == "f1" || metric == "meteor") return boost::to_upper_copy(metric);
-  static const std::map<std::string, std::string> titles = {
-      {"bleu", "BLEU"},
-      {"chrf", "chrF"},
-      {"macro_f1", "macro-F1"},
-      {"mcc", "MCC"},
-      {"rouge_l", "ROUGE-L"}};
-  if (titles.contains(metric)) return titles.at(metric);
-  for (const std::string name : {"BLEU", "NIST", "Entropy", "Dist"}) {
-    if (metric.size() == name.size() + 2 &&
-        metric.starts_with(boost::to_lower_copy(name) + "_")) {
-      return name + "-" + metric.back();
-    }
-  }
-  return metric;
 }
 
 std::string listed(const std::vector<std::string>& words) {

@@ -50,8 +50,6 @@ class Wording {
   int decimals_ = 1;
 };
 
-std::string metric_title(const std::string& metric);
-
 /// "a", "a and b" or "a, b and c".
 std::string listed(const std::vector<std::string>& words);
 

@@ -172,8 +172,8 @@ std::vector<std::string> several_tasks(const Results& results) {
 }
 
 void add_tuned_edges(Analysis& analysis, size_t axis) {
-  const auto& [name, levels, role] = analysis.results->axes[axis];
-  if (role != Role::kTuned || levels.size() < 2 ||
+  const std::vector<Json>& levels = analysis.results->axes[axis].levels;
+  if (analysis.results->axes[axis].role != Role::kTuned || levels.size() < 2 ||
       !std::ranges::all_of(levels, &Json::is_number)) {
     return;
   }
@@ -279,16 +279,21 @@ std::vector<Interaction> interactions_of(const Results& results,
 
 }  // namespace
 
-Analysis analyse(Results input, const Analysis* same_numbers) {
+Analysis arrange(Results input) {
   input.out_of_one = is_out_of_one(input);
   const bool margin_dropped = margin_seems_in_points(input);
   if (margin_dropped) input.margin.reset();
   number_alike_runs(input.runs);
   Analysis analysis{.results = std::make_unique<Results>(std::move(input))};
   analysis.margin_dropped = margin_dropped;
-  const Results& results = *analysis.results;
   add_cells_and_groups(analysis);
-  analysis.tasks = several_tasks(results);
+  analysis.tasks = several_tasks(*analysis.results);
+  return analysis;
+}
+
+Analysis analyse(Results input, const Analysis* same_numbers) {
+  Analysis analysis = arrange(std::move(input));
+  const Results& results = *analysis.results;
   analysis.identical = identical_levels(results);
 
   const Bootstrap bootstrap(results);

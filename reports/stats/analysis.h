@@ -48,6 +48,9 @@ struct Analysis {
   bool margin_dropped = false;
 };
 
+/// The cells, groups and tasks alone: nothing is compared.
+Analysis arrange(Results input);
+
 /// `same_numbers` may be the analysis of results that differ only in their
 /// texts. Its interactions, which take most of the time, are then reused.
 Analysis analyse(Results input, const Analysis* same_numbers = nullptr);

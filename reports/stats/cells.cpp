@@ -257,7 +257,7 @@ std::string describe(const Results& results, const Levels& levels) {
     if (levels[place] == kNoLevel) continue;
     const Axis& axis = results.axes[place];
     if (!text.empty()) text += ", ";
-    text += axis.name + "=" + display(axis.levels[levels[place]]);
+    text += axis_title(axis) + "=" + level_title(axis, levels[place]);
   }
   return text;
 }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "reports/stats/results.h"
+#include "reports/stats/labels.h"
 
 namespace ablate::reports {
 

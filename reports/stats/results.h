@@ -12,6 +12,7 @@
 
 #include "common/json.h"
 #include "schema/counts.h"
+#include "schema/goal.h"
 #include "schema/states.h"
 
 namespace ablate::reports {
@@ -26,10 +27,18 @@ constexpr int kNoLevel = -1;
 
 enum class Role { kCompared, kTuned, kBy };
 
+/// What the study's `labels` have for a name; see labels.h.
+struct Title {
+  std::string text;
+  std::string latex;  // Empty unless LaTeX is to have something else.
+};
+
 struct Axis {
   std::string name;
   std::vector<Json> levels;  // The first is the baseline.
   Role role = Role::kCompared;
+  std::optional<Title> label;
+  std::map<int, Title> level_labels;
 };
 
 /// Runs that were scored on the same examples share one of these.
@@ -211,6 +220,10 @@ struct Results {
   std::vector<Exclusion> excluded;
   std::vector<std::string> notes;
   std::vector<Run> runs;
+
+  std::map<std::string, Title> task_labels;
+  std::map<std::string, Title> metric_labels;
+  std::map<std::string, Goal> goals;  // Of the metrics whose labels state one.
 
   /// Sentences on why some candidates were not pruned.
   std::vector<std::string> pruning_obstacles;
