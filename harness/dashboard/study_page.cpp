@@ -113,7 +113,7 @@ Sections examples_tab(const Visit& visit, const Report& report) {
   }
   Section section{"examples", "", change_blocks(analysis, changes)};
   section.blocks.emplace_back(reports::Links{page_links(
-      visit.here, "page", std::max(changes.total_fixed, changes.total_broken),
+      visit.here, "page", std::max(changes.total_better, changes.total_worse),
       kPageExamples, "examples")});
   return under_form(
       visit.here.form("filter",

@@ -55,8 +55,7 @@ Candidate candidate_of(SourceRun run, const std::string& source,
                      : "it failed before it was imported";
     if (!run.warning.empty()) made.error = std::exchange(run.warning, "");
   } else if (metrics.fault()) {
-    // The rest of it is advice for a study file.
-    made.error = metrics.fault()->substr(0, metrics.fault()->find(" or, if "));
+    made.error = *metrics.import_fault();
   }
   if (metrics.warning()) run.warning = *metrics.warning();
 

@@ -12,9 +12,28 @@
 #include "harness/planning/git.h"
 #include "harness/planning/idle_axes.h"
 #include "harness/planning/runner_plan.h"
+#include "harness/study/variables.h"
 
 namespace ablate {
 namespace {
+
+/// Notes are stored and shown to others, so their paths start where the study
+/// file's do.
+void shorten_paths(const Study& study, std::string& note) {
+  const std::pair<std::string, std::string_view> folders[] = {
+      {study.folder(), ""},
+      {variable_value("ABLATE_DATA").value_or(""), "${ABLATE_DATA}/"}};
+  for (const auto& [folder, shown] : folders) {
+    if (folder.size() < 2) continue;
+    const std::string start = std::filesystem::path(folder) / "";
+    for (size_t at = note.find(start); at != std::string::npos;
+         at = note.find(start, at + 1)) {
+      if (at == 0 ||
+          std::string_view(" '(").find(note[at - 1]) != std::string_view::npos)
+        note.replace(at, start.size(), shown);
+    }
+  }
+}
 
 void check_metric(const Study& study,
                   const std::vector<std::string>& reported) {
@@ -104,6 +123,7 @@ Submission plan_study(Study loaded, const EarlierRuns& earlier, bool preview) {
     for (auto& note : check_idle_axes(study, submission.survey))
       submission.plan.notes.push_back(std::move(note));
   }
+  for (std::string& note : submission.plan.notes) shorten_paths(study, note);
   if (preview && own_seeds)
     submission.survey.match_times(submission.plan, runs);
   check_metric(submission.study, submission.plan.metrics);

@@ -46,16 +46,12 @@ class RunLoader {
         FROM current_run
         WHERE study_id = {} ORDER BY id)sql",
                          study_))) {
-      // An earlier version marks all runs without a result as cancelled.
-      // Imported
-      // ones were never pending, so they had failed.
-      const bool had_failed = results_.design.imported && state == "cancelled";
       runs.push_back({.id = id,
                       .seed = seed,
                       .levels = levels == last_levels
                                     ? runs.back().levels
                                     : index(Json::parse(levels)),
-                      .state = had_failed ? "failed" : state,
+                      .state = state,
                       .error = error,
                       .cause = cause});
       last_levels = levels;

@@ -71,7 +71,7 @@ collect:
   description: with `command`, where its curves and scores come from if it writes no events
 splits:
   type: [object, "null"]
-  additionalProperties: {type: string, pattern: "^(none|(validation|test)( .+)?)$"}
+  additionalProperties: {type: string, pattern: "^(none|(last )?(validation|test)( .+)?)$"}
   title: "a map, such as `{holdout_*: test}`"
   description: with `collect`, the split of each logged name that does not show it as `val_f1` does
 metric:

@@ -20,7 +20,10 @@ function sortKey(cell) {
  * @param {HTMLTableCellElement} head
  */
 function sortBy(table, head) {
-  const sign = head.ariaSort === "ascending" ? -1 : 1;
+  const descends = head.ariaSort
+    ? head.ariaSort === "ascending"
+    : "descends" in head.dataset;
+  const sign = descends ? -1 : 1;
   for (const other of table.rows[0].cells) other.ariaSort = null;
   head.ariaSort = sign > 0 ? "ascending" : "descending";
   const body = table.tBodies[0];

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <array>
 #include <inja/inja.hpp>
 #include <map>
@@ -144,14 +145,23 @@ void write_block(std::ostream& out, const char* name, const Table& table) {
 /// Highlights marked spans, and shows which of them the last pane, which is the
 /// gold, does not have.
 void write_block(std::ostream& out, const char* name, const Card& card) {
-  Json data{{"title", card.title}, {"detail", card.detail}};
+  Json data{
+      {"title", card.title}, {"detail", card.detail}, {"panes", Json::array()}};
+  // An empty answer says something, but only beside some text.
+  std::vector<Pane> panes = card.panes;
+  const bool has_text = std::ranges::any_of(
+      panes, [](const Pane& pane) { return !pane.text.empty(); });
+  std::erase_if(panes, [&](const Pane& pane) {
+    return pane.text.empty() && (!has_text || pane.style == "input");
+  });
   std::set<std::tuple<size_t, std::string, std::string>> gold;
-  for (size_t i = card.panes.size(); i-- > 0;) {
-    const Pane& pane = card.panes[i];
-    Json& own =
-        data["panes"][i] = {{"label", pane.label}, {"style", pane.style}};
+  for (size_t i = panes.size(); i-- > 0;) {
+    const Pane& pane = panes[i];
+    Json& own = data["panes"][i] = {{"label", pane.label},
+                                    {"style", pane.style},
+                                    {"pieces", Json::array()}};
     for (size_t place = 0; const auto& [text, label] : pieces_of(pane.text)) {
-      if (!label.empty() && i + 1 == card.panes.size())
+      if (!label.empty() && i + 1 == panes.size())
         gold.emplace(place, text, label);
       own["pieces"].push_back(
           {{"text", text},

@@ -79,7 +79,7 @@ std::vector<Paragraph> caveats(const Report& report) {
         {fmt::format(
              "Tuning chose {}={}, the {} edge of its range, in {} of {}. "
              "A {} value may do better.",
-             axis.name, display(axis.levels[choice.level]),
+             axis_title(axis), level_title(axis, choice.level),
              lowest ? "lower" : "upper", cells, count_of(tuned, "cell"),
              lowest ? "lower" : "higher"),
          "note"});

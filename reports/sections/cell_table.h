@@ -5,6 +5,7 @@
 #include <set>
 
 #include "reports/render/numbers.h"
+#include "reports/render/tables.h"
 #include "reports/sections/conditions.h"
 
 namespace ablate::reports {
@@ -14,12 +15,12 @@ class CellTable {
  public:
   CellTable(const Analysis& analysis, std::vector<const Cell*> cells,
             std::string id = "cells")
-      : cells_(std::move(cells)) {
+      : cells_(std::move(cells)), axes_(analysis.results->axes.size()) {
     table_.id = std::move(id);
     table_.rows.resize(cells_.size());
     const std::vector<Axis>& axes = analysis.results->axes;
     for (size_t axis = 0; axis < axes.size(); ++axis) {
-      add({axes[axis].name}, [&](const Cell& cell) {
+      add({axis_title(axes[axis])}, [&](const Cell& cell) {
         return level_entry(axes[axis], cell.levels[axis]);
       });
     }
@@ -87,10 +88,16 @@ class CellTable {
         [&](Number value) { return words.score(value); });
   }
 
-  Table take() { return std::move(table_); }
+  size_t columns() const { return table_.columns.size(); }
+
+  Table take() {
+    name_apart(table_, 0, axes_);
+    return std::move(table_);
+  }
 
  private:
   std::vector<const Cell*> cells_;
+  size_t axes_;
   Table table_;
 };
 

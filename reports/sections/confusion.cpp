@@ -90,7 +90,8 @@ Sections confusion_sections(const Analysis& analysis,
     table.id = fmt::format("confusion-{}", sections.size() + 1);
     table.sql = own.sql;
     std::string heading = "Confusion matrix";
-    if (!analysis.tasks.empty()) heading += " on " + own.task;
+    if (!analysis.tasks.empty())
+      heading += " on " + task_title(*analysis.results, own.task);
     const auto levels = describe(*analysis.results, own.cell->levels);
     if (!levels.empty()) heading += ": " + levels;
     Section& section = sections.emplace_back(table.id, heading);

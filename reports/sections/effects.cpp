@@ -56,7 +56,7 @@ Section forest_section(const Report& report, const Wording& words,
     const std::string verdict = verdict_name(contrast.verdict);
     const bool counts = contrast.estimate.noise.example_variance.has_value();
     std::vector<Entry> row{
-        {.text = report.results().axes[contrast.axis].name,
+        {.text = axis_title(report.results().axes[contrast.axis]),
          .detail = describe(report.results(),
                             report.analysis.groups[contrast.group].within)},
         {.text = words.comparison(contrast),
@@ -124,7 +124,8 @@ void add_tasks(const Report& report, const Wording& words, Sections& sections) {
   Table table{
       .id = "tasks", .columns = {{"Comparison"}}, .sql = report.queries.tasks};
   for (const std::string& task : analysis.tasks) {
-    table.columns.push_back({task, Content::kNumber});
+    table.columns.push_back(
+        {task_title(report.results(), task), Content::kNumber});
   }
   for (const Contrast& contrast : analysis.contrasts) {
     std::vector<Entry> row{{contrast_title(words, contrast)}};
@@ -148,7 +149,7 @@ void add_tasks(const Report& report, const Wording& words, Sections& sections) {
 }  // namespace
 
 std::string contrast_title(const Wording& words, const Contrast& contrast) {
-  return words.within(words.results().axes[contrast.axis].name + ": " +
+  return words.within(axis_title(words.results().axes[contrast.axis]) + ": " +
                           words.comparison(contrast),
                       contrast.group);
 }

@@ -7,6 +7,7 @@
 #include "reports/sections/conditions.h"
 #include "reports/sections/gaps.h"
 #include "reports/sections/imported.h"
+#include "reports/sections/interactions.h"
 #include "reports/sections/sections.h"
 #include "reports/sections/trends.h"
 
@@ -17,12 +18,16 @@ namespace {
 constexpr size_t kMostSentences = 3;
 constexpr size_t kMostDecidedSentences = 6;
 
-std::string pairs_phrase(const Contrast& contrast) {
-  const auto pairs = contrast.estimate.pairs;
-  const size_t missing = contrast.omissions.missing.size();
-  return pairs && missing > 0
-             ? fmt::format("{} of {} pairs", *pairs, *pairs + missing)
-             : Wording::basis(contrast.estimate);
+/// Such as "3 seeds, 3 of 4 pairs of cells" or, where runs are not matched,
+/// "24 runs". Too few seeds are left to the words on being provisional.
+std::string basis_phrase(const Contrast& contrast) {
+  const Estimate& estimate = contrast.estimate;
+  if (!estimate.pairs) return count_of(estimate.runs, "run");
+  const std::string pairs =
+      Wording::pairs(estimate, contrast.omissions.missing.size());
+  if (contrast.has_few_seeds()) return pairs;
+  return count_of(estimate.noise.seeds, "seed") + (pairs.empty() ? "" : ", ") +
+         pairs;
 }
 
 std::string evidence(const Wording& words, const Contrast& contrast,
@@ -39,7 +44,8 @@ std::string evidence(const Wording& words, const Contrast& contrast,
                ? "no interval from one seed; "
                : "no interval, as the difference has no spread; ";
   }
-  text += pairs_phrase(contrast);
+  if (const std::string basis = basis_phrase(contrast); !basis.empty())
+    text += basis + "; ";
   std::vector<std::string> lacks;
   if (contrast.has_few_seeds()) {
     lacks.push_back(count_of(estimate.noise.seeds, "seed") +
@@ -47,8 +53,8 @@ std::string evidence(const Wording& words, const Contrast& contrast,
   }
   if (const size_t awaited = contrast.omissions.awaited; awaited > 0)
     lacks.push_back(count_of(awaited, "run") + awaited_words(words.results()));
-  if (!lacks.empty()) text += "; provisional, with " + listed(lacks);
-  return " (" + text + ").";
+  if (!lacks.empty()) text += "provisional, with " + listed(lacks) + "; ";
+  return " (" + text.substr(0, text.size() - 2) + ").";
 }
 
 /// Whether some cells were run with several seeds, and none was moved by that.
@@ -177,8 +183,8 @@ void add_interaction_sentences(const Wording& words, const Contrast& first,
     const size_t one = interaction.effect.axis;
     const size_t other = interaction.condition.axis;
     if (one != first.axis && other != first.axis) continue;
-    const std::string& name =
-        words.results().axes[one + other - first.axis].name;
+    const std::string name =
+        axis_title(words.results().axes[one + other - first.axis]);
     if (std::ranges::count(others, name) == 0) others.push_back(name);
   }
   if (others.empty()) return;
@@ -190,7 +196,7 @@ Finding axis_finding(const Wording& words, const Gaps& gaps,
                      std::span<const Contrast> axis) {
   const Contrast& first = axis.front();
   Finding finding{
-      words.within(words.results().axes[first.axis].name, first.group)};
+      words.within(axis_title(words.results().axes[first.axis]), first.group)};
   std::vector<const Contrast*> ordered;
   for (const Contrast& contrast : axis) ordered.push_back(&contrast);
   std::ranges::stable_sort(ordered, {}, [](const Contrast* contrast) {
@@ -218,6 +224,16 @@ Finding axis_finding(const Wording& words, const Gaps& gaps,
       finding.sentences.push_back({std::move(text)});
   }
   add_interaction_sentences(words, first, finding);
+  size_t reversed = 0;
+  for (const Contrast& contrast : axis) {
+    if (!contrast.reversal || !contrast.reversal->is_clear() ||
+        ++reversed > kMostSentences)
+      continue;
+    finding.sentences.push_back(
+        {fmt::format("It goes both ways: {} is {}.", words.comparison(contrast),
+                     reversal_phrase(words, *contrast.reversal)),
+         "decided"});
+  }
   std::ranges::move(gaps.of_axis(axis), std::back_inserter(finding.sentences));
   for (Paragraph& sentence : conditions_of_axis(words, first.group, first.axis))
     finding.sentences.push_back(std::move(sentence));

@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "reports/render/html.h"
+#include "reports/render/tables.h"
 #include "reports/render/writers.h"
 #include "reports/sections/design.h"
 #include "reports/sections/history.h"
@@ -25,13 +26,10 @@ Sections example_sections(const Report& report, const Details& details) {
   Sections sections(1, {"examples", "Examples fixed and broken"});
   const Wording words(report.analysis);
   for (const Changes& changes : details.changes) {
-    sections.push_back(
-        {fmt::format("examples-{}", changes.contrast),
-         fmt::format(
-             "{} fixed {} and broke {}",
-             contrast_title(words, report.analysis.contrasts[changes.contrast]),
-             changes.total_fixed, changes.total_broken),
-         change_blocks(report.analysis, changes), Rank::kFolded});
+    sections.push_back({fmt::format("examples-{}", changes.contrast),
+                        change_title(words, changes),
+                        change_blocks(report.analysis, changes),
+                        Rank::kFolded});
   }
   sections[0].blocks =
       details.changes.empty()
@@ -169,6 +167,7 @@ std::string csv_report(const Report& report, const Details& /*details*/) {
     for (const std::string& task : report.analysis.tasks)
       add(values["tasks"][task]["mean"]);
   }
+  name_apart(table, 0, results.axes.size(), "level.{}");
   return to_csv(table);
 }
 

@@ -95,7 +95,8 @@ std::string deferred_sentence(const Wording& words,
     from_all = from_all && !contrast.omissions.deferred.empty();
     for (const Choice& choice : contrast.omissions.deferred) {
       const Axis& other = words.results().axes[choice.axis];
-      std::string name = other.name + "=" + display(other.levels[choice.level]);
+      std::string name =
+          axis_title(other) + "=" + level_title(other, choice.level);
       if (std::ranges::count(names, name) == 0)
         names.push_back(std::move(name));
     }
@@ -152,10 +153,14 @@ std::string retry_sentence(const Analysis& analysis) {
                                 state == "cancelled" ? verb : "",
                                 ending(state)));
   }
+  std::string text =
+      listed(parts) +
+      ". That says nothing about a cell's score, so whatever it bears on is "
+      "provisional or left open.";
+  // Nothing can be added to an earlier version.
+  if (analysis.results->version < analysis.results->versions) return text;
   return fmt::format(
-      "{}. That says nothing about a cell's score, so whatever it bears on is "
-      "provisional or left open. {}",
-      listed(parts),
+      "{} {}", text,
       analysis.results->design.imported
           ? "Make them again with the same seeds and import those, or leave "
             "them out with `ablate discard`."

@@ -27,11 +27,13 @@ Table full_grid(const Wording& words, const Addresses& addresses,
   const auto score = [&](Number value) { return words.score(value); };
   table.add_scores(words);
   table.add_validation(words);
+  const size_t first_task = table.columns();
   for (const std::string& task : words.analysis().tasks) {
     table.add_numbers(
-        task, [&](const Cell& cell) { return cell.task_score(task).mean; },
-        score);
+        task_title(words.results(), task),
+        [&](const Cell& cell) { return cell.task_score(task).mean; }, score);
   }
+  const size_t tasks = table.columns() - first_task;
   table.add_flags();
   table.add_numbers(
       "Time", &Cell::seconds, duration_text,
@@ -44,7 +46,9 @@ Table full_grid(const Wording& words, const Addresses& addresses,
     if (!cell.runs.empty()) entry.href = addresses.runs(cell.levels);
     return entry;
   });
-  return table.take();
+  Table made = table.take();
+  name_apart(made, first_task, tasks, "{} (task)");
+  return made;
 }
 
 /// Causes that differ only in their numbers are one.

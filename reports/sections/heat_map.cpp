@@ -109,7 +109,7 @@ Table heat_map(const Wording& words, const Addresses& addresses,
     if (std::ranges::any_of(
             entries, [&](auto& row) { return row.first[axis] != kNoLevel; })) {
       side.push_back(axis);
-      table.columns.push_back({axes[axis].name});
+      table.columns.push_back({axis_title(axes[axis])});
     }
   }
   std::map<Levels, size_t> places;

@@ -28,16 +28,18 @@ TitledTable by_level_table(const Wording& words, size_t group, size_t one,
     const auto [axis, level, at] = key;
     const Axis& condition = axes[axis == one ? other : one];
     std::vector<Entry>& row = table.rows.emplace_back(std::vector<Entry>{
-        {axes[axis].name + ": " + words.comparison({group, axis, level, 0})},
-        {condition.name + "=" + display(condition.levels[at])}});
+        {axis_title(axes[axis]) + ": " +
+         words.comparison({group, axis, level, 0})},
+        {axis_title(condition) + "=" + level_title(condition, at)}});
     forest.add_entries(*estimate, "", row);
     row.push_back(Wording::basis_entry(*estimate));
   }
-  return {words.within(fmt::format("The effects of {} and {}, each at the "
-                                   "levels of the other",
-                                   axes[one].name, axes[other].name),
-                       group),
-          std::move(table)};
+  return {
+      words.within(fmt::format("The effects of {} and {}, each at the "
+                               "levels of the other",
+                               axis_title(axes[one]), axis_title(axes[other])),
+                   group),
+      std::move(table)};
 }
 
 }  // namespace
@@ -58,6 +60,14 @@ std::vector<TitledTable> effects_by_level(const Wording& words) {
   for (const auto& [key, effects] : by_axes)
     tables.push_back(by_level_table(words, key[0], key[1], key[2], effects));
   return tables;
+}
+
+std::string reversal_phrase(const Wording& words, const Reversal& reversal) {
+  const auto at = [&](const std::pair<int, Estimate>& effect) {
+    return words.delta(effect.second) + " with " +
+           words.level(reversal.axis, effect.first);
+  };
+  return at(reversal.highest) + ", and " + at(reversal.lowest);
 }
 
 Sections interaction_sections(const Report& report) {

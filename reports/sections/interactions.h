@@ -13,6 +13,9 @@ struct TitledTable {
 /// For each two axes that interact, each one's effects at the other's levels.
 std::vector<TitledTable> effects_by_level(const Wording& words);
 
+/// Such as "+5.0 with small, and −4.1 with large".
+std::string reversal_phrase(const Wording& words, const Reversal& reversal);
+
 /// Empty if no interaction could be looked for.
 Sections interaction_sections(const Report& report);
 

@@ -6,6 +6,7 @@
 #include "reports/render/numbers.h"
 #include "reports/sections/design.h"
 #include "reports/sections/gaps.h"
+#include "reports/sections/interactions.h"
 #include "reports/sections/sections.h"
 #include "reports/stats/scarce_levels.h"
 
@@ -215,6 +216,19 @@ std::string inseparable_step(const Report& report) {
   return text + "Try " + budget_for(report, runs) + ".";
 }
 
+/// For an average that may well be zero, though the level matters.
+std::string reversal_step(const Wording& words, const Contrast& contrast) {
+  const Results& results = words.results();
+  const std::string& other = results.axes[contrast.reversal->axis].name;
+  return fmt::format(
+      "{} is an average of opposite effects: {}. More runs would only sharpen "
+      "that average. For a verdict at each level of {}, {}.",
+      contrast_title(words, contrast),
+      reversal_phrase(words, *contrast.reversal), other,
+      results.design.imported ? "import again with --by " + other
+                              : "list it under by");
+}
+
 }  // namespace
 
 std::vector<std::string> next_steps(const Report& report) {
@@ -232,8 +246,14 @@ std::vector<std::string> next_steps(const Report& report) {
   const bool uncounted = matched || results.design.imported;
   const size_t next_look = uncounted ? 1 : results.design.look() + 1;
   size_t open = 0;
+  size_t reversed = 0;
   for (const Contrast& contrast : analysis.contrasts) {
     const Estimate& estimate = contrast.estimate;
+    if (contrast.reversal && !contrast.decided()) {
+      if (++reversed <= kMostSteps)
+        steps.push_back(reversal_step(words, contrast));
+      continue;
+    }
     // With one seed, the noise that seeds add is unknown.
     if (contrast.verdict != Verdict::kInconclusive || !estimate.p ||
         contrast.identical || !estimate.noise.seed_variance ||

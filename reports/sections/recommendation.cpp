@@ -56,6 +56,29 @@ std::string obstacle_sentence(const Results& results, const Group& group) {
   }
 }
 
+/// Needs a close rival.
+std::string close_lead_sentence(const Wording& words, const Group& group) {
+  const auto& [rival, size, reach] = group.close_rivals.front();
+  Levels differing = rival->levels;
+  for (size_t axis = 0; axis < differing.size(); ++axis) {
+    if (differing[axis] == group.recommended->levels[axis])
+      differing[axis] = kNoLevel;
+  }
+  const Estimate spread{.low = size - reach.value_or(size),
+                        .high = size + reach.value_or(size)};
+  const std::string lead =
+      fmt::format("lead of {} over {}",
+                  words.difference(size, {.low = 0, .high = 2 * size}),
+                  describe(words.results(), differing));
+  if (!reach) return "With one run a cell, its " + lead + " may be noise.";
+  const size_t others = group.close_rivals.size() - 1;
+  return fmt::format(
+      "Its {} is within the noise of seeds (95% interval {}){}, so other seeds "
+      "may choose differently.",
+      lead, words.interval(spread),
+      others > 0 ? ", as is that over " + count_of(others, "other cell") : "");
+}
+
 /// Why the choice is not simply the best mean, and why it may yet change.
 void add_reservations(const Results& results, const Group& group,
                       Finding& finding) {
@@ -137,6 +160,8 @@ Finding recommendation(const Wording& words, size_t place) {
     finding.sentences.push_back(
         {"That is the best of the cells that ran.", "quiet"});
   }
+  if (!group.close_rivals.empty())
+    finding.sentences.push_back({close_lead_sentence(words, group)});
   add_reservations(results, group, finding);
   return finding;
 }

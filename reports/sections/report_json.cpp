@@ -117,6 +117,7 @@ Json changed_example_json(const ChangedExample& example) {
   object["improved"] = example.improved;
   object["worsened"] = example.worsened;
   object["matches"] = example.matches;
+  object["beyond_chance"] = example.beyond_chance;
   object["input"] = example.level.text.input;
   object["gold"] = example.level.text.gold;
   object["level"] = answer(example.level);
@@ -237,6 +238,9 @@ Json changes_json(const Changes& changes) {
   Json object;
   object["contrast"] = changes.contrast;
   object["compared"] = changes.compared;
+  object["total_better"] = changes.total_better;
+  object["total_worse"] = changes.total_worse;
+  object["by_chance"] = nullable(changes.by_chance);
   object["total_fixed"] = changes.total_fixed;
   object["total_broken"] = changes.total_broken;
   object["fixed"] = array_of(changes.fixed, changed_example_json);

@@ -55,11 +55,14 @@ Sections curve_sections(const std::vector<CurveChart>& charts);
 
 Section cost_section(const Report& report);
 
-/// A summary, then cards for the examples fixed and broken.
+/// Such as "adapter: dora vs lora · fixed 12 and broke 1".
+std::string change_title(const Wording& words, const Changes& changes);
+
+/// A summary, then the examples: as cards, or as a table if they have no text.
 std::vector<Block> change_blocks(const Analysis& analysis,
                                  const Changes& changes);
 
-/// Such as "adapter: dora − lora".
+/// Such as "adapter: dora vs lora".
 std::string contrast_title(const Wording& words, const Contrast& contrast);
 
 /// A sentence for each thing worth running next.

@@ -6,14 +6,15 @@
 
 #include "reports/render/charts.h"
 #include "reports/render/numbers.h"
+#include "reports/render/tables.h"
 #include "reports/sections/forest.h"
 
 namespace ablate::reports {
 namespace {
 
 std::string point_name(const Wording& words, const Trend& trend, size_t point) {
-  return display(
-      words.results().axes[trend.axis].levels[trend.points[point].level]);
+  return level_title(words.results().axes[trend.axis],
+                     trend.points[point].level);
 }
 
 /// Such as "rises from 1 to 8", for each stretch of steps decided alike.
@@ -36,7 +37,7 @@ std::vector<std::string> stretches(const Wording& words, const Trend& trend) {
 
 std::string ending_sentence(const Wording& words, const Trend& trend) {
   const Number margin = words.results().margin;
-  const std::string& axis = words.results().axes[trend.axis].name;
+  const std::string axis = axis_title(words.results().axes[trend.axis]);
   if (trend.plateau) {
     const char* shape = *trend.plateau == 0 ? "is flat from" : "levels off at";
     if (std::ranges::any_of(std::span(trend.steps).subspan(*trend.plateau),
@@ -62,11 +63,11 @@ Chart chart_of(const Wording& words, const Trend& trend) {
     return value ? words.scaled(*value) : Number();
   };
   TrendChart chart{.title = trend_title(words, trend),
-                   .x_title = axis.name,
+                   .x_title = axis_title(axis),
                    .plateau = trend.plateau};
   for (const auto& [level, mean, failures] : trend.points) {
     chart.marks.push_back(
-        {axis.levels[level].get<double>(), display(axis.levels[level]),
+        {axis.levels[level].get<double>(), level_title(axis, level),
          scaled(mean.delta), scaled(mean.low), scaled(mean.high),
          words.level(trend.axis, level) + ": " + words.score(mean.delta)});
   }
@@ -83,7 +84,7 @@ void add_trend(const Wording& words, const Trend& trend, Section& section) {
         "those that validation chose.";
   }
   section.blocks.emplace_back(
-      Findings{{{words.within(axis.name, trend.group), "", {{text}}}}});
+      Findings{{{words.within(axis_title(axis), trend.group), "", {{text}}}}});
   if (std::ranges::any_of(trend.points, [](auto& point) {
         return point.mean.delta.has_value();
       }))
@@ -94,9 +95,9 @@ void add_trend(const Wording& words, const Trend& trend, Section& section) {
 }  // namespace
 
 std::string trend_title(const Wording& words, const Trend& trend) {
-  return words.within(
-      words.score_title() + " against " + words.results().axes[trend.axis].name,
-      trend.group);
+  return words.within(words.score_title() + " against " +
+                          axis_title(words.results().axes[trend.axis]),
+                      trend.group);
 }
 
 std::string trend_sentence(const Wording& words, const Trend& trend) {
@@ -119,7 +120,7 @@ Table trend_table(const Wording& words, const Trend& trend) {
   for (const Contrast& step : trend.steps) estimates.push_back(&step.estimate);
   const Forest forest(words, estimates);
   Table table{.id = fmt::format("trend-{}-{}", trend.group, trend.axis),
-              .columns = {{axis.name, Content::kNumber},
+              .columns = {{axis_title(axis), Content::kNumber},
                           {words.score_title(), Content::kNumber},
                           {"95% interval", Content::kNumber}},
               .sortable = false};
@@ -128,6 +129,7 @@ Table trend_table(const Wording& words, const Trend& trend) {
   const bool any_failed = std::ranges::any_of(
       trend.points, [](auto& point) { return point.failures.failed > 0; });
   if (any_failed) table.columns.push_back({"Failed runs", Content::kNumber});
+  name_apart(table, 0, 1);
   for (size_t i = 0; const auto& [level, mean, failures] : trend.points) {
     auto& row = table.rows.emplace_back(std::vector<Entry>{
         level_entry(axis, level),

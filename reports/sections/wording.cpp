@@ -25,6 +25,19 @@ int widened(int decimals, double detail) {
                     decimals + kMostExtraDecimals);
 }
 
+bool is_text(const Axis& axis, int level) {
+  return axis.levels[level].is_string() || axis.level_labels.contains(level);
+}
+
+/// Quotes a name such as "- w/o CRF", which would run into its sentence.
+std::string set_off(std::string name) {
+  constexpr std::string_view kOpenings[] = {"-",  "−",     "–",        "+",
+                                            "w/", "with ", "without ", "no "};
+  const bool runs_on = std::ranges::any_of(
+      kOpenings, [&](auto opening) { return name.starts_with(opening); });
+  return runs_on ? "“" + name + "”" : std::move(name);
+}
+
 }  // namespace
 
 Wording::Wording(const Analysis& analysis) : analysis_(analysis) {
@@ -44,7 +57,9 @@ Wording::Wording(const Analysis& analysis) : analysis_(analysis) {
   decimals_ = widened(decimals_, scaled(extent.high - extent.low) / 5);
 }
 
-std::string Wording::metric() const { return metric_title(results().metric); }
+std::string Wording::metric() const {
+  return metric_title(results(), results().metric);
+}
 
 std::string Wording::score_title() const {
   return (results().split == "test" ? "Test " : "Validation ") + metric();
@@ -73,40 +88,44 @@ std::string Wording::interval(const Estimate& estimate, double sign) const {
   return difference(low, estimate) + " to " + difference(high, estimate);
 }
 
-std::string Wording::basis(const Estimate& estimate) {
-  return estimate.pairs ? count_of(*estimate.pairs, "pair")
-                        : count_of(estimate.runs, "run");
+std::string Wording::pairs(const Estimate& estimate, size_t missing_pairs) {
+  if (!estimate.pairs || *estimate.pairs + missing_pairs < 2) return "";
+  if (missing_pairs == 0)
+    return std::to_string(*estimate.pairs) + " pairs of cells";
+  return std::to_string(*estimate.pairs) + " of " +
+         std::to_string(*estimate.pairs + missing_pairs) + " pairs of cells";
 }
 
 Column Wording::basis_column() const {
-  return {results().design.matched() ? "Pairs" : "Runs", Content::kNumber};
+  return {results().design.matched() ? "Seeds" : "Runs", Content::kNumber};
 }
 
 Entry Wording::basis_entry(const Estimate& estimate, size_t missing_pairs) {
-  const size_t count = estimate.pairs.value_or(estimate.runs);
-  std::string text = std::to_string(count);
-  if (estimate.pairs && missing_pairs > 0)
-    text += " of " + std::to_string(count + missing_pairs);
-  return {std::move(text), static_cast<double>(count)};
+  const size_t count = estimate.pairs ? estimate.noise.seeds : estimate.runs;
+  return {std::to_string(count), static_cast<double>(count), "",
+          pairs(estimate, missing_pairs)};
 }
 
 std::string Wording::with_unit(const std::string& number) const {
-  if (results().metric == "f1") return number + " F1";
+  if (metric() == "F1") return number + " F1";
   return number + (in_points() ? " points of " : " in ") + metric();
 }
 
 std::string Wording::level(size_t axis, int level) const {
   const Axis& found = results().axes[axis];
-  const std::string name = display(found.levels[level]);
-  const bool is_word = found.levels[level].is_string() && !name.empty() &&
+  const std::string name = level_title(found, level);
+  const bool is_word = is_text(found, level) && !name.empty() &&
                        std::isdigit(static_cast<unsigned char>(name[0])) == 0;
-  return is_word ? name : found.name + "=" + name;
+  return is_word ? set_off(name) : axis_title(found) + "=" + name;
 }
 
 std::string Wording::comparison(const Contrast& contrast) const {
-  const std::vector<Json>& levels = results().axes[contrast.axis].levels;
-  return display(levels[contrast.level]) + " − " +
-         display(levels[contrast.baseline]);
+  const Axis& axis = results().axes[contrast.axis];
+  const auto name = [&](int level) {
+    const std::string title = level_title(axis, level);
+    return is_text(axis, level) ? set_off(title) : title;
+  };
+  return name(contrast.level) + " vs " + name(contrast.baseline);
 }
 
 std::string Wording::within(std::string text, size_t group) const {
@@ -137,14 +156,14 @@ std::string listed_briefly(std::vector<std::string> words) {
 std::vector<std::string> axis_names(const Results& results, Role role) {
   std::vector<std::string> names;
   for (const Axis& axis : results.axes) {
-    if (axis.role == role) names.push_back(axis.name);
+    if (axis.role == role) names.push_back(axis_title(axis));
   }
   return names;
 }
 
 std::string direction(const Results& results) {
   return (results.maximise ? "higher " : "lower ") +
-         metric_title(results.metric) + " is better";
+         metric_title(results, results.metric) + " is better";
 }
 
 std::string run_ids(std::span<const Run* const> runs,
@@ -162,7 +181,7 @@ std::string run_ids(std::span<const Run* const> runs,
 Entry level_entry(const Axis& axis, int level) {
   if (level == kNoLevel) return {.text = kNoValue, .style = "quiet"};
   const Json& value = axis.levels[level];
-  return {display(value),
+  return {level_title(axis, level),
           value.is_number() ? Number(value.get<double>()) : Number()};
 }
 

@@ -30,8 +30,10 @@ class Wording {
   std::string delta(const Estimate& estimate) const;
   /// Such as "0.6 to 1.6". A `sign` of -1 swaps the sides.
   std::string interval(const Estimate& estimate, double sign = 1) const;
-  /// What it rests on: "12 pairs" or, where runs are not matched, "24 runs".
-  static std::string basis(const Estimate& estimate);
+  /// Such as "3 of 4 pairs of cells". Empty if there is only the one pair, or
+  /// if runs are not matched.
+  static std::string pairs(const Estimate& estimate, size_t missing_pairs);
+  /// What an estimate rests on: its seeds or, if they are not shared, its runs.
   Column basis_column() const;
   static Entry basis_entry(const Estimate& estimate, size_t missing_pairs = 0);
   /// Adds the unit: "1.1 F1" or "0.02 in loss".
@@ -39,7 +41,7 @@ class Wording {
 
   /// A level's name; with its axis if it would mean little alone.
   std::string level(size_t axis, int level) const;
-  /// Such as "dora − lora".
+  /// Such as "dora vs lora".
   std::string comparison(const Contrast& contrast) const;
   /// `text`, followed by the group's levels if the study has `by` axes.
   std::string within(std::string text, size_t group) const;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "reports/stats/failing_regions.h"
+#include "reports/stats/leads.h"
 #include "reports/stats/recommendation.h"
 
 namespace ablate::reports {
@@ -90,17 +91,18 @@ class Comparer {
 
   /// The effect of a level at each level of the condition's axis.
   std::vector<std::pair<int, Estimate>> by_level(Choice effect,
-                                                 Choice condition) const {
+                                                 Choice condition,
+                                                 int baseline = 0) const {
     const int levels = level_count(results_, condition.axis);
     std::vector<std::pair<int, Estimate>> found;
     for (int at = 0; at < levels; ++at) {
       if (levels > kMostLevelsListed && at != 0 && at != condition.level)
         continue;
       const auto [entry, is_new] = effects_at_.try_emplace(
-          {effect.axis, effect.level, condition.axis, at});
+          {effect.axis, effect.level, baseline, condition.axis, at});
       if (is_new) {
-        entry->second = estimator_.estimate(
-            difference(effect.axis, effect.level, 0, {{condition.axis, at}}));
+        entry->second = estimator_.estimate(difference(
+            effect.axis, effect.level, baseline, {{condition.axis, at}}));
       }
       found.emplace_back(at, entry->second);
     }
@@ -116,7 +118,8 @@ class Comparer {
   const std::vector<std::string>& tasks_;
   size_t group_;
   const Estimator& estimator_;
-  mutable std::map<std::tuple<size_t, int, size_t, int>, Estimate> effects_at_;
+  mutable std::map<std::tuple<size_t, int, int, size_t, int>, Estimate>
+      effects_at_;
 };
 
 void add_cells_and_groups(Analysis& analysis) {
@@ -277,6 +280,42 @@ std::vector<Interaction> interactions_of(const Results& results,
   return found;
 }
 
+/// Keeps a contrast's widest reversal.
+void look_for_reversal(const Comparer& comparer, Choice condition,
+                       Contrast& contrast) {
+  auto effects = comparer.by_level({contrast.axis, contrast.level}, condition,
+                                   contrast.baseline);
+  std::erase_if(effects, [](const auto& at) { return !at.second.delta; });
+  if (effects.empty()) return;
+  const auto delta = [](const auto& at) { return *at.second.delta; };
+  const auto [lowest, highest] = std::ranges::minmax(effects, {}, delta);
+  const double width = std::min(-delta(lowest), delta(highest));
+  const auto& known = contrast.reversal;
+  if (width >
+      (known ? std::min(-delta(known->lowest), delta(known->highest)) : 0)) {
+    contrast.reversal =
+        std::make_shared<Reversal>(Reversal{condition.axis, lowest, highest});
+  }
+}
+
+void add_reversals(std::span<const Comparer> comparers, Analysis& analysis) {
+  // By group, axis and level: what its effect was shown to depend on.
+  std::map<std::tuple<size_t, size_t, int>, std::vector<Choice>> conditions;
+  for (const Interaction& held : analysis.interactions) {
+    if (!held.holds()) continue;
+    for (const auto& [own, other] : {std::pair(held.effect, held.condition),
+                                     std::pair(held.condition, held.effect)})
+      conditions[{held.group, own.axis, own.level}].push_back(other);
+  }
+  for (Contrast& contrast : analysis.contrasts) {
+    for (const int level : {contrast.level, contrast.baseline}) {
+      for (const Choice condition :
+           conditions[{contrast.group, contrast.axis, level}])
+        look_for_reversal(comparers[contrast.group], condition, contrast);
+    }
+  }
+}
+
 }  // namespace
 
 Analysis arrange(Results input) {
@@ -294,6 +333,7 @@ Analysis arrange(Results input) {
 Analysis analyse(Results input, const Analysis* same_numbers) {
   Analysis analysis = arrange(std::move(input));
   const Results& results = *analysis.results;
+  find_close_rivals(results, analysis.cells, analysis.groups);
   analysis.identical = identical_levels(results);
 
   const Bootstrap bootstrap(results);
@@ -318,9 +358,14 @@ Analysis analyse(Results input, const Analysis* same_numbers) {
       }
     }
   }
-  analysis.interactions = same_numbers != nullptr
-                              ? same_numbers->interactions
-                              : interactions_of(results, comparers);
+  if (same_numbers != nullptr) {
+    analysis.interactions = same_numbers->interactions;
+    for (size_t i = 0; i < analysis.contrasts.size(); ++i)
+      analysis.contrasts[i].reversal = same_numbers->contrasts.at(i).reversal;
+  } else {
+    analysis.interactions = interactions_of(results, comparers);
+    add_reversals(comparers, analysis);
+  }
   for (size_t group = 0; group < estimators.size(); ++group) {
     add_trends(analysis, group, estimators[group], Role::kCompared, failures,
                analysis);

@@ -74,6 +74,13 @@ enum class Obstacle {
   kUnknown,  // A cell that may be the best has no result.
 };
 
+/// How far the recommended cell is ahead of another on validation.
+struct Lead {
+  const Cell* rival = nullptr;
+  double size = 0;
+  Number reach;  // Of its 95% interval over seeds; absent if none was repeated.
+};
+
 /// The cells that share a level of each `by` axis, after tuning.
 struct Group {
   Levels within;
@@ -88,6 +95,8 @@ struct Group {
   const Cell* leader = nullptr;      // The best of the others, if any is.
   /// A cell that was not run, if the fitted effects put it first on validation.
   const Cell* promising = nullptr;
+  /// The leads of `recommended` that may be noise, the smallest first.
+  std::vector<Lead> close_rivals;
 };
 
 /// Nothing is recommended in them yet.

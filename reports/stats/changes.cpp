@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "reports/stats/chance_changes.h"
 #include "reports/stats/matching.h"
 #include "schema/counts.h"
 
@@ -29,13 +30,15 @@ struct Tally {
   size_t matches = 0;
   Witness best;
   Witness worst;
+  BlockGains blocks{};
+  bool beyond_chance = false;
 
   double gain() const { return weighted_gain / weight; }
 };
 
 using Tallies = std::map<const ExampleSet*, std::vector<Tally>>;
 
-void tally_task(const Match& match, size_t task, double weight,
+void tally_task(const Match& match, size_t task, double weight, size_t block,
                 Tallies& tallies) {
   const ScoredExamples* level = match[0]->tasks[task].examples.get();
   const ScoredExamples* baseline = match[1]->tasks[task].examples.get();
@@ -57,6 +60,7 @@ void tally_task(const Match& match, size_t task, double weight,
     tally.set = level->set.get();
     tally.place = i;
     tally.weighted_gain += weight * gain;
+    tally.blocks[block] += weight * gain;
     tally.weight += weight;
     ++tally.matches;
     if (gain > 0) ++tally.improved;
@@ -69,7 +73,7 @@ void tally_task(const Match& match, size_t task, double weight,
 std::vector<ChangedExample> largest_changes(std::vector<const Tally*> tallies,
                                             size_t skip, size_t count) {
   std::ranges::sort(tallies, {}, [](const Tally* tally) {
-    return std::tuple(-std::abs(tally->gain()),
+    return std::tuple(!tally->beyond_chance, -std::abs(tally->gain()),
                       std::string_view(tally->set->task),
                       std::string_view(tally->set->ids[tally->place]));
   });
@@ -83,7 +87,8 @@ std::vector<ChangedExample> largest_changes(std::vector<const Tally*> tallies,
     };
     changed.push_back({tally.set->task, tally.set->ids[tally.place],
                        tally.gain(), tally.improved, tally.worsened,
-                       tally.matches, answer(0), answer(1)});
+                       tally.matches, answer(0), answer(1),
+                       tally.beyond_chance});
   }
   return changed;
 }
@@ -132,6 +137,38 @@ WeightedMatches matches_of(const Analysis& analysis, const Contrast& contrast) {
   return matches;
 }
 
+/// For each match, one of some blocks that share as few seeds as they can: the
+/// blocks follow the seeds of the side that has fewer.
+std::vector<size_t> blocks_of(const WeightedMatches& matches) {
+  std::array<std::map<std::int64_t, size_t>, 2> seeds;
+  for (const auto& [match, weight] : matches) {
+    for (size_t side = 0; side < seeds.size(); ++side)
+      seeds[side].try_emplace(match[side]->seed, seeds[side].size());
+  }
+  const size_t side = seeds[1].size() < seeds[0].size() ? 1 : 0;
+  std::vector<size_t> blocks;
+  blocks.reserve(matches.size());
+  for (const auto& [match, weight] : matches)
+    blocks.push_back(seeds[side][match[side]->seed] % kMostBlocks);
+  return blocks;
+}
+
+/// Returns how many of those that it marks are expected by chance.
+double mark_beyond_chance(Tallies& tallies, size_t blocks) {
+  std::vector<const BlockGains*> gains;
+  for (const auto& [set, of_set] : tallies) {
+    for (const Tally& tally : of_set) {
+      if (tally.improved + tally.worsened > 0) gains.push_back(&tally.blocks);
+    }
+  }
+  const ChanceFilter filter(gains, blocks);
+  for (auto& [set, of_set] : tallies) {
+    for (Tally& tally : of_set)
+      tally.beyond_chance = filter.passes(tally.blocks);
+  }
+  return filter.by_chance();
+}
+
 }  // namespace
 
 Changes changed_examples(const Analysis& analysis, size_t contrast, size_t skip,
@@ -143,14 +180,19 @@ Changes changed_examples(const Analysis& analysis, size_t contrast, size_t skip,
     return changes;
   }
   const WeightedMatches matches = matches_of(analysis, chosen);
+  const std::vector<size_t> blocks = blocks_of(matches);
   Tallies tallies;
-  for (const auto& [match, weight] : matches) {
+  size_t last_block = 0;
+  for (size_t i = 0; i < matches.size(); ++i) {
+    const auto& [match, weight] = matches[i];
     const size_t tasks =
         std::min(match[0]->tasks.size(), match[1]->tasks.size());
-    for (size_t task = 0; task < tasks; ++task) {
-      tally_task(match, task, weight, tallies);
-    }
+    for (size_t task = 0; task < tasks; ++task)
+      tally_task(match, task, weight, blocks[i], tallies);
+    last_block = std::max(last_block, blocks[i]);
   }
+  if (last_block > 0)
+    changes.by_chance = mark_beyond_chance(tallies, last_block + 1);
   std::vector<const Tally*> fixed;
   std::vector<const Tally*> broken;
   for (const auto& [set, of_set] : tallies) {
@@ -160,8 +202,13 @@ Changes changed_examples(const Analysis& analysis, size_t contrast, size_t skip,
       if (tally.gain() < -kSmallestGain) broken.push_back(&tally);
     }
   }
-  changes.total_fixed = fixed.size();
-  changes.total_broken = broken.size();
+  const auto counts = [&](const Tally* tally) {
+    return tally->beyond_chance || !changes.by_chance;
+  };
+  changes.total_better = fixed.size();
+  changes.total_worse = broken.size();
+  changes.total_fixed = std::ranges::count_if(fixed, counts);
+  changes.total_broken = std::ranges::count_if(broken, counts);
   changes.fixed = largest_changes(std::move(fixed), skip, count);
   changes.broken = largest_changes(std::move(broken), skip, count);
   return changes;

@@ -29,19 +29,26 @@ struct ChangedExample {
   /// The matched runs that show the change most plainly.
   Answer level;
   Answer baseline;
+  bool beyond_chance = false;
 };
 
 struct Changes {
   size_t contrast = 0;  // A place in Analysis::contrasts.
   size_t compared = 0;
+  // Examples on which the level did better and worse, on average.
+  size_t total_better = 0;
+  size_t total_worse = 0;
+  // Those of them that are beyond chance; with one seed, all of them.
   size_t total_fixed = 0;
   size_t total_broken = 0;
-  std::vector<ChangedExample> fixed;  // The largest changes come first.
+  Number by_chance;  // Expected among these. Absent with one seed.
+  /// Those beyond chance come first, and then the largest changes.
+  std::vector<ChangedExample> fixed;
   std::vector<ChangedExample> broken;
 };
 
-/// The examples that a contrast's level fixed and broke: of each kind, `count`
-/// after the first `skip`.
+/// The examples on which a contrast's level did better and worse: of each kind,
+/// `count` after the first `skip`.
 Changes changed_examples(const Analysis& analysis, size_t contrast, size_t skip,
                          size_t count);
 

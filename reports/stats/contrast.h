@@ -14,6 +14,19 @@ struct Failures {
   size_t ended = 0;
 };
 
+/// The levels of an interacting axis at which a difference is lowest and
+/// highest, where that is below and above zero.
+struct Reversal {
+  size_t axis = 0;
+  std::pair<int, Estimate> lowest;
+  std::pair<int, Estimate> highest;
+
+  /// Whether neither interval has zero in it.
+  bool is_clear() const {
+    return lowest.second.high.value_or(0) < 0 && highest.second.low > 0;
+  }
+};
+
 struct Contrast {
   size_t group = 0;
   size_t axis = 0;
@@ -29,8 +42,9 @@ struct Contrast {
   Omissions omissions;
   Failures level_failures;
   Failures baseline_failures;
-  Number undoing_seed_sd;       // Without a seed variance only.
-  std::vector<Estimate> tasks;  // For each of Analysis::tasks.
+  Number undoing_seed_sd;                    // Without a seed variance only.
+  std::vector<Estimate> tasks;               // For each of Analysis::tasks.
+  std::shared_ptr<const Reversal> reversal;  // The widest, if it has any.
 
   bool has_few_seeds() const {
     return estimate.noise.seeds < 3 || !estimate.noise.seed_variance;

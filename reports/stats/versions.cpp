@@ -1,6 +1,8 @@
 #include "reports/stats/versions.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <map>
 #include <unordered_map>
 
@@ -9,18 +11,37 @@
 namespace ablate::reports {
 namespace {
 
-/// Whether the versions are the levels of an axis, and so meant to differ.
+/// Whether a fact is about what the axis chooses, as `model_revision` is.
+bool is_named_after(const std::string& fact, const std::string& axis) {
+  std::vector<std::string> words;
+  boost::split(words, fact, boost::is_any_of("_-./ "));
+  const auto has = [&](std::string_view word) {
+    return std::ranges::count(words, word) > 0;
+  };
+  if (has(axis) || fact.starts_with(axis + "_")) return true;
+  const bool chooses_model = axis == "model" || axis.starts_with("model_");
+  return chooses_model && (fact == "revision" || has("model") ||
+                           has("tokenizer") || has("checkpoint"));
+}
+
+/// Whether the versions are the levels of an axis, or those levels' own, and so
+/// meant to differ. A library's version may also follow the levels, if one was
+/// added after an upgrade, so that alone is not enough.
 bool is_chosen_by_axis(const Results& results,
                        const VersionConflict& conflict) {
   for (size_t axis = 0; axis < results.axes.size(); ++axis) {
-    const auto is_level = [&](const auto& entry) {
+    const bool named = is_named_after(conflict.name, results.axes[axis].name);
+    std::map<int, std::string> by_level;
+    const auto follows_level = [&](const auto& entry) {
       return std::ranges::all_of(entry.second, [&](const Run* run) {
         const int level = run->levels[axis];
-        return level != kNoLevel &&
-               results.axes[axis].levels[level] == Json(entry.first);
+        if (level == kNoLevel) return false;
+        return named ? by_level.try_emplace(level, entry.first).first->second ==
+                           entry.first
+                     : results.axes[axis].levels[level] == Json(entry.first);
       });
     };
-    if (std::ranges::all_of(conflict.values, is_level)) return true;
+    if (std::ranges::all_of(conflict.values, follows_level)) return true;
   }
   return false;
 }

@@ -128,7 +128,7 @@ visit(
       .fill("dora diverged");
     assert.deepEqual(await column(page, "cells", "model"), ["small"]);
     assert.deepEqual(await column(page, "cells", "adapter"), ["dora"]);
-    await follow(page, "dora − lora");
+    await follow(page, "dora vs lora");
     await page.locator("#examples-0 .card").first().waitFor();
     assert.match(await page.locator("#examples-0").innerText(), /<img src=/);
     assert.equal(await page.locator("img").count(), 0);
@@ -173,7 +173,7 @@ visit(
   "an effect leads to its examples",
   address("/studies/toy"),
   async (page) => {
-    await follow(page, "large-v2 − small");
+    await follow(page, "large-v2 vs small");
     const card = page.locator(".card").first();
     await card.waitFor();
     const [, before, now, gold] = await card.locator("dd").allInnerTexts();
@@ -195,7 +195,7 @@ visit(
       await page.getByLabel(`Choose run ${run}`).check();
     await page.getByRole("button", { name: "Compare" }).click();
     await page.waitForURL(/compare/);
-    assert.deepEqual(await column(page, "differences", ""), ["seed"]);
+    assert.deepEqual(await column(page, "differences", "Name"), ["seed"]);
     await follow(page, "2");
     await page.getByText("training lora on small").waitFor();
     assert.equal(await page.getByRole("img", { name: "loss" }).count(), 1);

@@ -115,12 +115,22 @@ TEST_F(Logged, AResumedRunCountsTheEvaluationsBeforeItsCheckpoint) {
   EXPECT_THAT(scores, ElementsAre("test@10=0.2", "test@20=0.3"));
 }
 
-TEST_F(Logged, ValuesWithoutStepsAreNumberedAndTheLastIsTheScore) {
+TEST_F(Logged, SeveralScoresWithoutStepsConflict) {
+  log("val_f1", {{0, 0.1}, {0, 0.1}});
+  EXPECT_FALSE(metrics.fault());
+  log("val_f1", {{0, 0.7}});
+  EXPECT_THAT(metrics.fault().value(),
+              HasSubstr(R"('splits: {"val_f1": last validation f1}')"));
+}
+
+TEST_F(Logged, ValuesWithoutStepsAreNumberedAndTheLastMayBeTheScore) {
+  metrics = {SplitRule(SplitRule::Overrides{{"val_*", "last validation"}}),
+             [this](const Event& one) { take(one); }};
   log("val_f1", {{0, 0.1}, {0, 0.7}, {0, 0.7}, {0, 0.6}});
   metrics.finish();
   EXPECT_THAT(points, ElementsAre("0=0.1", "1=0.7", "2=0.7", "3=0.6"));
   EXPECT_THAT(scores, ElementsAre("validation=0.6"));
-  EXPECT_THAT(metrics.warning().value(), HasSubstr("without a step"));
+  EXPECT_FALSE(metrics.fault() || metrics.warning());
 }
 
 TEST_F(Logged, ASummaryIsNoPointButALateFirstStepIs) {

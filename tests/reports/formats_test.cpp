@@ -52,7 +52,7 @@ Results with_level_named(const std::string& name) {
 TEST(Answer, StatesEachEffectAndTheRecommendation) {
   EXPECT_THAT(answer_of(adapters_and_precisions()),
               AllOf(HasSubstr("dora beats lora by 1.1 F1 (95% interval 0.9 to "
-                              "1.3; 3 of 4 pairs)."),
+                              "1.3; 3 seeds, 3 of 4 pairs of cells)."),
                     HasSubstr("Validation recommends adapter=dora, "
                               "model=strong, precision=bf16, "
                               "with test F1 71.1 (SD 0.1, n = 3).")));
@@ -83,7 +83,7 @@ TEST(Answer, DivergenceMakesNoPrecisionEffectAndItsPairsAreNamed) {
   EXPECT_THAT(
       written(results, "markdown"),
       HasSubstr(
-          "| precision: fp16 − bf16 | adapter=dora, model=weak | missing | "
+          "| precision: fp16 vs bf16 | adapter=dora, model=weak | missing | "
           "precision=fp16 (3 diverged: overflow at step 12) |"));
 }
 
@@ -171,7 +171,7 @@ TEST(Formats, SayWhatToRunNextAndWhatItCosts) {
       [](reports::Run& run) { run.score = run.levels[0] * run.seed; });
   results.seconds = 6 * 600;
   EXPECT_THAT(written(results, "markdown"),
-              AllOf(HasSubstr("b − a is limited mainly by seeds. About 2 more "
+              AllOf(HasSubstr("b vs a is limited mainly by seeds. About 2 more "
                               "seeds would settle it, "
                               "at about 40m 00s"),
                     HasSubstr("adding seeds until p drops is not a test")));

@@ -147,8 +147,8 @@ TEST(Interactions, EachAxisIsShownAtEachLevelOfTheOther) {
     EXPECT_NEAR(held["other_by_level"].at(1)["delta"].get<double>(), 0.25,
                 0.003);
     EXPECT_THAT(in_format(results, "markdown"),
-                AllOf(HasSubstr("| adapter: dora − lora | model=large |"),
-                      HasSubstr("| model: large − small | adapter=dora |")));
+                AllOf(HasSubstr("| adapter: dora vs lora | model=large |"),
+                      HasSubstr("| model: large vs small | adapter=dora |")));
     EXPECT_THAT(in_format(results, "latex"),
                 AllOf(HasSubstr("adapter=dora & +2"), Not(HasSubstr("U+"))));
   }

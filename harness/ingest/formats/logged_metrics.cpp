@@ -87,7 +87,15 @@ void LoggedMetrics::add_score(const ScoreName& score, Series& series,
       return conflict(score, known->second, given);
     }
     if (step != 0) return add_repeat(score, series, given);
-    // Logged again and again without a step: the last value stands.
+    if (!rule_.takes_last(given.logged.name)) {
+      return fail(
+          fmt::format("it logged {} as both {} and {} without a step, as "
+                      "epochs, folds or batches may; give each a step or a "
+                      "name of its own or, if the last value is the score,",
+                      given.logged.name, known->second, value),
+          given.logged.name,
+          fmt::format("last {} {}", score.split, score.metric));
+    }
     series.second = given;
     known->second = value;
     series.second->logged.value = latest->logged.value;
@@ -155,18 +163,11 @@ void LoggedMetrics::finish_score(const ScoreName& score, Series& series) {
   const auto [last_step, last_value] = *by_step.rbegin();
   // The earlier attempt has emitted all that it could be sure of.
   if (!series.latest && (by_step.size() > 1 || last_step == 0)) return;
-  if (series.second && !warning_) {
-    const auto& [name, step, value, time] = series.second->logged;
-    warning_ =
-        series.emits_steps
-            ? fmt::format(
-                  "after training it logged {} as {}, which no step had; that "
-                  "is left out, so if it is a test score, give it another name",
-                  name, value)
-            : fmt::format(
-                  "it logged several values of {} without a step, and the "
-                  "last is its score",
-                  name);
+  if (series.second && series.emits_steps && !warning_) {
+    warning_ = fmt::format(
+        "after training it logged {} as {}, which no step had; that is left "
+        "out, so if it is a test score, give it another name",
+        series.second->logged.name, series.second->logged.value);
   }
   if (series.emits_steps) return;
   const auto validation = series_.find({"validation", score.metric});
@@ -189,15 +190,25 @@ void LoggedMetrics::emit_score(const ScoreName& score,
 
 void LoggedMetrics::conflict(const ScoreName& score, double first,
                              const Given& second) {
-  if (fault_) return;
   const auto& [name, step, value, time] = second.logged;
-  fault_ = fmt::format(
-      "it logged the {} {}{} as both {} and {}, as several folds, ranks or "
-      "test sets under one name do; give each a name or a run of its own or, "
-      "if {} is no score, add 'splits: {{{}: none}}'",
-      score.split, score.metric,
-      step.value_or(0) != 0 ? fmt::format(" at step {}", *step) : "", first,
-      value, name, to_text(name));
+  fail(
+      fmt::format(
+          "it logged the {} {}{} as both {} and {}, as several folds, ranks or "
+          "test sets under one name do; give each a name or a run of its own "
+          "or, "
+          "if {} is no score,",
+          score.split, score.metric,
+          step.value_or(0) != 0 ? fmt::format(" at step {}", *step) : "", first,
+          value, name),
+      name, "none");
+}
+
+void LoggedMetrics::fail(const std::string& text, const std::string& name,
+                         const std::string& meaning) {
+  if (fault_) return;
+  fault_ =
+      fmt::format("{} add 'splits: {{{}: {}}}'", text, to_text(name), meaning);
+  import_fault_ = fmt::format("{} give --split '{}={}'", text, name, meaning);
 }
 
 }  // namespace ablate

@@ -37,6 +37,10 @@ class LoggedMetrics {
 
   /// Why the scores cannot be trusted.
   const std::optional<std::string>& fault() const { return fault_; }
+  /// The same, with a remedy for `import`, which has no study file.
+  const std::optional<std::string>& import_fault() const {
+    return import_fault_;
+  }
   const std::optional<std::string>& warning() const { return warning_; }
 
  private:
@@ -67,12 +71,16 @@ class LoggedMetrics {
   void emit_score(const ScoreName& score, std::optional<std::int64_t> step,
                   double value) const;
   void conflict(const ScoreName& score, double first, const Given& second);
+  /// `text` leads up to the advice to give this name that override.
+  void fail(const std::string& text, const std::string& name,
+            const std::string& meaning);
 
   SplitRule rule_;
   Emit emit_;
   std::map<std::string, Curve> curves_;
   std::map<ScoreName, Series> series_;
   std::optional<std::string> fault_;
+  std::optional<std::string> import_fault_;
   std::optional<std::string> warning_;
 };
 

@@ -80,7 +80,10 @@ std::optional<ScoreName> split_by_words(std::string_view name) {
 }
 
 /// An override's "test f1", or its "test" with an empty metric.
+constexpr std::string_view kTakesLast = "last ";
+
 ScoreName read_override(std::string_view text) {
+  if (text.starts_with(kTakesLast)) text.remove_prefix(kTakesLast.size());
   const auto end = std::min(text.find(' '), text.size());
   return {std::string(text.substr(0, end)),
           std::string(trimmed(text.substr(end)))};
@@ -140,25 +143,43 @@ void SplitRule::check_override(std::string_view pattern,
   }
 }
 
-std::optional<ScoreName> SplitRule::score_of(std::string_view name) const {
-  std::optional<ScoreName> best;
+const SplitRule::Overrides::value_type* SplitRule::override_of(
+    std::string_view name) const {
+  const Overrides::value_type* best = nullptr;
   size_t best_length = 0;
-  for (const auto& [pattern, meaning] : overrides_) {
+  for (const auto& entry : overrides_) {
+    const std::string& pattern = entry.first;
     const bool whole = pattern.find('*') == std::string::npos;
     const size_t length = whole ? std::string::npos : pattern.size();
-    const auto metric = match_pattern(pattern, name);
-    if (!metric || length <= best_length || (!whole && is_timing(name)))
+    if (length <= best_length || !match_pattern(pattern, name) ||
+        (!whole && is_timing(name)))
       continue;
-    best = read_override(meaning);
+    best = &entry;
     best_length = length;
-    if (!best->metric.empty()) continue;
-    // `eval_f1: test` means the test f1.
-    const auto usual = whole ? split_by_words(name) : std::nullopt;
-    best->metric = usual ? usual->metric : std::string(*metric);
-    best = as_studied(best);
   }
-  if (best) return best->split == "none" ? std::nullopt : best;
-  return is_timing(name) ? std::nullopt : as_studied(split_by_words(name));
+  return best;
+}
+
+std::optional<ScoreName> SplitRule::score_of(std::string_view name) const {
+  const auto* found = override_of(name);
+  if (found == nullptr)
+    return is_timing(name) ? std::nullopt : as_studied(split_by_words(name));
+  const auto& [pattern, meaning] = *found;
+  ScoreName score = read_override(meaning);
+  if (score.split == "none") return std::nullopt;
+  if (!score.metric.empty()) return score;
+  // `eval_f1: test` means the test f1.
+  const auto usual = pattern.find('*') == std::string::npos
+                         ? split_by_words(name)
+                         : std::nullopt;
+  score.metric =
+      usual ? usual->metric : std::string(*match_pattern(pattern, name));
+  return as_studied(score);
+}
+
+bool SplitRule::takes_last(std::string_view name) const {
+  const auto* found = override_of(name);
+  return found != nullptr && found->second.starts_with(kTakesLast);
 }
 
 std::optional<ScoreName> SplitRule::as_studied(

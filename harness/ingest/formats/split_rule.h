@@ -22,7 +22,7 @@ class SplitRule {
  public:
   /// From a name, or a pattern in which one `*` stands for the metric, to
   /// "validation", "test" or "none". A name's may add the metric, as in
-  /// "test f1".
+  /// "test f1". "last" may stand before a split; see takes_last().
   using Overrides = std::map<std::string, std::string>;
 
   SplitRule() = default;
@@ -37,6 +37,10 @@ class SplitRule {
   /// Nothing for a name that is only a curve.
   std::optional<ScoreName> score_of(std::string_view name) const;
 
+  /// Whether an override says that, of several values that this name has
+  /// without a step, the last is the score.
+  bool takes_last(std::string_view name) const;
+
   /// The overrides that match none of these names.
   std::vector<std::string> unmatched(
       const std::vector<std::string>& names) const;
@@ -47,6 +51,8 @@ class SplitRule {
       const std::vector<std::string>& names) const;
 
  private:
+  /// The override that decides a name, if any does.
+  const Overrides::value_type* override_of(std::string_view name) const;
   std::optional<ScoreName> as_studied(std::optional<ScoreName> score) const;
 
   Overrides overrides_;

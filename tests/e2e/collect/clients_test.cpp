@@ -25,7 +25,7 @@ TEST_P(Collecting, AGridHasCurvesScoresAndAVerdict) {
             "[0.75]"_j);
   EXPECT_THAT(warnings(), IsEmpty());
   EXPECT_THAT(must({"report", "s", "--format", "markdown"}),
-              HasSubstr("| 0.5 − 0.25 | +25.0 |"));
+              HasSubstr("| 0.5 vs 0.25 | +25.0 |"));
 
   must({"run", "s.yaml"});
   EXPECT_EQ(attempt_states().size(), 4);
@@ -130,6 +130,19 @@ TEST_F(Clients, TensorBoardsFormsAreReadAndASpoiltFileIsNamed) {
                                   "runs/plain/events.out.tfevents."),
                         HasSubstr("ends in the middle of a record, at byte")),
                   HasSubstr("has a damaged record, at byte")));
+}
+
+TEST_F(Clients, ScoresWithoutStepsCountOnlyIfTheStudySaysWhich) {
+  python_study("stepless.py", "", "collect: mlflow\nseeds: [1]");
+  EXPECT_EQ(ablate({"run", "s.yaml"}).exit.status, 1);
+  EXPECT_THAT(display(value("SELECT error FROM ablate.runs")),
+              AllOf(HasSubstr("val_f1 as both 0.5 and 0.75 without a step"),
+                    HasSubstr(R"('splits: {"val_f1": last validation f1}')")));
+  write("s.yaml", read_file(path() / "s.yaml") +
+                      R"(splits: {"val_f1": last validation f1})");
+  must({"run", "s.yaml"});
+  EXPECT_EQ(chosen_scores(), R"(["validation f1 0.625"])"_j);
+  EXPECT_THAT(warnings(), IsEmpty());
 }
 
 }  // namespace

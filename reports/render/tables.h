@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "reports/render/document.h"
+
+namespace ablate::reports {
+
+/// Users name their axes and tasks freely. Of the `count` columns from `first`
+/// on, this renames those whose title another column has too, whatever its
+/// case. `pattern` has a {} for the old title.
+void name_apart(Table& table, size_t first, size_t count,
+                std::string_view pattern = "{} (axis)");
+
+}  // namespace ablate::reports
