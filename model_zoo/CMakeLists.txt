@@ -37,8 +37,9 @@ target_link_libraries(layers PRIVATE OpenMP::OpenMP_CXX)
 # That target has no library if the compiler's path has a space.
 target_link_options(layers INTERFACE "SHELL:${OpenMP_CXX_FLAGS}")
 
-# A runner that is built by itself for a GPU has no use for it.
-find_package(dnnl QUIET)
+# A runner that is built by itself for a GPU has no use for it. Older versions
+# may not multiply fp32 by 16-bit weights.
+find_package(dnnl 3.13 QUIET)
 if(dnnl_FOUND)
   target_link_libraries(layers PRIVATE DNNL::dnnl)
   target_compile_definitions(layers PRIVATE ABLATE_ONEDNN)

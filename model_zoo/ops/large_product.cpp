@@ -34,11 +34,12 @@ dnnl::memory view_of(const at::Tensor& matrix) {
   const auto strides = matrix.is_contiguous()
                            ? dnnl::memory::dims{matrix.size(1), 1}
                            : matrix.strides().vec();
-  return {
-      {matrix.sizes().vec(),
-       matrix.scalar_type() == at::kFloat ? Type::f32 : Type::bf16, strides},
-      cpu_engine(),
-      const_cast<void*>(matrix.const_data_ptr())};
+  const auto narrow =
+      matrix.scalar_type() == at::kHalf ? Type::f16 : Type::bf16;
+  return {{matrix.sizes().vec(),
+           matrix.scalar_type() == at::kFloat ? Type::f32 : narrow, strides},
+          cpu_engine(),
+          const_cast<void*>(matrix.const_data_ptr())};
 }
 
 at::Tensor dense_one_way(const at::Tensor& matrix) {
@@ -75,6 +76,14 @@ bool has_bf16_products() { return false; }
 }  // namespace
 
 bool cpu_has_bf16_products() { return has_bf16_products(); }
+
+bool widens_in_product([[maybe_unused]] const at::Tensor& left) {
+#ifdef ABLATE_ONEDNN
+  return is_vectorised(left);
+#else
+  return false;
+#endif
+}
 
 void large_product(const at::Tensor& result, const at::Tensor& left,
                    const at::Tensor& right, bool add) {

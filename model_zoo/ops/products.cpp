@@ -127,11 +127,11 @@ at::Tensor wide_product(const at::Tensor& left, const at::Tensor& right) {
       std::min(left.size(0), right.size(1)) <= thin) {
     return thin_product(left.to(at::kFloat).contiguous(), right);
   }
-  if (!alike && right.scalar_type() != at::kFloat) {
+  if (!alike && right.scalar_type() != at::kFloat && !widens_in_product(left)) {
     return widened_product(left.to(at::kFloat), right);
   }
   auto result = left.new_empty({left.size(0), right.size(1)}, at::kFloat);
-  large_product(result, left.to(right.scalar_type()), right);
+  large_product(result, alike ? left : left.to(at::kFloat), right);
   return result;
 }
 

@@ -10,7 +10,7 @@ at::Tensor project(const at::Tensor& x, const FrozenWeight& weight);
 
 // The rest are for hand-written passes: autograd does not see them.
 
-/// left·right in fp32. A 16-bit `right` is widened a piece at a time, unless
+/// left·right in fp32. A 16-bit `right` is widened as it is read, unless
 /// the device can multiply the two as they are.
 at::Tensor wide_product(const at::Tensor& left, const at::Tensor& right);
 
