@@ -89,6 +89,10 @@ class AdapterKind {
   /// Whether make() replaces the frozen weight.
   virtual bool replaces_weights() const { return false; }
 
+  /// Whether its adapters are low-rank updates of the checkpoint's own weight,
+  /// so that several can share that product.
+  virtual bool shares_frozen_product() const { return false; }
+
   /// It must leave the projection's output as it was.
   virtual std::unique_ptr<Adapter> make(const AdapterSite& site) const = 0;
 

@@ -40,6 +40,7 @@ class LoraKind : public AdapterKind {
   std::vector<std::string> options() const override {
     return {"rank", "alpha", "dropout"};
   }
+  bool shares_frozen_product() const override { return !replaces_weights(); }
   std::unique_ptr<Adapter> make(const AdapterSite& site) const override;
   AdapterCost cost(const AdapterOptions& options,
                    ProjectionShape shape) const override;

@@ -10,6 +10,7 @@
 #include "model_zoo/decoding/cache.h"
 #include "model_zoo/decoding/drafts.h"
 #include "model_zoo/diverged.h"
+#include "model_zoo/tuning/adapter_set.h"
 
 namespace ablate {
 namespace {
@@ -72,6 +73,20 @@ class GreedyDecoder {
     return !waiting_.empty() && writing_.size() < options_.batch;
   }
 
+  size_t adapter_of(const Answer& answer) const {
+    if (options_.adapters == nullptr) return 0;
+    return answer.item * options_.adapters->size() / completions_.size();
+  }
+
+  void extend(Answer& answer, Tokens tokens, size_t wanted,
+              CachedBatch& batch) const {
+    if (auto* adapters = options_.adapters) {
+      if (batch.rows() == 0) adapters->clear_rows();
+      adapters->add_rows(adapter_of(answer), tokens.size(), wanted);
+    }
+    batch.add({&answer.context, std::move(tokens), wanted});
+  }
+
   /// The last token is always left to compute, for its logits.
   Context known_beginning(const Answer& answer) const {
     const auto prompt =
@@ -82,6 +97,7 @@ class GreedyDecoder {
     };
     const auto* best = &open_.at(answer.item).last;
     for (const auto& other : writing_) {
+      if (adapter_of(other) != adapter_of(answer)) continue;
       best = std::ranges::max(best, &other.context, {}, shared);
     }
     return best->shared_prefix(shared(best));
@@ -94,8 +110,8 @@ class GreedyDecoder {
       auto& answer = waiting_.front();
       answer.context = known_beginning(answer);
       const auto known = std::ssize(answer.context.tokens());
-      batch.add({&answer.context,
-                 {answer.tokens.begin() + known, answer.tokens.end()}});
+      extend(answer, {answer.tokens.begin() + known, answer.tokens.end()}, 1,
+             batch);
       writing_.splice(writing_.end(), waiting_, waiting_.begin());
     }
     compute(std::move(batch), first);
@@ -111,7 +127,7 @@ class GreedyDecoder {
                                  std::min(spare / writing_.size(), left - 1));
       Tokens next{answer.tokens.back()};
       next.insert(next.end(), answer.draft.begin(), answer.draft.end());
-      batch.add({&answer.context, next, next.size()});
+      extend(answer, next, next.size(), batch);
     }
     compute(std::move(batch), writing_.begin());
   }

@@ -9,10 +9,15 @@
 
 namespace ablate {
 
+class AdapterSet;
+
 struct GreedyOptions {
   size_t max_new_tokens = 256;
   size_t batch = 16;  // The most answers that are written at once.
   std::set<Token> stop_tokens;
+  /// If the model has these, each answers an equal share of the items, in
+  /// order.
+  AdapterSet* adapters = nullptr;
 };
 
 struct Completion {

@@ -87,6 +87,9 @@ class Linear {
     adapter_ = std::move(adapter);
   }
 
+  /// Null if it had none.
+  std::unique_ptr<Adapter> take_adapter() { return std::move(adapter_); }
+
   /// For inference, folds the adapter into a weight that is fp32 already. A
   /// smaller one keeps it apart, and so stays small.
   void merge_if_exact();

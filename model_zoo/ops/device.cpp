@@ -6,6 +6,7 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/AllocatorConfig.h>
+#include <c10/core/CachingDeviceAllocator.h>
 
 #include <atomic>
 #include <optional>
@@ -92,6 +93,14 @@ bool widens_weights_freely(at::Device device) { return !is_gpu(device); }
 
 size_t spare_decoding_rows(at::Device device) {
   return is_gpu(device) ? 64 : 6;
+}
+
+bool gains_by_sharing_products(at::Device device) { return !is_gpu(device); }
+
+void empty_gpu_cache() {
+  if (!at::hasCUDA()) return;
+  auto* allocator = c10::getDeviceAllocator(at::kCUDA);
+  if (allocator->initialized()) allocator->emptyCache();
 }
 
 at::Tensor index_tensor(at::IntArrayRef values, at::Device device,

@@ -34,6 +34,13 @@ bool widens_weights_freely(at::Device device);
 /// A step of decoding waits on memory, so this many more rows are nearly free.
 size_t spare_decoding_rows(at::Device device);
 
+/// Whether rows with different adapters are faster in one batch than in turn.
+/// A GPU would spend longer launching each adapter's products than it saves.
+bool gains_by_sharing_products(at::Device device);
+
+/// Hands the blocks that no tensor uses back to the driver, if there is a GPU.
+void empty_gpu_cache();
+
 /// Copies whole numbers to the device, without waiting for it.
 at::Tensor index_tensor(at::IntArrayRef values, at::Device device,
                         at::ScalarType type = at::kLong);

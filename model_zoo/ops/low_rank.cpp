@@ -103,6 +103,13 @@ at::Tensor LowRankUpdate::cpu_product(const at::Tensor& x,
   });
 }
 
+void LowRankUpdate::apply(const at::Tensor& product, const at::Tensor& x,
+                          const FrozenWeight& weight) const {
+  const at::NoGradGuard unseen;
+  add_thin_product(product, wide_product(x, a_.t()), scaled_b());
+  if (magnitude_.defined()) product.mul_(gain(weight));
+}
+
 at::Tensor LowRankUpdate::change(const at::Tensor& x) const {
   const auto type = computes_updates_together(x) ? x.scalar_type() : at::kFloat;
   return x.to(type).mm(a_.to(type).t()).mul(scale_).mm(b_.to(type).t());
@@ -151,6 +158,18 @@ std::vector<at::Tensor> low_rank_products(
     results.push_back(update->product(x, weight));
   }
   return results;
+}
+
+at::Tensor low_rank_by_rows(const at::Tensor& x, const FrozenWeight& weight,
+                            std::span<const UpdatedRows> stretches) {
+  const auto wide = x.to(at::kFloat);
+  const auto y = frozen_product(operand_of(wide, x.scalar_type()), weight);
+  for (std::int64_t first = 0; const auto& [update, count] : stretches) {
+    update->apply(y.narrow(0, first, count), wide.narrow(0, first, count),
+                  weight);
+    first += count;
+  }
+  return y.to(x.scalar_type());
 }
 
 at::Tensor low_rank_gated(Activation activation, const at::Tensor& x,

@@ -33,6 +33,11 @@ class LowRankUpdate {
   /// s·x·Aᵀ·Bᵀ alone, in fp32 or the type of x.
   at::Tensor change(const at::Tensor& x) const;
 
+  /// Turns the frozen product of x into the updated one, in place and unseen by
+  /// autograd. Both are fp32.
+  void apply(const at::Tensor& product, const at::Tensor& x,
+             const FrozenWeight& weight) const;
+
   /// What rescales each row; undefined without a magnitude.
   at::Tensor gain(const FrozenWeight& weight) const;
 
@@ -81,6 +86,16 @@ bool computes_updates_together(const at::Tensor& x);
 /// and kind. A GPU reads x once for all of the updates.
 std::vector<at::Tensor> low_rank_products(
     const at::Tensor& x, std::span<const UpdatedWeight> weights);
+
+struct UpdatedRows {
+  const LowRankUpdate* update = nullptr;
+  std::int64_t count = 0;
+};
+
+/// For inference: each stretch of the rows of x takes its own update, and all
+/// share the frozen product.
+at::Tensor low_rank_by_rows(const at::Tensor& x, const FrozenWeight& weight,
+                            std::span<const UpdatedRows> stretches);
 
 /// gated() of the products of x with two such weights.
 at::Tensor low_rank_gated(Activation activation, const at::Tensor& x,

@@ -19,6 +19,8 @@
 
 namespace ablate {
 
+class AdapterSet;
+
 struct RunnerInfo {
   std::string noun;  // What an example is called, such as "sentence".
 
@@ -126,9 +128,16 @@ class TaskModel {
   /// The loss on these examples.
   virtual TrainingSetup training(Examples examples) = 0;
 
-  // The kit turns gradients off for these three. They may throw Diverged.
+  // The kit turns gradients off for these four. They may throw Diverged.
 
   virtual Evaluation evaluate(const Split& split) = 0;
+
+  /// What evaluate() would give with each of these adapters, which the model
+  /// has. Only a runner that keeps epochs is asked, and it must answer.
+  virtual std::vector<Evaluation> evaluate_each(const Split& /*split*/,
+                                                AdapterSet& /*adapters*/) {
+    throw std::logic_error("this runner evaluates one adapter at a time");
+  }
 
   /// The score that chooses a checkpoint, if there is a quicker or a better way
   /// to it than the kit's: training() for "loss", and otherwise evaluate().

@@ -1,5 +1,6 @@
 #include "runners/kit/training/checkpoint_choice.h"
 
+#include "model_zoo/tuning/adapter_set.h"
 #include "tests/runners/study.h"
 
 namespace ablate::testing {
@@ -110,6 +111,40 @@ TEST_F(RealEpochs, AGoodEpochIsFoundBetweenTwoBadOnes) {
   }
   const auto last = examples_of(R"({"choose": "last"})");
   EXPECT_NE(last.back().output, last.back().gold);
+}
+
+TEST_F(RealEpochs, ValidatedTogetherTheyAnswerAsEachDoesAlone) {
+  base["tasks"]["effects"]["validation"] = "test.jsonl";
+  base.update({{"epochs", 4}, {"batch", 1}, {"generation_batch", 5}});
+  for (const std::string patch :
+       {R"({"adapter": "lora", "format": "pipeline"})",
+        R"({"adapter": "dora", "precision": "bf16"})"}) {
+    const auto jobs = plan({patch}).jobs;
+    const auto epochs = epochs_in(run(jobs[0]));
+    const auto extraction = make_runner("extraction");
+    const auto task = tasks_of_job(*extraction, jobs[1].payload).at(0);
+    const Split split{&task, "validation", task.load("validation").documents};
+    ModelContext context{.job = jobs[1].payload, .tasks = {&task}};
+
+    const at::NoGradGuard no_gradients;
+    std::vector<std::filesystem::path> files(epochs.size());
+    std::ranges::transform(epochs, files.begin(), &Checkpoint::weights);
+    const auto shared = extraction->load(context);
+    AdapterSet adapters(shared->model(), files);
+    const auto together = shared->evaluate_each(split, adapters);
+
+    std::set<std::string> answers;
+    for (size_t i = 0; i < files.size(); ++i) {
+      context.weights = files[i];
+      const auto alone =
+          load_for_inference(*extraction, context)->evaluate(split).examples;
+      ASSERT_EQ(together.at(i).examples.size(), alone.size());
+      for (size_t j = 0; j < alone.size(); ++j)
+        EXPECT_EQ(together[i].examples[j].output, alone[j].output) << patch;
+      answers.insert(alone[0].output.value_or(""));
+    }
+    EXPECT_GT(answers.size(), 2) << "the epochs must differ to tell";
+  }
 }
 
 }  // namespace

@@ -198,6 +198,21 @@ Cost generation_cost(Architecture shape, const Placement& placement,
           forward_work(shape, in_all.read + written, written)};
 }
 
+size_t epochs_at_once(size_t epochs, double bytes) {
+  constexpr double kMostOtherBytes = 256e6;
+  return std::min(epochs, 1 + static_cast<size_t>(kMostOtherBytes / bytes));
+}
+
+std::int64_t other_epochs_bytes(const Architecture& shape,
+                                const AdapterOptions& adapter, size_t epochs) {
+  const auto* kind = find_adapter(adapter.kind);
+  if (kind == nullptr || !kind->shares_frozen_product()) return 0;
+  const double bytes = kWide * trained_by(shape, adapter).parameters;
+  // Each has B again, transposed.
+  return static_cast<std::int64_t>(
+      1.5 * bytes * static_cast<double>(epochs_at_once(epochs, bytes) - 1));
+}
+
 Cost together(const Cost& encoder, const Cost& decoder) {
   return {encoder.memory + decoder.memory -
               static_cast<std::int64_t>(program_bytes()),

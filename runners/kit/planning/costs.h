@@ -28,6 +28,14 @@ Cost generation_cost(Architecture shape, const Placement& placement,
                      const AdapterOptions& adapter, const TokenCounts& at_once,
                      const TokenCounts& in_all);
 
+/// How many of its epochs an evaluation validates together, if each one's
+/// weights take that many bytes.
+size_t epochs_at_once(size_t epochs, double bytes);
+
+/// The memory that this takes beyond generation_cost().
+std::int64_t other_epochs_bytes(const Architecture& shape,
+                                const AdapterOptions& adapter, size_t epochs);
+
 /// Of a job that runs both halves of a model.
 Cost together(const Cost& encoder, const Cost& decoder);
 

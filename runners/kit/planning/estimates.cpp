@@ -119,8 +119,13 @@ Cost Estimates::evaluation(const Cell& cell, const Json& settings,
   }
   auto adapter = adapter_options_in(cell.settings);
   adapter.modules = modules_for(half.shape, cell.settings.at("targets"));
-  return generation_cost(half.shape, precision_in(settings), adapter, at_once,
-                         in_all);
+  auto cost = generation_cost(half.shape, precision_in(settings), adapter,
+                              at_once, in_all);
+  if (chooses && runner_.info().keeps_epochs) {
+    cost.memory +=
+        other_epochs_bytes(half.shape, adapter, cell.settings.at("epochs"));
+  }
+  return cost;
 }
 
 TokenCounts Estimates::batch_of(const Measured& measured, const Half& half,

@@ -4,11 +4,14 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <deque>
 #include <numeric>
 
 #include "common/files.h"
 #include "model_zoo/diverged.h"
+#include "model_zoo/tuning/adapter_set.h"
 #include "runners/kit/datasets/splits.h"
+#include "runners/kit/planning/costs.h"
 
 namespace ablate {
 namespace {
@@ -68,15 +71,8 @@ std::vector<Event> events_of(Evaluation evaluation, const Split& split) {
   return events;
 }
 
-Validation validate(TaskModel& model, const Split& split,
-                    const std::string& metric, const Json& settings) {
-  const at::NoGradGuard no_gradients;
-  if (const auto score = model.validate(split, metric)) return {*score};
-  if (metric == "loss") {
-    return {mean_loss(*model.training(split.examples).objective,
-                      settings.value("micro_batch", size_t{1}))};
-  }
-  auto evaluation = model.evaluate(split);
+Validation validation_of(Evaluation evaluation, const Split& split,
+                         const std::string& metric) {
   Counts totals;
   for (const auto& example : evaluation.examples)
     add_counts(example.counts, totals);
@@ -88,6 +84,17 @@ Validation validate(TaskModel& model, const Split& split,
         split.task->title(), metric));
   }
   return {scores.at(metric), events_of(std::move(evaluation), split)};
+}
+
+Validation validate(TaskModel& model, const Split& split,
+                    const std::string& metric, const Json& settings) {
+  const at::NoGradGuard no_gradients;
+  if (const auto score = model.validate(split, metric)) return {*score};
+  if (metric == "loss") {
+    return {mean_loss(*model.training(split.examples).objective,
+                      settings.value("micro_batch", size_t{1}))};
+  }
+  return validation_of(model.evaluate(split), split, metric);
 }
 
 /// Sums counts, and joins texts.
@@ -152,14 +159,46 @@ class EvaluationJob {
     if (folder.empty() || !runner_.info().keeps_epochs) return chosen;
 
     const std::string metric = context_.settings().at("choose");
-    chosen = choose_epoch(attempt_, epochs_in(folder), metric,
-                          [&](const Checkpoint& epoch) {
-                            return validate(model_at(epoch), splits_.front(),
-                                            metric, context_.settings());
-                          });
+    const auto epochs = epochs_in(folder);
+    std::deque<Validation> ahead;
+    chosen = choose_epoch(attempt_, epochs, metric, [&](const auto& epoch) {
+      if (ahead.empty())
+        ahead = validate_from(std::span(epochs).subspan(epoch.epoch - 1));
+      auto next = std::move(ahead.front());
+      ahead.pop_front();
+      return next;
+    });
     attempt_.events.write(
         FactsEvent{{{"chosen_epoch", chosen.checkpoint.epoch}}});
     return chosen;
+  }
+
+  /// Validates the first of these epochs, and as many more as can share its
+  /// passes over the frozen weights. Each one's last and longest answers then
+  /// have company.
+  std::deque<Validation> validate_from(std::span<const Checkpoint> epochs) {
+    const std::string metric = context_.settings().at("choose");
+    const auto& split = splits_.front();
+    const auto& first = epochs.front().weights;
+    const size_t count =
+        epochs_at_once(epochs.size(), static_cast<double>(file_size(first)));
+    if (count == 1 || metric == "loss" ||
+        !AdapterSet::suits(Tuning(first).options, context_.placement())) {
+      return {validate(model_at(epochs.front()), split, metric,
+                       context_.settings())};
+    }
+    std::vector<std::filesystem::path> files(count);
+    std::ranges::transform(epochs.first(count), files.begin(),
+                           &Checkpoint::weights);
+    model_.reset();
+    context_.weights.clear();
+    const at::NoGradGuard no_gradients;
+    const auto model = runner_.load(context_);
+    AdapterSet adapters(model->model(), files);
+    std::deque<Validation> all;
+    for (auto& evaluation : model->evaluate_each(split, adapters))
+      all.push_back(validation_of(std::move(evaluation), split, metric));
+    return all;
   }
 
   /// One model is in memory at a time.

@@ -21,8 +21,8 @@ Extractor::Extractor(const CausalModel& model, const Chat& chat,
   }
 }
 
-std::vector<Extracted> Extractor::extract(
-    std::span<const std::string> texts) const {
+std::vector<Extracted> Extractor::extract(std::span<const std::string> texts,
+                                          AdapterSet* adapters) const {
   std::vector<Extracted> results(texts.size());
   const auto ask = [&](size_t item, std::span<const Completion> so_far) {
     std::vector<Prompt> prompts;
@@ -41,7 +41,9 @@ std::vector<Extracted> Extractor::extract(
     }
     return round;
   };
-  const auto answers = decode_in_rounds(model_, texts.size(), ask, options_);
+  auto options = options_;
+  options.adapters = adapters;
+  const auto answers = decode_in_rounds(model_, texts.size(), ask, options);
   for (size_t i = 0; i < texts.size(); ++i)
     read_answers(answers[i], results[i]);
   return results;

@@ -39,8 +39,9 @@ class Extractor {
             const RelationTask& task, Prompting prompting,
             const ExtractionSettings& settings);
 
-  /// Throws Diverged.
-  std::vector<Extracted> extract(std::span<const std::string> texts) const;
+  /// `adapters` is as in GreedyOptions. Throws Diverged.
+  std::vector<Extracted> extract(std::span<const std::string> texts,
+                                 AdapterSet* adapters = nullptr) const;
 
   /// Per token of each text's answer, up to max_new_tokens, after the prompt
   /// that extract() would show. Throws Diverged.

@@ -1,5 +1,6 @@
 #include "runners/tasks/extraction/model.h"
 
+#include "model_zoo/tuning/adapter_set.h"
 #include "runners/tasks/extraction/metrics/relations.h"
 #include "runners/tasks/extraction/use.h"
 
@@ -72,29 +73,21 @@ class ExtractionModel final : public TaskModel {
   }
 
   Evaluation evaluate(const Split& split) override {
-    Evaluation evaluation;
-    auto& facts = evaluation.facts;
-    facts["test_documents"] = split.examples.size();
-    for (auto& result : extractor_.extract(texts_of(split.examples))) {
-      const auto& example = split.examples[evaluation.examples.size()];
-      const GoldRelations gold(example.as<Document>());
-      auto counts = gold.score(result.tuples);
-      for (const auto& [name, flag, meaning] : kProblems) {
-        if (flag == &Extracted::unparseable_entities &&
-            prompting_ == Prompting{})
-          continue;
-        const int times = result.*flag ? 1 : 0;
-        const auto fact = std::string("test_") + name;
-        counts[name] = times;
-        facts[fact] = facts.value(fact, 0) + times;
-      }
-      auto listed = gold.named();
-      std::ranges::copy(gold.unnameable(), std::back_inserter(listed));
-      evaluation.examples.push_back(
-          {Scope{}, example.id, std::move(counts), std::move(result.prompt),
-           std::move(result.output), answer_listing(listed, task_)});
-    }
-    return evaluation;
+    auto results = extractor_.extract(texts_of(split.examples));
+    return scored(split, results);
+  }
+
+  std::vector<Evaluation> evaluate_each(const Split& split,
+                                        AdapterSet& adapters) override {
+    std::vector<std::string> texts;
+    for (size_t i = 0; i < adapters.size(); ++i)
+      std::ranges::move(texts_of(split.examples), std::back_inserter(texts));
+    auto results = extractor_.extract(texts, &adapters);
+    const size_t each = split.examples.size();
+    std::vector<Evaluation> all(adapters.size());
+    for (size_t i = 0; i < all.size(); ++i)
+      all[i] = scored(split, std::span(results).subspan(i * each, each));
+    return all;
   }
 
   std::vector<Json> predict(Examples inputs) override {
@@ -122,6 +115,32 @@ class ExtractionModel final : public TaskModel {
   }
 
  private:
+  Evaluation scored(const Split& split, std::span<Extracted> results) const {
+    Evaluation evaluation;
+    auto& facts = evaluation.facts;
+    facts["test_documents"] = split.examples.size();
+    for (auto& result : results) {
+      const auto& example = split.examples[evaluation.examples.size()];
+      const GoldRelations gold(example.as<Document>());
+      auto counts = gold.score(result.tuples);
+      for (const auto& [name, flag, meaning] : kProblems) {
+        if (flag == &Extracted::unparseable_entities &&
+            prompting_ == Prompting{})
+          continue;
+        const int times = result.*flag ? 1 : 0;
+        const auto fact = std::string("test_") + name;
+        counts[name] = times;
+        facts[fact] = facts.value(fact, 0) + times;
+      }
+      auto listed = gold.named();
+      std::ranges::copy(gold.unnameable(), std::back_inserter(listed));
+      evaluation.examples.push_back(
+          {Scope{}, example.id, std::move(counts), std::move(result.prompt),
+           std::move(result.output), answer_listing(listed, task_)});
+    }
+    return evaluation;
+  }
+
   const ModelContext& context_;
   ExtractionSettings settings_;
   RelationTask task_;
