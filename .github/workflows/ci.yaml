@@ -20,3 +20,15 @@ jobs:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+
+  package:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      # It ends by running studies from the installed package.
+      - run: cmake/conda/package "$RUNNER_TEMP/channel"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: conda-channel
+          path: ${{ runner.temp }}/channel
