@@ -17,7 +17,8 @@ ablate_library(system system schema Threads::Threads
 # Apart, so that ablate-tracer need not load Boost and ICU for each job.
 get_target_property(system_sources system SOURCES)
 set_source_files_properties(${system_sources} PROPERTIES UNITY_GROUP files)
-set_source_files_properties(system/process.cpp PROPERTIES UNITY_GROUP processes)
+set_source_files_properties(system/process.cpp system/runner_program.cpp
+  PROPERTIES UNITY_GROUP processes)
 set_target_properties(system PROPERTIES UNITY_BUILD_MODE GROUP)
 ablate_library(log_formats ingest/formats system)
 ablate_library(study study log_formats yaml-cpp::yaml-cpp)
@@ -72,7 +73,7 @@ add_dependencies(ablate ablate-guard ablate-tracer)
 # What `ablate init` writes.
 set(configs "${PROJECT_SOURCE_DIR}/configs")
 file(GLOB_RECURSE examples CONFIGURE_DEPENDS "${configs}/synthetic/*.jsonl")
-foreach(name quickstart.yaml cdr.yaml kg.yaml kg-small.yaml kg-subset.yaml lebert.yaml
+foreach(name quickstart.yaml cdr.yaml kg.yaml kg-cpu.yaml kg-small.yaml kg-subset.yaml lebert.yaml
     lebert-small.yaml dialogue.yaml dialogue-small.yaml instruction.yaml adapters.yaml
     ddi/make_csv.py ddi/study.yaml
     llama-factory/make_data.py llama-factory/requirements.txt llama-factory/sft.yaml

@@ -1,33 +1,19 @@
 #include "schema/input_file.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <cstdlib>
-#include <ctime>
 
 #include "common/digest.h"
 #include "common/errors.h"
 #include "common/files.h"
 #include "common/user_folders.h"
+#include "schema/file_stamp.h"
 
 namespace ablate {
 namespace {
 
 constexpr std::uintmax_t kRememberedFrom = 1 << 20;
-
-/// Empty for a missing file, and for one changed so recently that a second
-/// change could fall within the same tick of the file system's clock.
-std::string stamp_of(const std::filesystem::path& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0 ||
-      status.st_ctim.tv_sec + 2 > std::time(nullptr)) {
-    return {};
-  }
-  return fmt::format("{}:{}:{}.{}:{}.{}", status.st_ino, status.st_size,
-                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-}
 
 std::string remembered_digest(const std::string& path,
                               const std::string& stamp) {

@@ -5,13 +5,19 @@
 #include "harness/cli/commands.h"
 #include "harness/study/keys.h"
 #include "harness/study/reference.h"
+#include "harness/system/console.h"
 #include "harness/system/host.h"
 #include "harness/system/process.h"
+#include "harness/system/runner_program.h"
 
 namespace ablate {
 
 Json installed_study_schema() {
   const auto runner = sibling_program("ablate-runner");
+  if (runner_awaits_building()) {
+    say("note: this schema lacks the built-in runners' settings. It has them "
+        "once a study of one has been planned");
+  }
   if (!exists(runner)) return study_schema(Json::object());
   const auto finished = run_to_end({.arguments = {runner, "settings"}});
   if (!finished.exit.succeeded()) {

@@ -15,6 +15,7 @@
 #include "harness/system/console.h"
 #include "harness/system/host.h"
 #include "harness/system/process.h"
+#include "harness/system/runner_program.h"
 #include "harness/system/stop_signals.h"
 
 namespace ablate {
@@ -137,7 +138,7 @@ std::string use_runner(
   write_all(input.number(), to_text(request), "the runner's input");
   ::lseek(input.number(), 0, SEEK_SET);
   catch_stop_signals();
-  Process runner({.arguments = {sibling_program("ablate-runner"), verb},
+  Process runner({.arguments = {runner_program(), verb},
                   .environment = environment_without_database(),
                   .input = input.number(),
                   .output = output.number(),

@@ -66,6 +66,18 @@ std::int64_t resident_bytes(const std::vector<int>& processes) {
   return total;
 }
 
+std::optional<std::int64_t> take_peak_bytes(int process) {
+  constexpr int kResetPeak = 5;
+  std::ifstream status(proc_folder(process) / "status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  std::int64_t kibibytes = 0;
+  std::ofstream reset(proc_folder(process) / "clear_refs");
+  if (!(status >> kibibytes) || !(reset << kResetPeak << std::flush))
+    return std::nullopt;
+  return kibibytes * 1024;
+}
+
 ProportionalBytes proportional_bytes(const std::vector<int>& processes) {
   std::int64_t all = 0;
   std::int64_t in_files = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace ablate {
@@ -14,6 +15,10 @@ double cpu_seconds(const std::vector<int>& processes);
 
 /// Bytes in memory. Quick, but counts a shared page once for each process.
 std::int64_t resident_bytes(const std::vector<int>& processes);
+
+/// The most bytes that it has had in memory since it was last asked. Nothing if
+/// the kernel cannot start that count again.
+std::optional<std::int64_t> take_peak_bytes(int process);
 
 /// Bytes in memory, with shared pages counted once.
 struct ProportionalBytes {

@@ -5,6 +5,10 @@
 // below is killed, even one that left the session. SIGTERM is passed on. The
 // command's output goes to LOG, of which two parts at most are kept, and
 // samples of the CPU and memory that it uses go to USAGE.
+//
+// A built-in runner may outlast its job; see schema/job_channel.h. The next
+// job's LOG, USAGE and MEMORY_LIMIT then come on standard input, followed by
+// the words for the runner.
 
 #include <fcntl.h>
 #include <poll.h>
@@ -28,6 +32,7 @@
 #include "harness/guard/descendants.h"
 #include "harness/guard/report.h"
 #include "harness/guard/usage_log.h"
+#include "schema/job_channel.h"
 
 namespace ablate {
 namespace {
@@ -50,7 +55,8 @@ class Guard {
     signals_ = ::signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
     open_log();
     start(command);
-    watch();
+    while (watch() && begin_next_job()) {
+    }
     while (reap()) {
       for (const int pid : descendants()) ::kill(pid, SIGKILL);
       ::usleep(1000);
@@ -64,6 +70,9 @@ class Guard {
   void start(char** command) {
     int output[2];
     int failure[2];
+    int channel[2] = {-1, -1};
+    if (std::getenv(kJobChannelVariable) != nullptr)
+      ::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel);
     if (::pipe2(output, O_CLOEXEC) == 0 && ::pipe2(failure, O_CLOEXEC) == 0)
       command_pid_ = ::fork();
     if (command_pid_ < 0) {
@@ -78,11 +87,15 @@ class Guard {
       ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
       ::dup2(output[1], STDOUT_FILENO);
       ::dup2(output[1], STDERR_FILENO);
+      // That number was the signals', which the command has no use for.
+      if (channel[1] >= 0) ::dup2(channel[1], kJobChannel);
       ::execvp(command[0], command);
       ::_exit(::write(failure[1], &errno, sizeof(int)) < 0 ? 126 : 127);
     }
     ::close(output[1]);
     ::close(failure[1]);
+    ::close(channel[1]);
+    channel_ = channel[0];
     output_ = output[0];
     ::fcntl(output_, F_SETFL, O_NONBLOCK);
     if (::read(failure[0], &report_.start_errno, sizeof(int)) < 0) {
@@ -90,19 +103,22 @@ class Guard {
     }
   }
 
-  void watch() {
+  /// Returns whether the runner has finished its job and awaits another.
+  bool watch() {
     const std::chrono::milliseconds interval(memory_limit_ > 0 ? 50 : 500);
     auto measure_at = std::chrono::steady_clock::now() + interval;
     // While stopping, a wrapper script may die before its trainer has saved.
     while (reap() && (!command_ended_ || stopping_) && !report_.over_memory) {
-      std::array<pollfd, 3> sources{{{STDIN_FILENO, POLLIN, 0},
+      std::array<pollfd, 4> sources{{{STDIN_FILENO, POLLIN, 0},
                                      {signals_, POLLIN, 0},
-                                     {output_, POLLIN, 0}}};
+                                     {output_, POLLIN, 0},
+                                     {channel_, POLLIN, 0}}};
       ::poll(sources.data(), sources.size(),
              static_cast<int>(interval.count()));
-      if (sources[0].revents != 0) return;
+      if (sources[0].revents != 0) return false;
       if (sources[1].revents != 0) pass_on_signals();
       if (sources[2].revents != 0) copy_output();
+      if (sources[3].revents != 0 && runner_can_stay()) return true;
       if (const auto now = std::chrono::steady_clock::now();
           now >= measure_at) {
         measure_memory();
@@ -110,6 +126,35 @@ class Guard {
         measure_at = now + interval;
       }
     }
+    return false;
+  }
+
+  /// Otherwise it is left to exit, and is measured as any command is.
+  bool runner_can_stay() {
+    const bool finished = !receive_words(channel_).empty();
+    const auto peak =
+        finished && !stopping_ ? take_peak_bytes(command_pid_) : std::nullopt;
+    if (peak) report_.peak_memory = std::max(report_.peak_memory, *peak);
+    if (!peak) ::close(std::exchange(channel_, -1));
+    return peak.has_value();
+  }
+
+  /// Reports the last job. Returns whether the worker gave another.
+  bool begin_next_job() {
+    while (copy_output()) {
+    }
+    report_.awaits_job = true;
+    if (::write(STDOUT_FILENO, &report_, sizeof report_) < 0) return false;
+    report_ = {};
+    const auto words = receive_words(STDIN_FILENO);
+    if (words.empty()) return false;
+    log_path_ = words.at(0);
+    usage_ = UsageLog(words.at(1));
+    memory_limit_ = std::stoll(words.at(2));
+    ::close(log_);
+    open_log();
+    send_words(channel_, std::span(words).subspan(3));
+    return true;
   }
 
   void pass_on_signals() {
@@ -196,6 +241,7 @@ class Guard {
   int log_ = -1;
   int signals_ = -1;
   int output_ = -1;
+  int channel_ = -1;
   int command_pid_ = -1;
   bool command_ended_ = false;
   bool stopping_ = false;
@@ -207,7 +253,7 @@ class Guard {
 }  // namespace
 }  // namespace ablate
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   // It signals its whole group, so that group must be its own.
   if (count < 5 || ::getsid(0) != ::getpid()) {
     std::fputs("ablate-guard is started by Ablate's workers\n", stderr);
@@ -217,4 +263,7 @@ int main(int count, char** arguments) {
                                     std::strtoll(arguments[3], nullptr, 10))
                           .run(arguments + 4);
   return ::write(STDOUT_FILENO, &report, sizeof report) < 0 ? 1 : 0;
+} catch (const std::exception&) {
+  // The command dies with this process, and the worker counts its job as lost.
+  return 1;
 }

@@ -13,7 +13,7 @@ inline double sampling_interval(double seconds_so_far) {
   return std::clamp(seconds_so_far / 100, 1.0, 60.0);
 }
 
-/// What ablate-guard writes to its standard output as it ends, as raw bytes.
+/// What ablate-guard writes to its standard output as a job ends, as raw bytes.
 struct GuardReport {
   std::int64_t peak_memory = 0;
   int wait_status = 0;
@@ -21,6 +21,7 @@ struct GuardReport {
   int log_errno = 0;    // Why some of the log could not be written.
   bool over_memory = false;
   bool log_rotated = false;
+  bool awaits_job = false;  // The job succeeded, and its runner lives on.
 };
 
 }  // namespace ablate

@@ -10,6 +10,9 @@
 
 namespace ablate {
 
+UsageLog::UsageLog(std::string path)
+    : path_(std::move(path)), last_cpu_seconds_(cpu_seconds(descendants())) {}
+
 double UsageLog::elapsed() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() -
                                        started_)

@@ -9,7 +9,7 @@ namespace ablate {
 /// which the worker takes it whenever the database is there.
 class UsageLog {
  public:
-  explicit UsageLog(std::string path) : path_(std::move(path)) {}
+  explicit UsageLog(std::string path);
 
   /// Does nothing until the next sample is due.
   void sample();
@@ -22,7 +22,7 @@ class UsageLog {
       std::chrono::steady_clock::now();
   double due_ = 1;
   double last_seconds_ = 0;
-  double last_cpu_seconds_ = 0;
+  double last_cpu_seconds_;
 };
 
 }  // namespace ablate

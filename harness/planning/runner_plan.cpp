@@ -6,8 +6,8 @@
 #include <csignal>
 #include <numeric>
 
-#include "harness/system/host.h"
 #include "harness/system/process.h"
+#include "harness/system/runner_program.h"
 
 namespace ablate {
 namespace {
@@ -57,7 +57,7 @@ void restore_devices(const std::set<size_t>& settled,
 
 Json answer_to(const PlanRequest& request) {
   const auto finished =
-      run_to_end({.arguments = {sibling_program("ablate-runner"), "plan"},
+      run_to_end({.arguments = {runner_program(), "plan"},
                   .environment = environment_without_database(),
                   .errors = STDERR_FILENO,
                   .signal_when_orphaned = SIGTERM},

@@ -25,7 +25,8 @@ std::map<AttemptId, bool> Queue::heartbeat(const std::string& worker,
                             listing_fault)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, make_interval(secs => $11), $12,
                 $13, $14)
-        ON CONFLICT (id) DO UPDATE SET heartbeat_at = now()
+        ON CONFLICT (id) DO UPDATE
+          SET heartbeat_at = now(), gpu_fault = $12, runner_lacks_cuda = $13
       ), vouched AS (
         UPDATE attempt SET alive_at = now() WHERE (job_id, number) IN (
           SELECT job_id, number FROM attempt

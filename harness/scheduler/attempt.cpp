@@ -36,10 +36,12 @@ bool is_disk_full(const std::filesystem::path& folder) {
   return std::filesystem::space(folder, unknown).available < kLeastRoom;
 }
 
-Attempt::Attempt(Queue& queue, Assignment assignment)
+Attempt::Attempt(Queue& queue, Assignment assignment,
+                 std::unique_ptr<GuardedProcess> runner)
     : queue_(queue),
       assignment_(std::move(assignment)),
-      usage_(queue.database(), assignment_.attempt) {}
+      usage_(queue.database(), assignment_.attempt),
+      runner_(std::move(runner)) {}
 
 void Attempt::run() {
   Outcome outcome;
@@ -220,10 +222,15 @@ Ending Attempt::supervise(Collection& collection) {
   Ending ending;
   EventFeed feed(queue_.database(), id(), id().number, EventReader(folder));
   PruningWatch watch(queue_.database(), assignment_);
-  GuardedProcess process(assignment_, collection);
+  auto process = std::move(runner_);
+  if (process) {
+    process->take(assignment_);
+  } else {
+    process = std::make_unique<GuardedProcess>(assignment_, collection);
+  }
   {
-    const GpuMeter meter(assignment_, process.pid());
-    ending.guard = wait_for(process, feed, watch, ending.stop);
+    const GpuMeter meter(assignment_, process->pid());
+    ending.guard = wait_for(*process, feed, watch, ending.stop);
   }
   // Slurm signals the runner and the worker at the same moment.
   if (ending.stop == StopCause::kNone && stop_requests() > 0)
@@ -236,6 +243,8 @@ Ending Attempt::supervise(Collection& collection) {
   const bool finished =
       ending.stop == StopCause::kNone && !ending.full_disk &&
       Exit::from_wait_status(ending.guard.wait_status).succeeded();
+  if (finished && ending.guard.awaits_job && !abandoned_)
+    runner_ = std::move(process);
   collection.finish(finished);
   drain(feed, finished ? Writer::kFinished : Writer::kCutShort);
   ending.log_tail = tail_of_file(folder.log());

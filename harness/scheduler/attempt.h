@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,11 +24,18 @@ bool is_disk_full(const std::filesystem::path& folder);
 /// itself, and the worker steers it from another.
 class Attempt {
  public:
-  Attempt(Queue& queue, Assignment assignment);
+  /// `runner` is null, or one that can take the assignment.
+  Attempt(Queue& queue, Assignment assignment,
+          std::unique_ptr<GuardedProcess> runner);
 
   AttemptId id() const { return assignment_.attempt.id; }
 
   void run();
+
+  /// After run(): the runner, if it may take another job.
+  std::unique_ptr<GuardedProcess> release_runner() {
+    return std::move(runner_);
+  }
 
   void cancel() { cancelled_ = true; }
 
@@ -57,6 +65,7 @@ class Attempt {
   Queue& queue_;
   Assignment assignment_;
   UsageFeed usage_;
+  std::unique_ptr<GuardedProcess> runner_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<bool> abandoned_ = false;
 };

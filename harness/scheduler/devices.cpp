@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "harness/system/host.h"
 #include "harness/system/process.h"
+#include "harness/system/runner_program.h"
 
 namespace ablate {
 namespace {
 
 /// A runner that is absent has none.
 RunnerDevices runner_devices() {
-  const auto runner = sibling_program("ablate-runner");
+  const auto runner = runner_program();
   if (!std::filesystem::exists(runner)) return {};
   const auto finished =
       run_to_end({.arguments = {runner, "devices"},
@@ -26,6 +26,8 @@ RunnerDevices runner_devices() {
 bool runner_has_cuda() { return runner_devices().cuda; }
 
 void try_runner_on_gpus(Capacity& capacity) {
+  // A worker asks again once it has had it built.
+  if (runner_awaits_building()) return;
   try {
     const auto devices = runner_devices();
     capacity.runner_lacks_cuda = !devices.cuda;

@@ -3,14 +3,15 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <poll.h>
 
 #include <csignal>
-#include <cstring>
 
 #include <boost/algorithm/string/replace.hpp>
 #include "common/files.h"
 #include "harness/inputs/snapshot_files.h"
 #include "harness/system/host.h"
+#include "schema/job_channel.h"
 
 namespace ablate {
 namespace {
@@ -44,7 +45,7 @@ void add_tracer(const Assignment& assignment, Command& command) {
 }
 
 Command guard_command(const Assignment& assignment,
-                      const Collection& collection, int lifeline, int report) {
+                      const Collection& collection, int lifeline) {
   write_job_file(assignment);
   const auto& launch = assignment.launch;
   const auto& folder = assignment.attempt.folder;
@@ -57,7 +58,7 @@ Command guard_command(const Assignment& assignment,
       .directory = launch.directory,
       .environment = environment_without_database(),
       .input = lifeline,
-      .output = report,
+      .output = lifeline,
       .own_session = true};
   if (launch.is_traced()) add_tracer(assignment, command);
   const auto arguments =
@@ -82,6 +83,8 @@ Command guard_command(const Assignment& assignment,
   environment.erase("ABLATE_GPU_MEMORY");
   if (assignment.gpu_share > 0)
     environment["ABLATE_GPU_MEMORY"] = std::to_string(assignment.gpu_share);
+  environment.erase(kJobChannelVariable);
+  if (launch.runner != kCommandRunner) environment[kJobChannelVariable] = "1";
   environment["PWD"] = launch.directory;
   // Otherwise `logs --follow` shows nothing until a buffer fills.
   environment.emplace("PYTHONUNBUFFERED", "1");
@@ -89,12 +92,38 @@ Command guard_command(const Assignment& assignment,
   return command;
 }
 
+/// What a runner holds after this job, and what it was started with. Nothing
+/// of it may add to the next job's memory.
+Json loaded_by(const Assignment& assignment) {
+  const auto& launch = assignment.launch;
+  if (launch.runner == kCommandRunner) return {};
+  auto loaded = Json::array({launch.directory, assignment.threads,
+                             assignment.gpus, assignment.gpu_share});
+  for (const char* place : {"/model", "/encoder", "/device",
+                            "/settings/precision", "/settings/quantize"}) {
+    loaded.push_back(launch.payload.value(Json::json_pointer(place), Json()));
+  }
+  return loaded;
+}
+
+std::pair<Descriptor, Descriptor> open_lifeline() {
+  int ends[2];
+  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot open a socket");
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
 }  // namespace
 
 GuardedProcess::GuardedProcess(const Assignment& assignment,
                                const Collection& collection)
-    : guard_(guard_command(assignment, collection, lifeline_.first.number(),
-                           report_.number())) {}
+    : loaded_(loaded_by(assignment)),
+      lifeline_(open_lifeline()),
+      guard_(guard_command(assignment, collection, lifeline_.second.number())) {
+  lifeline_.second = Descriptor();
+}
 
 GuardedProcess::~GuardedProcess() {
   kill();
@@ -103,18 +132,39 @@ GuardedProcess::~GuardedProcess() {
 
 void GuardedProcess::ask_to_stop() const { guard_.signal(SIGTERM); }
 
-void GuardedProcess::kill() { lifeline_.second = Descriptor(); }
+void GuardedProcess::kill() const {
+  ::shutdown(lifeline_.first.number(), SHUT_WR);
+}
 
 std::optional<GuardReport> GuardedProcess::wait_for(
     std::chrono::milliseconds time) {
-  const auto exit = guard_.wait_for(time);
-  if (!exit) return std::nullopt;
-  // A guard that was killed takes its runner with it, and leaves no report.
-  GuardReport report{.wait_status = exit->signal != 0 ? exit->signal : SIGKILL};
-  if (const auto bytes = report_.content(); bytes.size() == sizeof report) {
-    std::memcpy(&report, bytes.data(), sizeof report);
+  pollfd guard{lifeline_.first.number(), POLLIN, 0};
+  if (::poll(&guard, 1, static_cast<int>(time.count())) <= 0)
+    return std::nullopt;
+  if (GuardReport report;
+      ::recv(guard.fd, &report, sizeof report, 0) == sizeof report) {
+    awaits_job_ = report.awaits_job;
+    return report;
   }
-  return report;
+  // A guard that was killed takes its runner with it, and leaves no report.
+  const int signal = guard_.wait().signal;
+  return GuardReport{.wait_status = signal != 0 ? signal : SIGKILL};
+}
+
+bool GuardedProcess::can_take(const Assignment& assignment) const {
+  return awaits_job_ && loaded_by(assignment) == loaded_;
+}
+
+void GuardedProcess::take(const Assignment& assignment) {
+  write_job_file(assignment);
+  awaits_job_ = false;
+  const auto& folder = assignment.attempt.folder;
+  // If the guard has gone, wait_for() says so.
+  send_words(lifeline_.first.number(),
+             std::vector<std::string>{
+                 folder.log(), folder.usage(),
+                 std::to_string(assignment.launch.memory_limit),
+                 folder.job_file(), folder.saved(), folder.events()});
 }
 
 }  // namespace ablate

@@ -24,14 +24,23 @@ class GuardedProcess {
   int pid() const { return guard_.pid(); }
 
   void ask_to_stop() const;
-  void kill();
+  void kill() const;
 
-  /// Nothing if it is still running when the time is up.
+  /// Nothing if the job is still running when the time is up.
   std::optional<GuardReport> wait_for(std::chrono::milliseconds time);
 
+  /// Whether it is a built-in runner whose job succeeded, and that has this
+  /// one's model loaded on the same cores and GPUs.
+  bool can_take(const Assignment& assignment) const;
+
+  /// Writes the job file, and has that runner start on it.
+  void take(const Assignment& assignment);
+
  private:
-  std::pair<Descriptor, Descriptor> lifeline_ = Descriptor::pipe();
-  Descriptor report_ = Descriptor::in_memory();
+  Json loaded_;
+  bool awaits_job_ = false;
+  /// This end and the guard's. The guard ends it all when this one closes.
+  std::pair<Descriptor, Descriptor> lifeline_;
   Process guard_;
 };
 

@@ -10,6 +10,7 @@
 #include "harness/scheduler/reaper.h"
 #include "harness/system/console.h"
 #include "harness/system/host.h"
+#include "harness/system/runner_program.h"
 #include "harness/system/stop_signals.h"
 
 namespace ablate {
@@ -18,6 +19,7 @@ Worker::Worker(Session& session, WorkerOptions options)
     : session_(session),
       queue_(session.database(), session.workspace()),
       options_(options),
+      awaits_runner_(runner_awaits_building()),
       capacity_(measure_capacity()),
       id_(random_hex(8)),
       alive_(worker_lock(session.workspace(), id_), FileLock::Mode::kExclusive),
@@ -45,9 +47,11 @@ void Worker::run(Until until) {
       std::chrono::duration<double>(std::min(0.25, options_.lease_seconds / 8));
   bool said_stopping = false;
   for (bool idle = false; !idle;) {
-    slots_.remove_if([](Slot& slot) {
+    slots_.remove_if([&](Slot& slot) {
       if (!slot.ended) return false;
       slot.thread.get();
+      if (auto runner = slot.attempt.release_runner())
+        idle_runners_.push_back(std::move(runner));
       return true;
     });
     disk_full_ =
@@ -57,6 +61,7 @@ void Worker::run(Until until) {
       say("Stopping: jobs are saving their state. Press Ctrl-C again to end "
           "them at once.");
     }
+    adopt_built_runner();
     outages_.attempt([&] {
       if (Clock::now() >= next_heartbeat_) heartbeat();
       fill_slots(until);
@@ -65,6 +70,7 @@ void Worker::run(Until until) {
              !queue_.has_work(id_, options_, until == Until::kEveryWorkerIdle);
       if (idle || Clock::now() >= next_misfit_check_) report_misfits();
     });
+    idle_runners_.clear();
     if (!idle) std::ignore = slot_ended_.try_acquire_for(round);
   }
   if (disk_full_) {
@@ -96,9 +102,11 @@ void Worker::heartbeat() {
 
 void Worker::fill_slots(Until until) {
   while (std::ssize(slots_) < options_.slots.value_or(capacity_.cpus) &&
-         !winding_down(until)) {
+         !winding_down(until) && !building_.valid()) {
     auto assignment = queue_.claim(id_);
     if (!assignment) return;
+    if (awaits_runner_ && assignment->launch.runner != kCommandRunner)
+      return build_runner_for(*assignment);
     start(std::move(*assignment));
   }
 }
@@ -110,7 +118,9 @@ void Worker::start(Assignment assignment) {
   if (capacity_.gpu_fault && assignment.device == "auto")
     warn_once("jobs run on the CPU though this machine has a GPU: " +
               *capacity_.gpu_fault);
-  auto& slot = slots_.emplace_back(queue_, std::move(assignment));
+  auto runner = idle_runner_for(assignment);
+  auto& slot =
+      slots_.emplace_back(queue_, std::move(assignment), std::move(runner));
   slot.thread = std::async(std::launch::async, [this, &slot] {
     const boost::scope::scope_exit announce([&] {
       slot.ended = true;
@@ -118,6 +128,40 @@ void Worker::start(Assignment assignment) {
     });
     slot.attempt.run();
   });
+}
+
+std::unique_ptr<GuardedProcess> Worker::idle_runner_for(
+    const Assignment& assignment) {
+  const auto found = std::ranges::find_if(idle_runners_, [&](const auto& one) {
+    return one->can_take(assignment);
+  });
+  if (found == idle_runners_.end()) return nullptr;
+  auto runner = std::move(*found);
+  idle_runners_.erase(found);
+  return runner;
+}
+
+/// The job goes back, since it was placed before the runner could be asked
+/// which devices it can use.
+void Worker::build_runner_for(const Assignment& assignment) {
+  building_ = std::async(std::launch::async, runner_program);
+  queue_.finish(assignment.attempt.id,
+                {"interrupted", "its worker first had to build the runner",
+                 /*free_retry=*/true});
+}
+
+void Worker::adopt_built_runner() {
+  if (!awaits_runner_) return;
+  if (building_.valid()) {
+    if (building_.wait_for(Clock::duration()) != std::future_status::ready)
+      return;
+    building_.get();
+  } else if (runner_awaits_building()) {
+    return;
+  }
+  awaits_runner_ = false;
+  capacity_ = measure_capacity();
+  next_heartbeat_ = {};
 }
 
 void Worker::report_misfits() {

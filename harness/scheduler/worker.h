@@ -14,7 +14,8 @@
 
 namespace ablate {
 
-/// Claims jobs and runs them, each in its own process.
+/// Claims jobs and runs them in processes of their own. A built-in runner goes
+/// on to the next job if that has the same model.
 class Worker {
  public:
   /// When run() returns of its own accord.
@@ -42,19 +43,25 @@ class Worker {
     std::atomic<bool> ended = false;
     std::future<void> thread;
 
-    Slot(Queue& queue, Assignment assignment)
-        : attempt(queue, std::move(assignment)) {}
+    Slot(Queue& queue, Assignment assignment,
+         std::unique_ptr<GuardedProcess> runner)
+        : attempt(queue, std::move(assignment), std::move(runner)) {}
   };
 
   bool winding_down(Until until) const;
   void heartbeat();
   void fill_slots(Until until);
   void start(Assignment assignment);
+  std::unique_ptr<GuardedProcess> idle_runner_for(const Assignment& assignment);
+  void build_runner_for(const Assignment& assignment);
+  void adopt_built_runner();
   void report_misfits();
 
   Session& session_;
   Queue queue_;
   WorkerOptions options_;
+  /// While it does, `capacity_` only assumes that it can use the GPUs.
+  bool awaits_runner_;
   Capacity capacity_;
   std::string id_;
   FileLock alive_;
@@ -65,6 +72,9 @@ class Worker {
   bool disk_full_ = false;
   std::counting_semaphore<> slot_ended_{0};
   std::list<Slot> slots_;
+  /// Those whose jobs have just ended. They get another at once, or go.
+  std::list<std::unique_ptr<GuardedProcess>> idle_runners_;
+  std::future<std::filesystem::path> building_;
 };
 
 }  // namespace ablate

@@ -4,6 +4,7 @@
 
 #include "common/errors.h"
 #include "model_zoo/tokenizer/generation_tags.h"
+#include "model_zoo/tokenizer/loaded_tokenizer.h"
 #include "model_zoo/tokenizer/vocabulary.h"
 
 // The interface of shim/src/lib.rs.
@@ -52,16 +53,17 @@ std::string call_shim(std::string_view context, Function function,
 
 }  // namespace
 
-Tokenizer::Tokenizer(const std::filesystem::path& model_folder)
-    : handle_(nullptr, ablate_tokenizer_free) {
-  void* loaded = nullptr;
-  const auto file = model_folder / "tokenizer.json";
-  call_shim(exists(file)
-                ? file.string() + " is not a tokenizer"
-                : "the vocabulary in " + model_folder.string() + " is damaged",
-            ablate_tokenizer_load, bytes_of(tokenizer_definition(model_folder)),
-            &loaded);
-  handle_.reset(loaded);
+Tokenizer::Tokenizer(const std::filesystem::path& model_folder) {
+  const auto definition = tokenizer_definition(model_folder);
+  loaded_ = LoadedTokenizer::of(definition, [&] {
+    void* handle = nullptr;
+    const auto file = model_folder / "tokenizer.json";
+    call_shim(exists(file) ? file.string() + " is not a tokenizer"
+                           : "the vocabulary in " + model_folder.string() +
+                                 " is damaged",
+              ablate_tokenizer_load, bytes_of(definition), &handle);
+    return LoadedTokenizer::Handle(handle, ablate_tokenizer_free);
+  });
 }
 
 Tokens Tokenizer::encode_text(std::string_view text) const {
@@ -88,12 +90,16 @@ std::optional<Token> Tokenizer::special_token(
 
 Tokens Tokenizer::encode(std::string_view text, bool parse_special,
                          bool add_special) const {
-  const auto bytes =
-      call_shim("cannot tokenize", ablate_tokenizer_encode, handle_.get(),
-                bytes_of(text), parse_special, add_special);
-  Tokens tokens(bytes.size() / sizeof(Token));
-  if (!tokens.empty()) std::memcpy(tokens.data(), bytes.data(), bytes.size());
-  return tokens;
+  const auto manner =
+      static_cast<char>((parse_special ? 2 : 0) + (add_special ? 1 : 0));
+  return loaded_->remembered(text, manner, [&] {
+    const auto bytes =
+        call_shim("cannot tokenize", ablate_tokenizer_encode, loaded_->handle(),
+                  bytes_of(text), parse_special, add_special);
+    Tokens tokens(bytes.size() / sizeof(Token));
+    if (!tokens.empty()) std::memcpy(tokens.data(), bytes.data(), bytes.size());
+    return tokens;
+  });
 }
 
 std::string Tokenizer::decode(std::span<const Token> tokens) const {
@@ -106,7 +112,7 @@ std::string Tokenizer::decode_markup(std::span<const Token> tokens) const {
 
 std::string Tokenizer::decode(std::span<const Token> tokens,
                               bool keep_special) const {
-  return call_shim("cannot decode", ablate_tokenizer_decode, handle_.get(),
+  return call_shim("cannot decode", ablate_tokenizer_decode, loaded_->handle(),
                    ShimBytes{reinterpret_cast<const char*>(tokens.data()),
                              tokens.size_bytes()},
                    keep_special);

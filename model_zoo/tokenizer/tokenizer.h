@@ -16,6 +16,13 @@ namespace ablate {
 using Token = std::int64_t;
 using Tokens = std::vector<Token>;
 
+class LoadedTokenizer;
+
+/// From now on, a tokenizer outlasts its Tokenizer, and remembers the tokens of
+/// texts. So a process's later jobs neither load it nor tokenize again. Only
+/// one thread may then use tokenizers.
+void keep_tokenizers_resident();
+
 /// A checkpoint's tokenizer, run by Hugging Face's own library.
 /// Not for use by several threads at once.
 class Tokenizer {
@@ -46,7 +53,7 @@ class Tokenizer {
   Tokens encode(std::string_view text, bool parse_special,
                 bool add_special) const;
 
-  std::unique_ptr<void, void (*)(void*)> handle_;
+  std::shared_ptr<LoadedTokenizer> loaded_;
 };
 
 /// By Snowball's English stemmer, for a word in lower case.

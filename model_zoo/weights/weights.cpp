@@ -14,6 +14,7 @@
 #include "model_zoo/ops/device.h"
 #include "model_zoo/weights/mapped_file.h"
 #include "model_zoo/weights/pytorch_file.h"
+#include "model_zoo/weights/resident.h"
 
 namespace ablate {
 namespace {
@@ -38,9 +39,11 @@ Weights::Weights(const std::filesystem::path& source,
                  const Placement& placement)
     : source_(source), placement_(placement) {
   for (const auto& name : weight_file_names(source)) {
-    stored_.merge(name.ends_with(".bin")
-                      ? read_pytorch_file(source / name)
-                      : read_safetensors(source / name).tensors);
+    const auto file = source / name;
+    stored_.merge(resident_file(file, [&] {
+      return name.ends_with(".bin") ? read_pytorch_file(file)
+                                    : read_safetensors(file).tensors;
+    }));
   }
 }
 
@@ -119,18 +122,27 @@ at::Tensor Weights::give(const std::string& name, at::IntArrayRef shape,
                          bool exact) {
   const auto& stored = source_of(name, shape);
   auto& given = given_[name];
-  if (!given.defined()) {
+  if (given.defined()) return given;
+  const auto wanted =
+      at::device(placement_.device)
+          .dtype(exact ? at::kFloat
+                       : held_type(stored.scalar_type(), placement_));
+  const auto convert = [&] {
     const auto address =
         reinterpret_cast<std::uintptr_t>(stored.const_data_ptr());
-    given = stored
-                .to(placement_.device,
-                    exact ? at::kFloat
-                          : held_type(stored.scalar_type(), placement_),
-                    /*non_blocking=*/false,
-                    /*copy=*/address % stored.element_size() != 0)
-                .contiguous()
-                .variable_data();
+    auto copy = stored
+                    .to(wanted, /*non_blocking=*/false,
+                        /*copy=*/address % stored.element_size() != 0)
+                    .contiguous()
+                    .variable_data();
     release_pages(stored);
+    return copy;
+  };
+  if (tuned_.contains(name) || own_.contains(name)) {
+    drop_resident_copy(name);
+    given = convert();
+  } else {
+    given = resident_copy(name, stored, wanted, convert);
   }
   return given;
 }

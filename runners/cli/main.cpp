@@ -4,21 +4,14 @@
 #include <iostream>
 
 #include "common/errors.h"
-#include "common/files.h"
-#include "common/user_folders.h"
 #include "runners/dispatch/devices.h"
 #include "runners/dispatch/dispatch.h"
+#include "runners/dispatch/job_loop.h"
 #include "runners/kit/training/interrupts.h"
 #include "runners/kit/training/memory.h"
 
 namespace ablate {
 namespace {
-
-std::string required_variable(const std::string& name) {
-  const auto value = environment_value(name);
-  if (!value) throw InputError(name + " is not set; start jobs with `ablate`");
-  return *value;
-}
 
 int run_verb(std::string_view verb) {
   if (verb == "plan") {
@@ -41,9 +34,7 @@ int run_verb(std::string_view verb) {
   if (verb == "run") {
     exit_when_interrupted();
     reuse_freed_memory();
-    const auto job = Json::parse(read_file(required_variable("ABLATE_JOB")));
-    run_job(job, required_variable("ABLATE_DIR"),
-            required_variable("ABLATE_EVENTS"));
+    run_given_jobs();
     return 0;
   }
   std::cerr

@@ -1,5 +1,6 @@
 ablate_tests(e2e_tests . test_project public_data)
 ablate_tests(axes_tests axes test_project)
+ablate_tests(resident_tests residents test_project)
 ablate_tests(collect_tests collect test_project)
 target_sources(collect_tests PRIVATE slurm_cluster.cpp)
 
@@ -11,4 +12,5 @@ target_compile_definitions(e2e_tests PRIVATE
 if(ABLATE_RUNNER)
   add_dependencies(e2e_tests ablate-runner)
   add_dependencies(axes_tests ablate-runner)
+  add_dependencies(resident_tests ablate-runner)
 endif()
