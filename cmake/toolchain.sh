@@ -100,35 +100,51 @@ escape_spaces_in_specs() {
   done
 }
 
+# Only ablate-runner needs these, and they are most of the download.
+runner_packages='^(libtorch|onednn|rust|cuda-)'
+
+# install_environment PREFIX MARK LEFT_OUT LIST...: installs the packages that do
+# not match LEFT_OUT, or adds them to the harness's, and leaves the file MARK.
 install_environment() {
-  local prefix=$1 installer
-  shift
-  [[ ! -e $prefix/.complete ]] || return 0
+  local prefix=$1 mark=$2 left_out=$3 installer action=install
+  shift 3
+  [[ ! -e $prefix/.complete && ! -e $prefix/$mark ]] || return 0
   [[ $(uname -sm) == 'Linux x86_64' ]] || fail "Ablate needs Linux on x86-64, and this is $(uname -sm)"
   if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
     installer=$cache_dir/micromamba-$micromamba_version
     [[ -x $installer ]] || fetch_micromamba "$installer"
   fi
   say "installing ${1#"$source_dir"/} from conda-forge into $prefix"
-  rm -rf "$prefix"
+  if [[ ! -e $prefix/.harness ]]; then
+    rm -rf "$prefix"
+    action=create
+  fi
   # The first list that names a package decides its version, or leaves it out.
-  awk -F '[=<>]' '/^-/ {seen[substr($1, 2)]++} !/^[#-]/ && !seen[$1]++' "$@" >"$prefix.txt"
+  awk -F '[=<>]' -v left_out="$left_out" \
+    '/^-/ {seen[substr($1, 2)]++} !/^[#-]/ && !seen[$1]++ && $0 !~ left_out' "$@" >"$prefix.txt"
   # A login node has no driver, yet builds for the nodes that do.
   CONDA_OVERRIDE_CUDA=${CONDA_OVERRIDE_CUDA:-12.0} \
     MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache_dir/mamba} \
-    "$installer" create --yes --prefix "$prefix" --override-channels \
+    "$installer" "$action" --yes --prefix "$prefix" --override-channels \
     --channel conda-forge --file "$prefix.txt" >"$prefix.log" 2>&1 </dev/null || {
     tail -n 20 "$prefix.log" >&2
     fail "the installation failed; its log is $prefix.log"
   }
   escape_spaces_in_specs "$prefix"
-  touch "$prefix/.complete"
+  touch "$prefix/$mark"
 }
 
 ensure_environment() {
   local prefix
   prefix=$(environment_dir "$@")
-  [[ -e $prefix/.complete ]] || with_lock "$prefix.lock" install_environment "$prefix" "$@"
+  [[ -e $prefix/.complete ]] || with_lock "$prefix.lock" install_environment "$prefix" .complete '^$' "$@"
+}
+
+has_harness_environment() { [[ -e $env_dir/.complete || -e $env_dir/.harness ]]; }
+
+ensure_harness_environment() {
+  has_harness_environment ||
+    with_lock "$env_dir.lock" install_environment "$env_dir" .harness "$runner_packages" "${package_lists[@]}"
 }
 
 # Runs a command with the toolchain on PATH, and without the caller's compiler
@@ -147,16 +163,23 @@ build_jobs() {
   echo $((cores < by_memory ? cores : by_memory))
 }
 
+has_runner() { [[ -e $build_dir/CMakeCache.txt && $(<"$build_dir/CMakeCache.txt") =~ ABLATE_RUNNER:[A-Z]+=ON ]]; }
+
+# build_unlocked RUNNER TARGET...: RUNNER is ON or OFF. A build that has the runner keeps it.
 build_unlocked() {
-  if [[ ! -e $build_dir/build.ninja ]]; then
+  local runner=$1
+  shift
+  if has_runner; then runner=ON; fi
+  if [[ ! -e $build_dir/build.ninja ]] || { [[ $runner == ON ]] && ! has_runner; }; then
     in_toolchain cmake -S "$source_dir" -B "$build_dir" -G Ninja -DCMAKE_MESSAGE_LOG_LEVEL=WARNING \
       -DCMAKE_COMPILE_WARNING_AS_ERROR="$warnings_are_errors" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-      -DCMAKE_LINKER_TYPE=MOLD -DABLATE_TORCH_DIR="$torch_dir" || fail "the build could not be configured"
+      -DCMAKE_LINKER_TYPE=MOLD -DABLATE_RUNNER="$runner" -DABLATE_TORCH_DIR="$torch_dir" ||
+      fail "the build could not be configured"
   fi
   in_toolchain cmake --build "$build_dir" --parallel "$(build_jobs)" --target "$@" || fail "the build failed"
 } >&2 </dev/null
 
 build() {
   ensure_environment "${package_lists[@]}"
-  with_lock "$build_dir.lock" build_unlocked "$@"
+  with_lock "$build_dir.lock" build_unlocked ON "$@"
 }

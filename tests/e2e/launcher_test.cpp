@@ -19,9 +19,9 @@ class Launcher : public ::testing::Test {
       fs::create_directories(checkout / folder);
     }
     for (const char* file :
-         {"ablate", "cmake/toolchain.sh", "cmake/environment.txt",
-          "cmake/environment-cuda.txt", "cmake/environment-own-torch.txt",
-          "cmake/Torch.cmake"}) {
+         {"ablate", "cmake/build", "cmake/toolchain.sh",
+          "cmake/environment.txt", "cmake/environment-cuda.txt",
+          "cmake/environment-own-torch.txt", "cmake/Torch.cmake"}) {
       fs::copy(source_folder() / file, checkout / file);
     }
     root.write("my checkout/CMakeLists.txt",
@@ -31,6 +31,9 @@ if(ABLATE_TORCH_DIR)
   include(cmake/Torch.cmake)
 endif()
 add_custom_target(programs sh "${PROJECT_SOURCE_DIR}/cmake/compile.sh")
+if(ABLATE_RUNNER)
+  add_custom_target(ablate-runner touch bin/ablate-runner)
+endif()
 )");
     root.write("my checkout/cmake/compile.sh", R"sh(
         echo >> "$HOME/builds"; sleep 0.3; mkdir -p bin
@@ -69,10 +72,12 @@ add_custom_target(programs sh "${PROJECT_SOURCE_DIR}/cmake/compile.sh")
   fs::path checkout = root / "my checkout";
   std::string installer = R"sh(#!/bin/sh
       echo >> "$HOME/installs"
-      for list; do :; done; cp "$list" "$HOME/packages"
+      echo "$1" > "$HOME/action"; for list; do :; done; cp "$list" "$HOME/packages"
       while [ "$1" != --prefix ]; do shift; done
-      mkdir -p "$2/bin" && ln -s )sh"
+      mkdir -p "$2/bin" && ln -sf )sh"
                           "'" ABLATE_CMAKE "' '" ABLATE_NINJA "' \"$2/bin\"\n";
+  static constexpr auto kAsksForRunner =
+      R"("$ABLATE_BUILDER" ablate-runner > /dev/null && echo "first $*")";
   std::string release = "releases/2.9.0-0/micromamba-linux-64";
   std::optional<FileServer> server;
 };
@@ -99,6 +104,21 @@ TEST_F(Launcher, BuildsOnlyWhenSourcesChangeAndPassesOnTheExitStatus) {
   EXPECT_EQ(rebuilt.exit.status, 2);
 }
 
+TEST_F(Launcher, AddsLibtorchOnlyWhenTheProgramAsksForTheRunner) {
+  EXPECT_EQ(run_to_end(launch()).output, "first a  b\n");
+  EXPECT_THAT(read_file(root / "packages"),
+              AllOf(HasSubstr("postgresql"), Not(HasSubstr("torch")),
+                    Not(HasSubstr("rust")), Not(HasSubstr("onednn"))));
+
+  set_program(kAsksForRunner);
+  EXPECT_EQ(run_to_end(launch()).output, "first a  b\n");
+  EXPECT_EQ(read_file(root / "action"), "install\n");
+  EXPECT_THAT(read_file(root / "packages"),
+              AllOf(HasSubstr("postgresql"), HasSubstr("libtorch")));
+  EXPECT_EQ(run_to_end(launch()).output, "first a  b\n");
+  EXPECT_EQ(times("installs"), 2);
+}
+
 TEST_F(Launcher, ADownloadThatFailsItsChecksumIsNeverRun) {
   root.write(release, installer + "# altered\n");
   const auto refused = run_to_end(launch());
@@ -112,6 +132,7 @@ TEST_F(Launcher, ADownloadThatFailsItsChecksumIsNeverRun) {
 }
 
 TEST_F(Launcher, InstallsACudaLibtorchWhereThereIsAGpuOrWhenTold) {
+  set_program(kAsksForRunner);
   const auto packages_with = [&](const std::string& nvidia_smi,
                                  const std::string& forced) {
     fs::permissions(root.write("bin/nvidia-smi", "#!/bin/sh\n" + nvidia_smi),
