@@ -56,7 +56,7 @@ ablate_library(import_sources imports/sources study tables http_client SQLite3::
 ablate_library(imports imports import_sources scheduler)
 ablate_library(results results queue report_sections)
 ablate_library(http dashboard/http system http_client)
-target_link_libraries(http PRIVATE httplib)
+target_link_libraries(http PRIVATE httplib OpenSSL::SSL)
 ablate_library(dashboard dashboard results http)
 
 ablate_program(ablate-guard guard)

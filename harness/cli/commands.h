@@ -39,6 +39,7 @@ Action define_predict(CLI::App& command);
 Action define_export(CLI::App& command);
 Action define_score(CLI::App& command);
 Action define_serve(CLI::App& command);
+Action define_share(CLI::App& command);
 Action define_db(CLI::App& command);
 Action define_data(CLI::App& command);
 Action define_schema(CLI::App& command);

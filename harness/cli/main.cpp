@@ -63,6 +63,8 @@ constexpr CommandEntry kCommands[] = {
     {"score", "Score a file of predictions against a study's gold",
      "score study.yaml predictions.jsonl", define_score},
     {"serve", "Open the dashboard", "serve --port 8642", define_serve},
+    {"share", "Make, list or withdraw links for readers and raters",
+     R"(share read "Ann Lee" --study quickstart)", define_share},
     {"db", "Start, stop, dump or restore the database", "db dump results.dump",
      define_db},
     {"data", "List or download the public corpora", "data fetch bc5cdr",

@@ -34,7 +34,7 @@ size_t Address::page(const std::string& name) const {
 }
 
 Address Address::at(std::string path) const {
-  return {std::move(path), {{"token", (*this)["token"]}}};
+  return {std::move(path), {{"token", (*this)["token"]}}, prefix_};
 }
 
 Address Address::study(const std::string& name, const std::string& part) const {
@@ -58,14 +58,19 @@ std::string Address::text() const {
     text += text.size() == path_.size() ? '?' : '&';
     text += url_escape(name) + "=" + url_escape(value);
   }
-  return text;
+  return prefix_ + text;
 }
 
 reports::Form Address::form(std::string id,
                             std::vector<reports::Field> fields) const {
   fields.push_back(
       {.kind = "hidden", .name = "token", .value = (*this)["token"]});
-  return {std::move(id), path_, std::move(fields)};
+  return {std::move(id), prefix_ + path_, std::move(fields)};
+}
+
+reports::Form Address::post_form(std::string id,
+                                 std::vector<reports::Field> fields) const {
+  return {std::move(id), text(), std::move(fields), /*posts=*/true};
 }
 
 void Address::require_text_values() const {

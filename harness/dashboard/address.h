@@ -9,16 +9,21 @@
 
 namespace ablate::dashboard {
 
-/// A page's address. It holds all of the page's state, and the token.
+/// A page's address. It holds all of the page's state, and the visitor's
+/// token.
 class Address {
  public:
-  Address(std::string path, Parameters parameters)
-      : path_(std::move(path)), parameters_(std::move(parameters)) {}
+  /// A proxy's `prefix` goes before the path wherever the address is written.
+  Address(std::string path, Parameters parameters, std::string prefix = "")
+      : prefix_(std::move(prefix)),
+        path_(std::move(path)),
+        parameters_(std::move(parameters)) {}
 
   /// The value, or an empty string.
   std::string operator[](const std::string& name) const;
   std::vector<std::string> all(const std::string& name) const;
   const Parameters& parameters() const { return parameters_; }
+  const std::string& path() const { return path_; }
 
   /// Throws InputError if it is given and is not a whole number.
   std::optional<std::int64_t> number(const std::string& name) const;
@@ -42,7 +47,12 @@ class Address {
   /// A form that comes here, with the token and these fields.
   reports::Form form(std::string id, std::vector<reports::Field> fields) const;
 
+  /// A form that changes something. It posts to this address, query and all.
+  reports::Form post_form(std::string id,
+                          std::vector<reports::Field> fields) const;
+
  private:
+  std::string prefix_;
   std::string path_;
   Parameters parameters_;
 };

@@ -1,24 +1,28 @@
 #pragma once
 
-#include "harness/dashboard/http/server.h"
-#include "harness/dashboard/rating_page.h"
-#include "harness/dashboard/report_cache.h"
-#include "harness/system/workspace.h"
+#include "harness/dashboard/kept_state.h"
+#include "harness/dashboard/routes.h"
 
 namespace ablate::dashboard {
 
-/// Turns a request that has passed the server's checks into a page or JSON.
+/// Finds who asks, and answers if the table of routes lets them.
 class Dashboard {
  public:
-  Dashboard(Database& database, const Workspace& workspace, std::string token)
-      : database_(database), workspace_(workspace), token_(std::move(token)) {}
+  Dashboard(Database& database, const Workspace& workspace, KeptState& kept,
+            Site site)
+      : database_(database),
+        workspace_(workspace),
+        kept_(kept),
+        site_(std::move(site)) {}
 
-  Response answer(const std::string& path, Parameters parameters, bool posted);
+  bool is_owner(const Request& request) const;
+  Response answer(const Request& request);
 
  private:
   Database& database_;
   const Workspace& workspace_;
-  std::string token_;
+  KeptState& kept_;
+  Site site_;
   ReportCache reports_;
 };
 

@@ -1,26 +1,13 @@
 #pragma once
 
 #include "harness/dashboard/controls.h"
-#include "harness/dashboard/report_cache.h"
+#include "harness/dashboard/visit.h"
 #include "harness/results/runs.h"
 #include "reports/sections/sections.h"
 
 namespace ablate::dashboard {
 
 using reports::Page;
-
-/// One request.
-struct Visit {
-  Database& database;
-  const Workspace& workspace;
-  ReportCache& reports;
-  Address here;
-  std::string subject;  // The study or run that the path names.
-  std::string part;     // What follows it in the path.
-
-  Outline outline() const { return load_outline(database, subject); }
-  std::int64_t run() const { return whole_number(subject, "a run"); }
-};
 
 Page studies_page(const Visit& visit);
 Page study_page(const Visit& visit);
@@ -33,8 +20,19 @@ reports::Sections run_list_sections(const Visit& visit, const Outline& outline);
 reports::Sections ratings_tab(const Visit& visit,
                               const reports::Report& report);
 
-/// For the form on that tab, to which it leads back.
-Response add_named_rater(const Visit& visit);
+Page links_page(const Visit& visit);
+// For the forms there and on the Ratings tab, to which they lead back.
+Response post_link(const Visit& visit);
+Response post_rater(const Visit& visit);
+Response post_withdrawal(const Visit& visit);
+
+/// All that a rater's key opens. It names no study, run or level, and links to
+/// no other page.
+Page rating_page(const Visit& visit);
+Response post_scores(const Visit& visit);
+
+/// All the rows of the console's query, as CSV or JSON.
+Response console_file(const Visit& visit);
 
 // What the pages and the API both read from an address.
 

@@ -1,111 +1,180 @@
-#include "harness/dashboard/rating_page.h"
-
 #include <fmt/format.h>
 
-#include "harness/results/ratings.h"
-#include "harness/system/console.h"
-#include "reports/render/html.h"
+#include "harness/dashboard/link_address.h"
+#include "harness/dashboard/pages.h"
+#include "harness/results/rating_sheets.h"
+#include "reports/render/numbers.h"
 
 namespace ablate::dashboard {
 namespace {
 
-/// A field is named by a reply's code, a dot, and a criterion's place.
-Json scores_in(const Address& here, const Json& criteria) {
-  auto scores = Json::array();
-  for (const auto& [name, value] : here.parameters()) {
-    const size_t dot = name.find('.');
-    if (dot == std::string::npos) continue;
-    require_text(name);
-    const auto place = whole_number(name.substr(dot + 1), "a criterion");
-    const auto score = whole_number(value, "a score");
-    if (place < 0 || place >= std::ssize(criteria) ||
-        score < reports::kLowestRating || score > reports::kHighestRating) {
-      throw InputError(
-          "Each score must be from 1 to 5, on one of the criteria. Nothing was "
-          "saved.");
+constexpr size_t kLongestSheetTitle = 70;
+
+Address sheet_address(const Visit& visit, std::optional<std::int64_t> sheet) {
+  return link_address(visit.site, visit.visitor)
+      .with("sheet", sheet ? std::to_string(*sheet) : "");
+}
+
+/// A field is named by the places of a reply and a criterion on its sheet.
+std::string score_field(size_t reply, size_t criterion) {
+  return fmt::format("{}.{}", reply, criterion);
+}
+
+std::vector<GivenScore> scores_in(const Address& here,
+                                  const RatingSheet& sheet) {
+  std::vector<GivenScore> scores;
+  for (size_t reply = 0; reply < sheet.outputs.size(); ++reply) {
+    for (size_t criterion = 0; criterion < sheet.criteria.size(); ++criterion) {
+      const std::string field = score_field(reply, criterion);
+      if (here[field].empty()) continue;
+      const auto score = whole_number(here[field], "a score");
+      if (score < reports::kLowestRating || score > reports::kHighestRating)
+        throw InputError("Each score must be from 1 to 5. Nothing was saved.");
+      scores.push_back({reply, criterion, static_cast<int>(score),
+                        here["was." + field] != here[field]});
     }
-    scores.push_back({{"code", name.substr(0, dot)},
-                      {"criterion", criteria[place]["name"]},
-                      {"score", score}});
+  }
+  const auto posted = std::ranges::count_if(here.parameters(), [](auto& field) {
+    return field.first.find('.') != std::string::npos &&
+           !field.first.starts_with("was.") && !field.second.empty();
+  });
+  if (std::cmp_not_equal(posted, scores.size())) {
+    throw InputError(
+        "Some scores are for no reply on this page. Nothing was saved.");
   }
   return scores;
 }
 
-reports::Page rating_page(const Rater& rater, const std::string& address) {
-  const auto work = rater.next_work();
-  reports::Page page{.title = "Rate the replies",
-                     .subtitle = fmt::format("{} of {} conversations done",
-                                             work.finished, work.histories)};
-  if (work.replies.empty()) {
-    const char* text =
-        work.histories == 0
-            ? "There is nothing to rate yet. Try this link again later."
-            : "You have rated every reply. Thank you.";
-    page.sections = {{"done", "", {reports::Paragraph{text, "empty"}}}};
-    return page;
+reports::RatingForm rating_form(const Visit& visit, const RatingSheet& sheet,
+                                bool has_previous) {
+  reports::RatingForm form{.action = sheet_address(visit, sheet.id).text(),
+                           .has_previous = has_previous};
+  for (size_t reply = 0; reply < sheet.outputs.size(); ++reply) {
+    const std::string& output = sheet.outputs[reply];
+    auto& rated =
+        form.texts.emplace_back(fmt::format("Reply {}", reply + 1),
+                                output.empty() ? "(It said nothing.)" : output);
+    for (size_t place = 0; place < sheet.criteria.size(); ++place) {
+      rated.scales.push_back({score_field(reply, place),
+                              sheet.criteria[place]["name"],
+                              sheet.scores[reply][place]});
+    }
   }
+  return form;
+}
+
+/// Nothing tells which reply had which prompt.
+reports::Sections prompt_sections(const RatingSheet& sheet) {
+  if (sheet.prompts.empty()) return {};
+  reports::Sections sections{
+      {"history",
+       "",
+       {reports::Card{
+           "The conversation so far", "", {{"", sheet.prompts[0]}}}}}};
+  if (sheet.prompts.size() == 1) return sections;
+  reports::Section others{"wordings",
+                          "Some replies answer a longer wording of it",
+                          {},
+                          reports::Rank::kFolded};
+  for (size_t i = 1; i < sheet.prompts.size(); ++i) {
+    others.blocks.emplace_back(reports::Card{
+        fmt::format("Wording {}", i + 1), "", {{"", sheet.prompts[i]}}});
+  }
+  sections.push_back(std::move(others));
+  return sections;
+}
+
+reports::Section instructions(const RatingSheet& sheet) {
   reports::Findings questions;
-  for (const Json& criterion : rater.criteria()) {
+  for (const Json& criterion : sheet.criteria) {
     questions.findings.push_back(
         {criterion["name"], "", {{criterion["question"]}}});
   }
-  reports::RatingForm form{address};
-  for (const Json& reply : work.replies) {
-    const std::string output = reply["output"];
-    auto& rated =
-        form.texts.emplace_back(fmt::format("Reply {}", form.texts.size() + 1),
-                                output.empty() ? "(It said nothing.)" : output);
-    for (const Json& criterion : rater.criteria()) {
-      rated.scales.push_back(
-          {fmt::format("{}.{}", display(reply["code"]), rated.scales.size()),
-           criterion["name"]});
-    }
-  }
-  page.sections = {
-      {"criteria",
-       "",
-       {reports::Paragraph{
-            "Score each reply from 1, the worst, to 5. They are in random "
-            "order, "
-            "and were written by research models. You may stop and come back.",
-            "quiet"},
-        std::move(questions)}},
-      {"history",
-       "",
-       {reports::Card{"The conversation so far", "", {{"", work.input}}}}},
-      {"replies", "", {std::move(form)}}};
-  return page;
+  return {"criteria",
+          "",
+          {reports::Paragraph{
+               "Score each reply from 1, the worst, to 5. They are in random "
+               "order, and were written by research models. You may stop and "
+               "come back, and change any score later.",
+               "quiet"},
+           std::move(questions)}};
 }
 
-Response notice(int status, const std::string& text) {
-  return {
-      .body = reports::to_html(
-          {.title = "Rate the replies",
-           .sections = {{"error", "", {reports::Paragraph{text, "warning"}}}}}),
-      .status = status};
+reports::Section saved_sheets_section(const Visit& visit,
+                                      const std::vector<SavedSheet>& saved) {
+  reports::Table table{
+      .id = "saved", .columns = {{"Conversation"}}, .sortable = false};
+  for (size_t i = saved.size(); i-- > 0;) {
+    table.rows.push_back(
+        {{.text = fmt::format(
+              "{}. {}", i + 1,
+              reports::shortened(saved[i].opening, kLongestSheetTitle)),
+          .style = "prose",
+          .href = sheet_address(visit, saved[i].id).text()}});
+  }
+  return {"saved",
+          "Go back to a page that you have scored",
+          {std::move(table)},
+          reports::Rank::kFolded};
+}
+
+std::optional<std::int64_t> sheet_before(const std::vector<SavedSheet>& saved,
+                                         std::int64_t sheet) {
+  const auto found = std::ranges::find(saved, sheet, &SavedSheet::id);
+  if (found == saved.begin()) return std::nullopt;
+  return std::prev(found)->id;
 }
 
 }  // namespace
 
-Response answer_rater(Database& database, const Address& here, bool posted) {
-  try {
-    here.require_text_values();
-    const Rater rater(database, here["key"]);
-    const auto address = Address(kRatingPath, {{"key", here["key"]}}).text();
-    if (!posted) return {reports::to_html(rating_page(rater, address))};
-    rater.store(scores_in(here, rater.criteria()));
-    return {.status = 303, .location = address};
-  } catch (const NotFound& error) {
-    return notice(404, error.what());
-  } catch (const InputError& error) {
-    return notice(400, error.what());
-  } catch (const std::exception& error) {
-    // The cause may name what a rater must not see.
-    say(fmt::format("A rater's request failed: {}", error.what()));
-    return notice(503,
-                  "That did not work, and nothing was saved. Reload this page "
-                  "in a moment.");
+Page rating_page(const Visit& visit) {
+  const RatingSheets sheets(visit.database, visit.visitor);
+  const auto wanted = visit.here.number("sheet");
+  const RatingWork work = sheets.work(/*make_next=*/!wanted);
+  const std::vector<SavedSheet> saved = sheets.saved();
+  Page page{.title = "Rate the replies",
+            .subtitle = fmt::format(
+                "Rating as {} · {} of {} conversations done",
+                visit.visitor.name, work.finished, work.conversations)};
+  if (const auto id = wanted ? wanted : work.next_sheet) {
+    const RatingSheet sheet = sheets.load(*id);
+    page.sections = {instructions(sheet)};
+    append(page.sections, prompt_sections(sheet));
+    page.sections.push_back(
+        {"replies",
+         "",
+         {rating_form(visit, sheet, sheet_before(saved, *id).has_value())}});
+  } else {
+    const char* text =
+        work.conversations == 0
+            ? "There is nothing to rate just now. Try this link again later."
+        : work.more_to_come
+            ? "You have rated every reply so far. More are being made, so try "
+              "this link again later."
+            : "You have rated every reply. Thank you.";
+    page.sections = {{"done", "", {reports::Paragraph{text, "empty"}}}};
   }
+  if (!saved.empty())
+    page.sections.push_back(saved_sheets_section(visit, saved));
+  return page;
+}
+
+Response post_scores(const Visit& visit) {
+  const auto id = visit.here.number("sheet");
+  if (!id) {
+    throw InputError(
+        "This page is out of date, and nothing was saved. Open your link "
+        "again.");
+  }
+  const RatingSheets sheets(visit.database, visit.visitor);
+  const RatingSheet sheet = sheets.load(*id);
+  sheets.store(sheet, scores_in(visit.here, sheet));
+  const std::string go = visit.here["go"];
+  if (go == "nowhere") return {.status = 204};
+  std::optional<std::int64_t> next;
+  if (go == "stay") next = id;
+  if (go == "back") next = sheet_before(sheets.saved(), *id).value_or(*id);
+  return {.status = 303, .location = sheet_address(visit, next).text()};
 }
 
 }  // namespace ablate::dashboard

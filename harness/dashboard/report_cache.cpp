@@ -1,11 +1,29 @@
 #include "harness/dashboard/report_cache.h"
 
+#include "reports/sections/sendable.h"
+
 namespace ablate::dashboard {
 
 std::shared_ptr<const reports::Report> ReportCache::get(
     Database& database, const Outline& outline) {
-  constexpr size_t kMostKept = 3;
   const std::scoped_lock lock(mutex_);
+  return up_to_date(database, outline).report;
+}
+
+std::shared_ptr<const reports::Report> ReportCache::get_sendable(
+    Database& database, const Outline& outline) {
+  const std::scoped_lock lock(mutex_);
+  Kept& kept = up_to_date(database, outline);
+  if (!kept.sendable) {
+    kept.sendable = std::make_shared<reports::Report>(
+        reports::sendable(*kept.report, {}).first);
+  }
+  return kept.sendable;
+}
+
+ReportCache::Kept& ReportCache::up_to_date(Database& database,
+                                           const Outline& outline) {
+  constexpr size_t kMostKept = 3;
   // Read first: if results arrive during loading, the next request loads again.
   std::string version = outline.digest + results_version(database, outline.id);
   if (!by_study_.contains(outline.id) && by_study_.size() == kMostKept)
@@ -17,7 +35,7 @@ std::shared_ptr<const reports::Report> ReportCache::get(
         std::make_shared<reports::Report>(load_report(database, outline));
     kept.version = std::move(version);
   }
-  return kept.report;
+  return kept;
 }
 
 }  // namespace ablate::dashboard

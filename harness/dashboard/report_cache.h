@@ -13,11 +13,18 @@ class ReportCache {
   std::shared_ptr<const reports::Report> get(Database& database,
                                              const Outline& outline);
 
+  /// The same without what must not leave the workspace.
+  std::shared_ptr<const reports::Report> get_sendable(Database& database,
+                                                      const Outline& outline);
+
  private:
   struct Kept {
     std::string version;
     std::shared_ptr<const reports::Report> report;
+    std::shared_ptr<const reports::Report> sendable;
   };
+
+  Kept& up_to_date(Database& database, const Outline& outline);
 
   std::mutex mutex_;
   std::map<std::int64_t, Kept> by_study_;

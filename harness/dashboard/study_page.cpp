@@ -7,6 +7,7 @@
 #include "harness/results/curves.h"
 #include "harness/results/report.h"
 #include "reports/sections/formats.h"
+#include "reports/sections/sendable.h"
 
 namespace ablate::dashboard {
 namespace {
@@ -151,8 +152,11 @@ reports::Changes chosen_changes(const Visit& visit,
   if (contrast < 0 || contrast >= std::ssize(analysis.contrasts)) {
     throw NotFound(fmt::format("the study has no contrast {}", contrast));
   }
-  return load_changes(visit.database, analysis, contrast,
-                      visit.here.page() * kPageExamples, kPageExamples);
+  reports::Changes changes =
+      load_changes(visit.database, analysis, contrast,
+                   visit.here.page() * kPageExamples, kPageExamples);
+  if (!visit.is_owner()) redact_changes(visit.redactor(), changes);
+  return changes;
 }
 
 Page study_page(const Visit& visit) {
@@ -176,8 +180,7 @@ Page study_page(const Visit& visit) {
   }
   if (visit.part.empty())
     page.sections.push_back(progress_section(visit, outline));
-  append(page.sections,
-         tab->sections(visit, *visit.reports.get(visit.database, outline)));
+  append(page.sections, tab->sections(visit, *visit.report()));
   paginate(page.sections, visit.here);
   return page;
 }

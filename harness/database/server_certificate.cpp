@@ -1,7 +1,7 @@
 #include "harness/database/server_certificate.h"
 
 #include <openssl/pem.h>
-#include <openssl/x509.h>
+#include <openssl/x509v3.h>
 #include <sys/stat.h>
 
 #include <memory>
@@ -29,7 +29,22 @@ std::string pem_text(const auto& write) {
   return {text, static_cast<size_t>(size)};
 }
 
-void create_certificate(const ServerFiles& files) {
+bool name_host(X509* certificate, const std::string& host) {
+  if (host.empty()) return true;
+  const OpenSslPointer<ASN1_OCTET_STRING, ASN1_OCTET_STRING_free> address(
+      a2i_IPADDRESS(host.c_str()));
+  const std::string names =
+      (address ? "IP:" : "DNS:") + host + ",DNS:localhost,IP:127.0.0.1";
+  const OpenSslPointer<X509_EXTENSION, X509_EXTENSION_free> extension(
+      X509V3_EXT_conf_nid(nullptr, nullptr, NID_subject_alt_name,
+                          names.c_str()));
+  return extension && X509_set_version(certificate, X509_VERSION_3) == 1 &&
+         X509_add_ext(certificate, extension.get(), -1) == 1;
+}
+
+void create_certificate(const std::filesystem::path& certificate_file,
+                        const std::filesystem::path& key_file,
+                        const std::string& host) {
   constexpr int kDaysValid = 36500;
   const OpenSslPointer<EVP_PKEY, EVP_PKEY_free> key(
       EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
@@ -51,29 +66,36 @@ void create_certificate(const ServerFiles& files) {
       X509_time_adj_ex(X509_getm_notAfter(certificate), kDaysValid, 0,
                        nullptr) &&
       X509_set_pubkey(certificate, key.get()) == 1 &&
+      name_host(certificate, host) &&
       X509_sign(certificate, key.get(), EVP_sha256()) > 0);
 
   // In this order, an interruption never leaves a pair that does not match.
-  std::filesystem::remove(files.certificate());
-  write_file_atomically(files.key(), pem_text([&](BIO* out) {
+  std::filesystem::remove(certificate_file);
+  write_file_atomically(key_file, pem_text([&](BIO* out) {
                           return PEM_write_bio_PrivateKey(out, key.get(),
                                                           nullptr, nullptr, 0,
                                                           nullptr, nullptr);
                         }),
                         true);
-  write_file_atomically(files.certificate(), pem_text([&](BIO* out) {
+  write_file_atomically(certificate_file, pem_text([&](BIO* out) {
                           return PEM_write_bio_X509(out, certificate);
                         }));
 }
 
 }  // namespace
 
-void ensure_certificate(const ServerFiles& files) {
-  if (!exists(files.key()) || !exists(files.certificate()))
-    create_certificate(files);
+void ensure_certificate(const std::filesystem::path& certificate_file,
+                        const std::filesystem::path& key_file,
+                        const std::string& host) {
+  if (!exists(key_file) || !exists(certificate_file))
+    create_certificate(certificate_file, key_file, host);
   // Whatever the umask, or a `chmod -R` on the workspace, has made of them.
-  ::chmod(files.key().c_str(), 0600);
-  ::chmod(files.certificate().c_str(), 0644);
+  ::chmod(key_file.c_str(), 0600);
+  ::chmod(certificate_file.c_str(), 0644);
+}
+
+void ensure_certificate(const ServerFiles& files) {
+  ensure_certificate(files.certificate(), files.key(), "");
 }
 
 }  // namespace ablate

@@ -8,4 +8,10 @@ namespace ablate {
 /// there. Clients trust that one certificate, so it need not name a host.
 void ensure_certificate(const ServerFiles& files);
 
+/// The same for a web server, whose certificate names its host, if one is
+/// given.
+void ensure_certificate(const std::filesystem::path& certificate_file,
+                        const std::filesystem::path& key_file,
+                        const std::string& host);
+
 }  // namespace ablate

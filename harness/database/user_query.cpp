@@ -26,6 +26,18 @@ std::string field_text(const pqxx::field_ref& field) {
   return std::string(field.view());
 }
 
+/// A level, which is JSON, is written as the text or number that it holds.
+std::string csv_field(const pqxx::field_ref& field) {
+  if (field.is_null() || kNumberTypes.contains(field.type()))
+    return field_text(field);
+  if (kJsonTypes.contains(field.type())) {
+    const Json value = field_to_json(field);
+    if (value.is_number()) return field_text(field);
+    if (value.is_string()) return csv_text(value.get<std::string>());
+  }
+  return csv_text(field_text(field));
+}
+
 }  // namespace
 
 std::vector<std::string> column_names(const pqxx::result& rows) {
@@ -95,9 +107,7 @@ std::string rows_as_csv(const pqxx::result& rows) {
   auto text = fmt::format("{}\n", fmt::join(cells, ","));
   for (const auto row : rows) {
     for (int column = 0; column < rows.columns(); ++column) {
-      const auto field = row[column];
-      const bool bare = field.is_null() || kNumberTypes.contains(field.type());
-      cells[column] = bare ? field_text(field) : csv_text(field_text(field));
+      cells[column] = csv_field(row[column]);
     }
     text += fmt::format("{}\n", fmt::join(cells, ","));
   }

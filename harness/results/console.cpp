@@ -1,6 +1,9 @@
 #include "harness/results/console.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <sstream>
 
 #include "harness/database/database.h"
 #include "harness/database/user_query.h"
@@ -10,6 +13,7 @@ namespace ablate {
 namespace {
 
 constexpr std::string_view kNotPermitted = "42501";
+constexpr std::string_view kSyntaxError = "42601";
 constexpr std::string_view kCancelled = "57014";
 
 /// Creates the role if need be, and lets it read views made since last time.
@@ -94,8 +98,84 @@ std::string explain_failure(const pqxx::sql_error& error) {
          "The console runs one SELECT on the schemas ablate and study.";
 }
 
-pqxx::result fetch_as_console(Database& database, const std::string& sql,
-                              size_t rows) {
+/// With parameters, even none, the server takes exactly one statement.
+void declare_cursor(pqxx::transaction_base& transaction, const char* name,
+                    const std::string& sql) {
+  transaction.exec(
+      fmt::format("DECLARE {} NO SCROLL CURSOR FOR\n{}", name, sql),
+      pqxx::params{});
+}
+
+/// A valid statement without the semicolon that may end it. Only the server can
+/// tell that from one in a string or a comment.
+std::string as_subquery(pqxx::dbtransaction& transaction,
+                        const std::string& sql) {
+  for (size_t end = sql.size();; end = sql.rfind(';', end - 1)) {
+    std::string enclosed = "(" + sql.substr(0, end) + "\n)";
+    try {
+      pqxx::subtransaction trial(transaction);
+      declare_cursor(trial, "trial", "SELECT FROM " + enclosed + " AS q");
+      return enclosed;
+    } catch (const pqxx::sql_error& error) {
+      if (error.sqlstate() != kSyntaxError || end == 0 ||
+          sql.rfind(';', end - 1) == std::string::npos) {
+        throw;
+      }
+    }
+  }
+}
+
+/// The query, sorted, filtered and paged. `shape` has its columns, which are
+/// numbered here because their names may repeat.
+std::string arranged_query(pqxx::dbtransaction& transaction,
+                           const ConsoleQuery& query, const pqxx::result& shape,
+                           const std::vector<std::string>& types) {
+  std::vector<std::string> numbered;
+  std::vector<std::string> named;
+  for (const std::string& name : column_names(shape)) {
+    numbered.push_back(fmt::format("c{}", numbered.size() + 1));
+    named.push_back(numbered.back() + " AS " + transaction.quote_name(name));
+  }
+  std::string sql = fmt::format(
+      "SELECT {} FROM (SELECT *, row_number() OVER () AS place FROM {} AS q "
+      "({})) AS q WHERE true",
+      fmt::join(named, ", "), as_subquery(transaction, query.sql),
+      fmt::join(numbered, ", "));
+  std::istringstream words(query.filter);
+  for (std::string word; words >> word;) {
+    sql += fmt::format(
+        " AND strpos(lower(array_to_string(ARRAY[{}::text], ' ')), lower({})) "
+        "> 0",
+        fmt::join(numbered, "::text, "), transaction.quote(word));
+  }
+  if (query.sort > types.size())
+    throw InputError(fmt::format("The result has no column {}.", query.sort));
+  if (query.sort > 0) {
+    sql += fmt::format(" ORDER BY q.c{}{} {} NULLS LAST, q.place", query.sort,
+                       types[query.sort - 1] == "json" ? "::jsonb" : "",
+                       query.descending ? "DESC" : "ASC");
+  }
+  return sql + fmt::format(" OFFSET {}", query.skip);
+}
+
+std::vector<std::string> column_types(pqxx::transaction_base& transaction,
+                                      const pqxx::result& shape) {
+  std::vector<pqxx::oid> ids;
+  ids.reserve(shape.columns());
+  for (int column = 0; column < shape.columns(); ++column)
+    ids.push_back(shape.column_type(column));
+  std::vector<std::string> types;
+  for (const auto& [type] : transaction.query<std::string>(
+           "SELECT format_type(unnest($1::oid[]), NULL)",
+           pqxx::params{kUtf8, ids})) {
+    types.push_back(type);
+  }
+  return types;
+}
+
+/// The rows, and their columns' types.
+std::pair<pqxx::result, std::vector<std::string>> fetch_as_console(
+    Database& database, const ConsoleQuery& query, size_t rows) {
   pqxx::connection connection = log_in_as_console(database);
   try {
     pqxx::read_transaction transaction(connection);
@@ -103,11 +183,18 @@ pqxx::result fetch_as_console(Database& database, const std::string& sql,
         "SET statement_timeout = '{}s'; SET jit = off; "
         "SET search_path = ablate, study; SET cursor_tuple_fraction = 1",
         kConsoleSeconds));
-    // With parameters, even none, the server takes exactly one statement. All
-    // of it runs in the one FETCH, whose timer it cannot reset.
-    transaction.exec("DECLARE answer NO SCROLL CURSOR FOR\n" + sql,
-                     pqxx::params{});
-    return transaction.exec(fmt::format("FETCH {} FROM answer", rows));
+    declare_cursor(transaction, "answer", query.sql);
+    const pqxx::result shape = transaction.exec("FETCH 0 FROM answer");
+    auto types = column_types(transaction, shape);
+    if (!types.empty() &&
+        (query.sort > 0 || query.skip > 0 || !query.filter.empty())) {
+      transaction.exec("CLOSE answer");
+      declare_cursor(transaction, "answer",
+                     arranged_query(transaction, query, shape, types));
+    }
+    // All of the query runs in this one statement, whose timer it cannot reset.
+    return {transaction.exec(fmt::format("FETCH {} FROM answer", rows)),
+            std::move(types)};
   } catch (const pqxx::sql_error& error) {
     if (connection.is_open()) throw InputError(explain_failure(error));
     throw DatabaseUnavailable("the database went away during the query");
@@ -118,10 +205,10 @@ pqxx::result fetch_as_console(Database& database, const std::string& sql,
 
 }  // namespace
 
-ConsoleRows console_rows(Database& database, const std::string& sql,
+ConsoleRows console_rows(Database& database, const ConsoleQuery& query,
                          size_t limit) {
-  const pqxx::result result = fetch_as_console(database, sql, limit + 1);
-  ConsoleRows found{.columns = column_names(result)};
+  const auto [result, types] = fetch_as_console(database, query, limit + 1);
+  ConsoleRows found{.columns = column_names(result), .types = types};
   for (const auto row : result) {
     found.more = found.rows.size() == limit;
     if (found.more) break;
@@ -131,10 +218,10 @@ ConsoleRows console_rows(Database& database, const std::string& sql,
   return found;
 }
 
-std::string console_export(Database& database, const std::string& sql,
+std::string console_export(Database& database, const ConsoleQuery& query,
                            bool csv) {
   const pqxx::result result =
-      fetch_as_console(database, sql, kConsoleExportRows + 1);
+      fetch_as_console(database, query, kConsoleExportRows + 1).first;
   if (std::cmp_greater(result.size(), kConsoleExportRows)) {
     throw InputError(fmt::format(
         "The result has more than {} rows. `ablate sql` has no limit.",
@@ -159,6 +246,14 @@ std::vector<std::pair<std::string, std::string>> sample_queries() {
       {"Verdicts",
        "SELECT study, axis, level, baseline, delta, low, high, verdict\nFROM "
        "ablate.contrasts"},
+      {"Each cell’s mean", R"sql(SELECT study, levels, split, metric,
+  avg(value) AS mean, stddev(value) AS sd, count(*) AS n
+FROM (
+  SELECT DISTINCT ON (run_id, split) study, levels, split, metric, value
+  FROM ablate.runs JOIN ablate.studies USING (study)
+  JOIN ablate.scores USING (study, run_id, metric)
+  WHERE state = 'succeeded' ORDER BY run_id, split, task = 'mean' DESC) AS runs
+GROUP BY study, levels, split, metric ORDER BY study, split, levels)sql"},
       {"Runs without a score",
        "SELECT study, run_id, levels, state, error\nFROM ablate.runs WHERE "
        "state <> 'succeeded'"},

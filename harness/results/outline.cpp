@@ -118,7 +118,7 @@ LevelIndex::LevelIndex(const std::vector<reports::Axis>& axes) {
   for (const reports::Axis& axis : axes) {
     std::map<Json, int>& places =
         places_.emplace_back(axis.name, std::map<Json, int>()).second;
-    for (int place = 0; const Json& level : axis.levels)
+    for (int place = 0; const Json& level : axis.stored_levels())
       places.emplace(level, place++);
   }
 }

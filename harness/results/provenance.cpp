@@ -95,6 +95,8 @@ Json parsed_source(const Outline& outline) {
   }
 }
 
+}  // namespace
+
 std::map<std::string, std::string> private_variables(
     const std::string& source) {
   Environment variables = current_environment();
@@ -106,8 +108,6 @@ std::map<std::string, std::string> private_variables(
   });
   return variables;
 }
-
-}  // namespace
 
 reports::Provenance load_provenance(Database& database,
                                     const Outline& outline) {

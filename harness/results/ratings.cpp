@@ -3,133 +3,100 @@
 #include <fmt/format.h>
 
 #include "harness/database/database.h"
-#include "harness/system/host.h"
+#include "harness/results/read_transaction.h"
 
 namespace ablate {
 namespace {
 
-constexpr size_t kLongestRaterName = 200;
-constexpr size_t kMostRepliesAtOnce = 16;
+/// The study's criteria in its order, and then those that were rated before it
+/// dropped them. None if nothing has been rated.
+std::vector<std::string> criteria_to_report(ReadTransaction& snapshot,
+                                            std::int64_t study) {
+  std::vector<std::string> names;
+  for (const auto& [name] : snapshot.query<std::string>(R"sql(
+      WITH rated AS (
+        SELECT DISTINCT criterion AS name FROM rater a JOIN rating ON rater_id = a.id
+        WHERE a.study_id = $1
+      ), asked AS (
+        SELECT criterion ->> 'name' AS name, place
+        FROM study, jsonb_array_elements(criteria) WITH ORDINALITY AS c (criterion, place)
+        WHERE id = $1)
+      SELECT name FROM asked FULL JOIN rated USING (name)
+      WHERE EXISTS (TABLE rated) ORDER BY place, name)sql",
+                                                        pqxx::params{study})) {
+    names.push_back(name);
+  }
+  return names;
+}
 
-/// The distinct outputs of the cells that tuning kept, and whether rater $2 has
-/// scored each on every criterion.
-constexpr auto kRepliesOfRater = R"sql(
-    WITH replies AS (
-      SELECT DISTINCT history, reply, input, output FROM reply_to_rate p
-      JOIN tuned_runs($1) t USING (run_id) WHERE p.study_id = $1 AND t.selected
-    ), work AS (
-      SELECT replies.*, NOT EXISTS (
-        SELECT criterion ->> 'name'
-        FROM study, jsonb_array_elements(criteria) AS criterion WHERE id = $1
-        EXCEPT SELECT criterion FROM rating
-        WHERE rater_id = $2 AND rating.reply = replies.reply) AS rated
-      FROM replies)
+/// The ratings of study $1, and the replies that its version $2 has.
+constexpr auto kRatedReplies = R"sql(
+    WITH given AS (
+      SELECT g.*, a.name AS rater FROM rater a JOIN rating g ON g.rater_id = a.id
+      WHERE a.study_id = $1
+    ), present AS MATERIALIZED (
+      SELECT run_id, job_id, levels, history, reply FROM reply_to_rate WHERE study_id = $2)
     )sql";
 
 }  // namespace
 
 reports::Ratings load_ratings(Database& database,
                               const reports::Results& results) {
-  const auto& study = results.study;
   reports::Ratings ratings;
   database.use([&](pqxx::connection& connection) {
-    pqxx::read_transaction transaction(connection);
+    ReadTransaction snapshot(connection);
     ratings.sql = fmt::format(
-        "SELECT run_id, criterion, avg(score) FROM (\n"
-        "  SELECT run_id, criterion, avg(score) AS score FROM ablate.ratings\n"
-        "  WHERE study = {} GROUP BY run_id, criterion, task, example) AS "
+        "SELECT levels, criterion, avg(score) FROM (\n"
+        "  SELECT levels, criterion, avg(score) AS score\n"
+        "  FROM ablate.ratings JOIN ablate.runs USING (study, run_id)\n"
+        "  WHERE study = {} GROUP BY levels, criterion, task, example) AS "
         "examples\n"
-        "GROUP BY run_id, criterion ORDER BY run_id, criterion;",
-        transaction.quote(study));
+        "GROUP BY levels, criterion ORDER BY levels, criterion;",
+        snapshot.quote(results.study));
+    const auto ids =
+        snapshot.exec(R"sql(
+        SELECT s.id, shown.id FROM study s
+        JOIN study shown ON s.id IN (shown.id, shown.version_of)
+        WHERE s.name = $1 AND shown.version = $2)sql",
+                      pqxx::params{results.study, results.version});
+    if (ids.empty()) return;
+    const auto study = ids[0][0].as<std::int64_t>();
+    const auto version = ids[0][1].as<std::int64_t>();
+    ratings.criteria = criteria_to_report(snapshot, study);
     // Without a rating, the outputs need not be read at all.
-    for (const auto& [name] :
-         transaction.query<std::string>(R"sql(
-        SELECT criterion ->> 'name' FROM study s, jsonb_array_elements(criteria) AS criterion
-        WHERE s.name = $1 AND EXISTS (
-          SELECT FROM rater a JOIN rating ON rater_id = a.id WHERE a.study_id = s.id))sql",
-                                        pqxx::params{study})) {
-      ratings.criteria.push_back(name);
-    }
     if (ratings.criteria.empty()) return;
+
+    // Replies that were shown as one count as one towards agreement.
     for (const auto& [run, rater, history, reply, criterion, score] :
-         transaction.query<std::int64_t, std::string, std::string, std::string,
-                           std::string, double>(
-             R"sql(
-        SELECT p.run_id, a.name, p.history, p.reply, g.criterion, g.score
-        FROM study s JOIN rater a ON a.study_id = s.id JOIN rating g ON g.rater_id = a.id
-        JOIN study shown ON s.id IN (shown.id, shown.version_of) AND shown.version = $2
-        JOIN reply_to_rate p ON (p.study_id, p.reply) = (shown.id, g.reply)
-        WHERE s.name = $1)sql",
-             pqxx::params{study, results.version})) {
+         snapshot.query<std::int64_t, std::string, std::string, std::string,
+                        std::string, double>(kRatedReplies + std::string(R"sql(
+        SELECT DISTINCT ON (levels, reply, rater, criterion) run_id, rater, history,
+          coalesce(min(shown_as) OVER (PARTITION BY reply), reply), criterion, score
+        FROM given JOIN present USING (reply)
+        ORDER BY levels, reply, rater, criterion, run_id)sql"),
+                                             pqxx::params{study, version})) {
       ratings.given.push_back({run, rater, history, reply, criterion, score});
+    }
+
+    const LevelIndex index(results.axes);
+    for (const auto& [levels, seed, shown_in, criterion, mean, scores] :
+         snapshot.query<std::string_view, std::int64_t, int, std::string,
+                        double, size_t>(
+             kRatedReplies + std::string(R"sql(
+        SELECT levels, seed, version, criterion, avg(mean), sum(scores) FROM (
+          SELECT r.levels, r.seed, r.version, criterion, avg(score) AS mean, count(*) AS scores
+          FROM given JOIN shown_reply USING (reply) JOIN shown_run r ON r.id = shown_run_id
+          WHERE r.study_id = $1 AND r.version <= $3 AND NOT EXISTS (
+            SELECT FROM present p
+            WHERE p.reply = given.reply AND (p.levels = r.levels OR p.job_id = r.job_id))
+          GROUP BY 1, 2, 3, 4, reply) AS replies
+        GROUP BY 1, 2, 3, 4 ORDER BY version, levels, seed)sql"),
+             pqxx::params{study, version, results.version})) {
+      ratings.earlier.push_back({index(Json::parse(levels)), seed, shown_in,
+                                 criterion, mean, scores});
     }
   });
   return ratings;
-}
-
-Json list_raters(Database& database, std::int64_t study) {
-  return database.rows(R"sql(
-      SELECT name, key, (SELECT count(DISTINCT reply) FROM rating WHERE rater_id = id) AS replies
-      FROM rater WHERE study_id = $1 ORDER BY id)sql",
-                       pqxx::params{study});
-}
-
-void add_rater(Database& database, std::int64_t study,
-               const std::string& name) {
-  if (name.find_first_not_of(' ') == std::string::npos ||
-      name.size() > kLongestRaterName) {
-    throw InputError(fmt::format("a rater needs a name of at most {} bytes",
-                                 kLongestRaterName));
-  }
-  database.exec(
-      "INSERT INTO rater (study_id, name, key) VALUES ($1, trim($2), $3) ON "
-      "CONFLICT DO NOTHING",
-      pqxx::params{study, name, random_hex(16)});
-}
-
-Rater::Rater(Database& database, std::string key)
-    : database_(database), key_(std::move(key)) {
-  // By digests, so that the time taken says nothing of a key.
-  const auto found = database.rows(R"sql(
-      SELECT a.id, a.study_id, s.criteria FROM rater a JOIN study s ON s.id = a.study_id
-      WHERE md5(a.key) = md5($1))sql",
-                                   pqxx::params{key_});
-  if (found.empty())
-    throw NotFound("This link is not valid. Ask for the whole of it again.");
-  id_ = found[0]["id"];
-  study_ = found[0]["study_id"];
-  criteria_ = found[0]["criteria"];
-}
-
-Rater::Work Rater::next_work() const {
-  // All raters get the histories in one order, so that their ratings overlap.
-  const auto found =
-      database_.rows(kRepliesOfRater + std::string(R"sql(
-      SELECT count(DISTINCT history) AS histories,
-        count(DISTINCT history) FILTER (WHERE NOT rated) AS unfinished,
-        ARRAY(SELECT json_build_object('input', input, 'output', output, 'code', md5($3 || reply))
-              FROM work WHERE NOT rated
-                AND history = (SELECT min(history) FROM work WHERE NOT rated)
-              ORDER BY md5($3 || reply) LIMIT $4) AS replies
-      FROM work)sql"),
-                     pqxx::params{study_, id_, key_, kMostRepliesAtOnce})[0];
-  Work work{found["histories"], found["histories"].get<size_t>() -
-                                    found["unfinished"].get<size_t>()};
-  work.replies = found["replies"];
-  if (!work.replies.empty() && work.replies[0]["input"].is_string())
-    work.input = work.replies[0]["input"];
-  return work;
-}
-
-void Rater::store(const Json& scores) const {
-  database_.exec(R"sql(
-      INSERT INTO rating (rater_id, reply, criterion, score, task, example, output)
-      SELECT DISTINCT ON (reply, criterion) $2::bigint, reply, criterion, score, task, example, output
-      FROM jsonb_to_recordset($4) AS given (code text, criterion text, score smallint)
-      JOIN reply_to_rate p ON p.study_id = $1 AND md5($3 || p.reply) = given.code
-      ON CONFLICT (rater_id, reply, criterion)
-        DO UPDATE SET score = excluded.score, rated_at = now())sql",
-                 pqxx::params{study_, id_, key_, to_text(scores)});
 }
 
 }  // namespace ablate

@@ -57,6 +57,7 @@ struct Column {
   std::vector<Label> ticks;  // Of a drawing, with x in percent.
   std::string href;          // Sorts by this column, where a server does that.
   std::string sorted;        // "ascending", "descending" or empty.
+  std::string detail;        // Under the title, such as a type.
 };
 
 struct Table {
@@ -152,16 +153,23 @@ struct Form {
   bool posts = false;  // It changes something.
 };
 
+struct RatingScale {
+  std::string name;  // Of its field.
+  std::string label;
+  int score = 0;  // Zero if none has been given.
+};
+
 struct RatedText {
   std::string title;
   std::string text;
-  std::vector<Option> scales;  // The name of each field, and its label.
+  std::vector<RatingScale> scales;
 };
 
 /// Asks for a score from 1 to 5 on each scale of each text.
 struct RatingForm {
   std::string action;
   std::vector<RatedText> texts;
+  bool has_previous = false;  // There is a page to go back to.
 };
 
 struct Share {

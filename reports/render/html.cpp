@@ -37,8 +37,9 @@ TEMPLATE_DATA(Links, links)
 TEMPLATE_DATA(Option, value, text)
 TEMPLATE_DATA(Field, kind, name, label, value, options)
 TEMPLATE_DATA(Form, id, action, fields, posts)
+TEMPLATE_DATA(RatingScale, name, label, score)
 TEMPLATE_DATA(RatedText, title, text, scales)
-TEMPLATE_DATA(RatingForm, action, texts)
+TEMPLATE_DATA(RatingForm, action, texts, has_previous)
 TEMPLATE_DATA(Share, state, text, start, width)
 TEMPLATE_DATA(ProgressBar, shares, caption)
 #undef TEMPLATE_DATA
@@ -132,6 +133,7 @@ void write_block(std::ostream& out, const char* name, const Table& table) {
     data["columns"].push_back({{"title", column.title},
                                {"content", content_name(column.content)},
                                {"ticks", column.ticks},
+                               {"detail", column.detail},
                                {"href", column.href},
                                {"sorted", column.sorted}});
   }

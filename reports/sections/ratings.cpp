@@ -24,6 +24,38 @@ Table agreement_table(const std::vector<CriterionSummary>& criteria) {
   return table;
 }
 
+Sections earlier_rating_sections(const Results& results,
+                                 const Ratings& ratings) {
+  if (ratings.earlier.empty()) return {};
+  Table table{.id = "earlier-ratings"};
+  for (const Axis& axis : results.axes) table.columns.push_back({axis.name});
+  table.columns.insert(table.columns.end(), {{"Seed", Content::kNumber},
+                                             {"Version", Content::kNumber},
+                                             {"Criterion"},
+                                             {"Mean", Content::kNumber},
+                                             {"Scores", Content::kNumber}});
+  const auto count = [](auto number) {
+    return Entry{std::to_string(number), static_cast<double>(number)};
+  };
+  for (const EarlierRatings& earlier : ratings.earlier) {
+    std::vector<Entry>& row = table.rows.emplace_back();
+    for (size_t axis = 0; axis < results.axes.size(); ++axis)
+      row.push_back(level_entry(results.axes[axis], earlier.levels[axis]));
+    row.insert(row.end(), {count(earlier.seed),
+                           count(earlier.version),
+                           {earlier.criterion},
+                           {fixed(earlier.mean, 2), earlier.mean},
+                           count(earlier.scores)});
+  }
+  return {{"earlier-ratings",
+           "Ratings of earlier outputs",
+           {Paragraph{"These runs have since been redone, discarded or taken "
+                      "out of the study. Their scores are kept, and count "
+                      "again if the same outputs return.",
+                      "quiet"},
+            std::move(table)}}};
+}
+
 }  // namespace
 
 std::vector<CriterionSummary> summarise_ratings(const Analysis& analysis,
@@ -50,7 +82,8 @@ std::vector<CriterionSummary> summarise_ratings(const Analysis& analysis,
 
 Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
   const auto criteria = summarise_ratings(analysis, ratings);
-  if (criteria.empty()) return {};
+  Sections earlier = earlier_rating_sections(*analysis.results, ratings);
+  if (criteria.empty()) return earlier;
   std::map<const Cell*, RatingMean> rated;
   for (const auto& criterion : criteria)
     rated.insert(criterion.cells.begin(), criterion.cells.end());
@@ -79,19 +112,22 @@ Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
   add_count("Raters", &RatingMean::raters);
   Table means = table.take();
   means.sql = ratings.sql;
-  return {{"ratings",
-           "Ratings by people",
-           {Paragraph{"Mean scores from 1 to 5 for the outputs of each cell’s "
-                      "first seed, given "
-                      "blind. The 95% interval under each covers the choice of "
-                      "examples and, with "
-                      "two or more, of raters.",
-                      "quiet"},
-            std::move(means)}},
-          {"agreement",
-           "Agreement between raters",
-           {agreement_table(criteria)},
-           Rank::kSubpart}};
+  Sections sections{
+      {"ratings",
+       "Ratings by people",
+       {Paragraph{"Mean scores from 1 to 5 for the outputs of one run of each "
+                  "cell, given "
+                  "blind. The 95% interval under each covers the choice of "
+                  "examples and, with "
+                  "two or more, of raters.",
+                  "quiet"},
+        std::move(means)}},
+      {"agreement",
+       "Agreement between raters",
+       {agreement_table(criteria)},
+       Rank::kSubpart}};
+  append(sections, std::move(earlier));
+  return sections;
 }
 
 }  // namespace ablate::reports

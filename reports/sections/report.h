@@ -73,10 +73,22 @@ struct CellScores {
   std::vector<Confusions> confusions;  // Of the best few cells, best first.
 };
 
+/// The scores on one criterion for outputs of a run that the study no longer
+/// has, or has with other outputs.
+struct EarlierRatings {
+  Levels levels;
+  std::int64_t seed = 0;
+  int version = 0;  // In which raters were first shown the run.
+  std::string criterion;
+  double mean = 0;
+  size_t scores = 0;
+};
+
 struct Ratings {
-  std::vector<std::string> criteria;  // In the study's order.
+  std::vector<std::string> criteria;  // The study's, then any it has dropped.
   std::vector<Rating> given;
   std::string sql;
+  std::vector<EarlierRatings> earlier;
 };
 
 /// The parts of a report that are costly to fetch.

@@ -17,28 +17,10 @@ bool is_one_of(std::string_view name,
   return std::ranges::find(names, name) != names.end();
 }
 
-/// A failure's error goes on to quote the log, so only an opening that Ablate
-/// is known to have written is kept.
-std::string sendable_error(const Redactor& redactor, const Run& run) {
-  if (run.error.empty()) return "";
-  if (is_one_of(run.state, {"diverged", "discarded", "pruned"}))
-    return redactor.text(run.error);
-  static const boost::regex own_words(
-      R"(\A(?:exit status \d+|signal \d+|something killed it)"
-      R"(|cannot start|a result is missing|the kernel killed it for lack of memory)"
-      R"(|it ended without a validation or test score)"
-      R"(|it ran past its timeout of [\d dhms]*[dhms])"
-      R"(|it used more than the [\d.]+ \w+ of resources\.memory)"
-      R"(|it failed before it was imported|it was stopped before it finished)"
-      R"(|its event file (?:ends in the middle of a|has a damaged) record)"
-      R"(|its worker died|the study stopped early))");
-  boost::smatch found;
-  return boost::regex_search(run.error, found, own_words) ? found.str() : "";
-}
-
 /// Levels are stored as written, so those of a ${VARIABLE} hold no value.
 Axis sendable_axis(const Redactor& redactor, const Axis& axis) {
   Axis sent{axis.name, {}, axis.role};
+  sent.stored = axis.stored_levels();
   // The user wrote labels for readers, so they stay as they are.
   sent.label = axis.label;
   sent.level_labels = axis.level_labels;
@@ -55,45 +37,6 @@ Axis sendable_axis(const Redactor& redactor, const Axis& axis) {
     if (uses[level] > 1) level = fmt::format("{} #{}", display(level), place);
   }
   return sent;
-}
-
-Results sendable_results(const Redactor& redactor, Results results) {
-  const auto redact = [&](std::string& text) { text = redactor.text(text); };
-  for (Axis& axis : results.axes) axis = sendable_axis(redactor, axis);
-  std::map<std::string, std::string> reasons;  // Many cells have the same.
-  for (Exclusion& exclusion : results.excluded) {
-    const auto [entry, is_new] = reasons.try_emplace(exclusion.reason);
-    if (is_new) entry->second = redactor.text(exclusion.reason);
-    exclusion.reason = entry->second;
-  }
-  std::ranges::for_each(results.notes, redact);
-  std::ranges::for_each(results.accepted, redact, &Remark::text);
-  for (Remark& warning : results.warnings) {
-    // What follows a colon or a quotation mark may be the program's own output.
-    warning.text.resize(
-        std::min(warning.text.size(), warning.text.find_first_of(":'\"")));
-    redact(warning.text);
-  }
-  std::map<std::string, std::string> tasks;
-  std::set<std::string> taken;
-  for (Run& run : results.runs) {
-    run.error = sendable_error(redactor, run);
-    std::ranges::for_each(run.notes, redact);
-    for (TaskScore& task : run.tasks) {
-      const auto [entry, is_new] = tasks.try_emplace(task.task);
-      if (is_new) {
-        entry->second = redactor.name(task.task);
-        while (!taken.insert(entry->second).second)
-          entry->second += fmt::format(" #{}", tasks.size());
-      }
-      task.task = entry->second;
-    }
-  }
-  for (const auto& [task, sent] : tasks) {
-    if (auto label = results.task_labels.extract(task))
-      results.task_labels[sent] = std::move(label.mapped());
-  }
-  return results;
 }
 
 /// Numbers, versions, and what Ablate itself records. Any other text is absent.
@@ -216,6 +159,73 @@ void redact_example(const Redactor& redactor, ChangedExample& example) {
 
 }  // namespace
 
+std::string sendable_error(const Redactor& redactor, const std::string& state,
+                           const std::string& error) {
+  if (error.empty()) return "";
+  if (is_one_of(state, {"diverged", "discarded", "pruned"}))
+    return redactor.text(error);
+  static const boost::regex own_words(
+      R"(\A(?:exit status \d+|signal \d+|something killed it)"
+      R"(|cannot start|a result is missing|the kernel killed it for lack of memory)"
+      R"(|it ended without a validation or test score)"
+      R"(|it ran past its timeout of [\d dhms]*[dhms])"
+      R"(|it used more than the [\d.]+ \w+ of resources\.memory)"
+      R"(|it failed before it was imported|it was stopped before it finished)"
+      R"(|its event file (?:ends in the middle of a|has a damaged) record)"
+      R"(|its worker died|the study stopped early))");
+  boost::smatch found;
+  return boost::regex_search(error, found, own_words) ? found.str() : "";
+}
+
+Results sendable_results(const Redactor& redactor, Results results) {
+  const auto redact = [&](std::string& text) { text = redactor.text(text); };
+  for (Axis& axis : results.axes) axis = sendable_axis(redactor, axis);
+  std::map<std::string, std::string> reasons;  // Many cells have the same.
+  for (Exclusion& exclusion : results.excluded) {
+    const auto [entry, is_new] = reasons.try_emplace(exclusion.reason);
+    if (is_new) entry->second = redactor.text(exclusion.reason);
+    exclusion.reason = entry->second;
+  }
+  std::ranges::for_each(results.notes, redact);
+  std::ranges::for_each(results.accepted, redact, &Remark::text);
+  for (Remark& warning : results.warnings) {
+    // What follows a colon or a quotation mark may be the program's own output.
+    warning.text.resize(
+        std::min(warning.text.size(), warning.text.find_first_of(":'\"")));
+    redact(warning.text);
+  }
+  std::map<std::string, std::string> tasks;
+  std::set<std::string> taken;
+  for (Run& run : results.runs) {
+    run.error = sendable_error(redactor, run.state, run.error);
+    std::ranges::for_each(run.notes, redact);
+    for (TaskScore& task : run.tasks) {
+      const auto [entry, is_new] = tasks.try_emplace(task.task);
+      if (is_new) {
+        entry->second = redactor.name(task.task);
+        while (!taken.insert(entry->second).second)
+          entry->second += fmt::format(" #{}", tasks.size());
+      }
+      task.task = entry->second;
+    }
+  }
+  for (const auto& [task, sent] : tasks) {
+    if (auto label = results.task_labels.extract(task))
+      results.task_labels[sent] = std::move(label.mapped());
+  }
+  return results;
+}
+
+void redact_changes(const Redactor& redactor, Changes& changes) {
+  for (auto* examples : {&changes.fixed, &changes.broken}) {
+    for (ChangedExample& example : *examples) redact_example(redactor, example);
+  }
+}
+
+Json sendable_settings(const Redactor& redactor, const Json& settings) {
+  return sendable_document(redactor, settings, "", false);
+}
+
 std::pair<Report, Details> sendable(const Report& report, Details details) {
   const Redactor redactor(
       std::filesystem::path(report.provenance.file).parent_path(),
@@ -229,12 +239,7 @@ std::pair<Report, Details> sendable(const Report& report, Details details) {
   sent.provenance =
       sendable_provenance(redactor, report.provenance, sent.results());
   redact_curves(redactor, report.results(), sent.results(), details.curves);
-  for (Changes& changes : details.changes) {
-    for (auto* examples : {&changes.fixed, &changes.broken}) {
-      for (ChangedExample& example : *examples)
-        redact_example(redactor, example);
-    }
-  }
+  for (Changes& changes : details.changes) redact_changes(redactor, changes);
   std::map<std::string, std::string> metrics;
   for (auto& [levels, means] : details.scores.means) {
     std::map<std::string, double> renamed;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reports/sections/redactor.h"
 #include "reports/sections/report.h"
 
 namespace ablate::reports {
@@ -11,5 +12,19 @@ namespace ablate::reports {
 /// study file's comments, command and text settings, and most facts. What was
 /// meant for one, such as levels and notes, goes through a Redactor.
 std::pair<Report, Details> sendable(const Report& report, Details details);
+
+// Parts of that, for the pages of a read-only link.
+
+Results sendable_results(const Redactor& redactor, Results results);
+
+/// A failure's error goes on to quote the log, so only an opening that Ablate
+/// is known to have written is kept.
+std::string sendable_error(const Redactor& redactor, const std::string& state,
+                           const std::string& error);
+
+/// Their names, numbers and booleans, and the model.
+Json sendable_settings(const Redactor& redactor, const Json& settings);
+
+void redact_changes(const Redactor& redactor, Changes& changes);
 
 }  // namespace ablate::reports

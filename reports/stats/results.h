@@ -37,6 +37,11 @@ struct Axis {
   std::string name;
   std::vector<Json> levels;  // The first is the baseline.
   Role role = Role::kCompared;
+  std::vector<Json> stored;  // If `levels` are redacted, what they were.
+
+  const std::vector<Json>& stored_levels() const {
+    return stored.empty() ? levels : stored;
+  }
   std::optional<Title> label;
   std::map<int, Title> level_labels;
 };

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,13 @@
 namespace ablate::dashboard {
 
 using Parameters = std::multimap<std::string, std::string>;
+
+struct Request {
+  std::string method;
+  std::string path;       // Decoded.
+  Parameters parameters;  // Of the query, and of a posted form.
+  std::string token;      // From the query, or else the header Authorization.
+};
 
 struct Response {
   std::string body;
@@ -22,36 +31,51 @@ struct Response {
   std::shared_ptr<const Descriptor> file;
 };
 
-struct ServerOptions {
-  int port = 0;           // Zero takes any free port.
-  bool any_port = false;  // Whether to take another if that one is in use.
-  std::string token;
-  std::string content_security_policy;
-  std::string
-      guest_path;  // It needs no token; the handler decides who may see it.
-  std::vector<std::string> form_paths;  // They also take POST.
+inline Response refusal(int status, const std::string& reason) {
+  return {reason + "\n", "text/plain; charset=utf-8", status};
+}
+
+/// Files in PEM format.
+struct TlsFiles {
+  std::filesystem::path certificate;
+  std::filesystem::path private_key;
 };
 
-/// Answers requests on the loopback interface, from threads of its own, until
-/// it is destroyed. Only those with the token, or for the guests' path, reach
-/// the handler.
+struct ServerOptions {
+  std::string address;
+  std::vector<int> ports;  // The first that is free is taken. Zero is any.
+  std::optional<TlsFiles> tls;
+  /// As in https://lab.example, if browsers come through a proxy.
+  std::string public_origin;
+  std::string content_security_policy;
+};
+
+/// Answers requests from threads of its own, until it is destroyed. Those from
+/// other sites never reach the handler, which checks the key.
 class Server {
  public:
-  using Handler = std::function<Response(const std::string& path,
-                                         const Parameters&, bool posted)>;
+  using Handler = std::function<Response(const Request&)>;
+  using IsOwner = std::function<bool(const Request&)>;
 
-  /// Throws InputError if the port is in use.
-  Server(ServerOptions options, Handler handler);
+  /// Takes the port. Throws InputError.
+  explicit Server(ServerOptions options);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();
 
-  /// Where a browser should go, with the token.
-  std::string url() const;
+  int port() const;
+
+  /// The SHA-256 digest of the certificate, as browsers show it; empty without
+  /// TLS.
+  std::string fingerprint() const;
+
+  /// The owner's requests never wait for those of others, and are never dropped
+  /// to make room.
+  void start(Handler handler, IsOwner is_owner);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  class Listener;
+  std::unique_ptr<Listener> listener_;
 };
 
 }  // namespace ablate::dashboard
