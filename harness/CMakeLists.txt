@@ -57,7 +57,7 @@ ablate_library(imports imports import_sources scheduler)
 ablate_library(results results queue report_sections)
 ablate_library(http dashboard/http system http_client)
 target_link_libraries(http PRIVATE httplib OpenSSL::SSL)
-ablate_library(dashboard dashboard results http)
+ablate_library(dashboard dashboard results scheduler http)
 
 ablate_program(ablate-guard guard)
 # It starts once for each job, and loading these would take most of its time.

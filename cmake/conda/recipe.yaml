@@ -52,6 +52,8 @@ requirements:
   run:
     # A workspace's database opens only under the major version that made it.
     - postgresql ${{ postgresql }}.*
+    # For comparing two runs' code.
+    - diffutils
     # Loaded only to read Parquet, so the build does not see it.
     - libduckdb >=1.5,<2
     - libtorch ${{ libtorch }}

@@ -4,7 +4,7 @@
 
 #include "common/errors.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/on_end.h"
+#include "harness/cli/conclude.h"
 #include "harness/database/session.h"
 #include "harness/queue/imported.h"
 #include "harness/queue/versions.h"
@@ -28,18 +28,9 @@ Action define_discard(CLI::App& command) {
     }
     Session session;
     const auto selection = select_current_runs(session.database(), *words);
-    const auto runs =
-        count_of(discard_runs(session.database(), selection, reason), "run");
-    const auto study = printable(selection.study.name);
-    if (!reason) {
-      fmt::print("Took {} of {} back in.\n", runs, study);
-      return 0;
-    }
-    fmt::print("Discarded {} of {}. Nothing is deleted; --undo reverses it.\n",
-               runs, study);
-    cancel_unwanted_in_slurm(session.database());
-    run_end_hooks(session, {selection.study.id});
-    return 0;
+    auto report = discard_selection(session.database(), selection, reason);
+    if (reason) report.remarks.emplace_back("--undo reverses it.");
+    return conclude(session, selection, report);
   };
 }
 
@@ -56,11 +47,9 @@ Action define_note(CLI::App& command) {
     Session session;
     const auto selection =
         select_runs(session.database(), {words->begin(), words->end() - 1});
-    note_runs(session.database(), selection, words->back());
-    fmt::print("{} {}.\n",
-               words->back().empty() ? "Removed the notes of" : "Noted on",
-               count_of(selection.runs.size(), "run"));
-    return 0;
+    return conclude(
+        session, selection,
+        note_selection(session.database(), selection, words->back()));
   };
 }
 

@@ -3,8 +3,10 @@
 #include <cstdio>
 
 #include "harness/cli/commands.h"
+#include "harness/cli/on_end.h"
 #include "harness/dashboard/dashboard.h"
 #include "harness/database/session.h"
+#include "harness/scheduler/reaper.h"
 #include "harness/system/console.h"
 #include "harness/system/host.h"
 #include "harness/system/stop_signals.h"
@@ -129,7 +131,9 @@ int serve(ServeArguments arguments) {
   if (!arguments.url) site.port = server.port();
   kept.record_start(arguments.port.value_or(dashboard::kDefaultPort),
                     server.port(), site);
-  pages.emplace(session.database(), session.workspace(), kept, site);
+  pages.emplace(session.database(), session.workspace(), kept, site,
+                [&](std::int64_t study) { run_end_hooks(session, {study}); });
+  const DeadWorkerWatch dead_workers(session.database(), session.workspace());
   server.start(std::bind_front(&dashboard::Dashboard::answer, &*pages),
                std::bind_front(&dashboard::Dashboard::is_owner, &*pages));
   fmt::print("{}/?token={}\n", site.url(), kept.token());

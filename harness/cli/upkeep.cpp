@@ -7,13 +7,10 @@
 
 #include "common/errors.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/on_end.h"
+#include "harness/cli/conclude.h"
 #include "harness/cli/question.h"
 #include "harness/database/session.h"
 #include "harness/queue/garbage.h"
-#include "harness/queue/imported.h"
-#include "harness/queue/retry_inputs.h"
-#include "harness/scheduler/reaper.h"
 #include "harness/scheduler/slurm.h"
 #include "harness/system/console.h"
 #include "harness/system/host.h"
@@ -50,12 +47,8 @@ Action define_cancel(CLI::App& command) {
   return [words = add_run_selection(command)] {
     Session session;
     const auto selection = select_current_runs(session.database(), *words);
-    const auto cancelled = cancel_runs(session.database(), selection.runs);
-    fmt::print("Cancelled {} of {}.\n", count_of(cancelled, "run"),
-               printable(selection.study.name));
-    cancel_unwanted_in_slurm(session.database());
-    run_end_hooks(session, {selection.study.id});
-    return 0;
+    return conclude(session, selection,
+                    cancel_selection(session.database(), selection));
   };
 }
 
@@ -65,32 +58,9 @@ Action define_retry(CLI::App& command) {
   return [fresh, words = add_run_selection(command)] {
     Session session;
     const auto selection = select_current_runs(session.database(), *words);
-    check_can_train(session.database(), selection.study);
-    Queue queue(session.database(), session.workspace());
-    reap_dead_workers(queue, session.workspace(), true);
-    const auto change = refresh_inputs(session.database(), session.workspace(),
-                                       selection.study);
-    const auto [queued, left_running] =
-        fresh->empty()
-            ? FreshRetry{retry_runs(session.database(), selection.runs), 0}
-            : retry_afresh(session.database(), session.workspace(),
-                           selection.runs);
-    fmt::print("Queued {} of {} again.\n", count_of(queued, "job"),
-               printable(selection.study.name));
-    if (left_running > 0) {
-      say(fmt::format("Left {} running; `cancel` first to start those afresh.",
-                      count_of(left_running, "job")));
-    }
-    if (queued == 0) return 0;
-    if (change) {
-      say(fmt::format(
-          "{}, but they get the files as submitted, like the other runs. "
-          "Give `run` instead to use the new ones.",
-          *change));
-    }
-    say(fmt::format("If no worker is running, give `{} worker --until-idle`.",
-                    invocation()));
-    return 0;
+    return conclude(session, selection,
+                    retry_selection(session.database(), session.workspace(),
+                                    selection, !fresh->empty()));
   };
 }
 

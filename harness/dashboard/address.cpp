@@ -52,6 +52,14 @@ Address Address::with(const std::string& name, const std::string& value) const {
   return changed;
 }
 
+Address Address::with_all(const std::string& name,
+                          const std::vector<std::string>& values) const {
+  Address changed = with(name, "");
+  for (const std::string& value : values)
+    changed.parameters_.emplace(name, value);
+  return changed;
+}
+
 std::string Address::text() const {
   std::string text = path_;
   for (const auto& [name, value] : parameters_) {

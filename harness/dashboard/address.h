@@ -41,6 +41,8 @@ class Address {
 
   /// An empty value removes the parameter.
   Address with(const std::string& name, const std::string& value) const;
+  Address with_all(const std::string& name,
+                   const std::vector<std::string>& values) const;
 
   std::string text() const;
 

@@ -55,10 +55,23 @@ void paginate_table(reports::Table& table, const Address& here) {
   table.pages = page_links(here, paging, total, kPageRows, anchor);
 }
 
+/// How an address names a level. A text is quoted if it is empty, which would
+/// mean any level, or if it reads as another level does.
+std::string level_name(const reports::Axis& axis, const Json& level) {
+  const std::string text = display(level);
+  const bool unclear =
+      level.is_string() &&
+      (text.empty() ||
+       (Json::accept(text) &&
+        std::ranges::count(axis.levels, Json::parse(text)) > 0));
+  return unclear ? to_text(level) : text;
+}
+
 std::vector<std::string> level_names(const reports::Axis& axis) {
   std::vector<std::string> names;
   names.reserve(axis.levels.size());
-  for (const Json& level : axis.levels) names.push_back(display(level));
+  for (const Json& level : axis.levels)
+    names.push_back(level_name(axis, level));
   return names;
 }
 
@@ -92,9 +105,10 @@ void link_sorting(reports::Column& column, const Address& first_page,
   const std::string now = first_page[parameter];
   if (now == key) column.sorted = "ascending";
   if (now == "-" + key) column.sorted = "descending";
-  column.href =
-      first_page.with(parameter, now == key ? "-" + key : key).text() + "#" +
-      anchor;
+  const bool descend =
+      column.sorted.empty() ? column.descends_first : now == key;
+  column.href = first_page.with(parameter, descend ? "-" + key : key).text() +
+                "#" + anchor;
 }
 
 void paginate(reports::Sections& sections, const Address& here) {
@@ -135,8 +149,8 @@ Address with_levels(Address address, const reports::Results& results,
   for (size_t i = 0; i < levels.size(); ++i) {
     if (levels[i] == reports::kNoLevel) continue;
     const reports::Axis& axis = results.axes[i];
-    address =
-        address.with("level." + axis.name, display(axis.levels[levels[i]]));
+    address = address.with("level." + axis.name,
+                           level_name(axis, axis.levels[levels[i]]));
   }
   return address;
 }

@@ -18,7 +18,8 @@ std::vector<reports::Link> page_links(const Address& here,
 /// Such as "101–200 of 385".
 std::string page_range(size_t skipped, size_t shown, size_t total);
 
-/// Makes a column's head a link that sorts by `key`, or reverses that order.
+/// Makes a column's head a link that sorts by `key`, best first, or reverses
+/// that order.
 /// `first_page` is the present address, turned to the table's first page.
 void link_sorting(reports::Column& column, const Address& first_page,
                   const std::string& parameter, const std::string& key,

@@ -131,6 +131,7 @@ Response Dashboard::answer(const Request& request) {
               .workspace = workspace_,
               .reports = reports_,
               .site = site_,
+              .run_end_hook = run_end_hook_,
               .visitor = Visitor{rating ? Role::kRater : Role::kReader},
               .here = Address(encoded_path(path.whole), request.parameters,
                               site_.prefix)

@@ -9,11 +9,12 @@ namespace ablate::dashboard {
 class Dashboard {
  public:
   Dashboard(Database& database, const Workspace& workspace, KeptState& kept,
-            Site site)
+            Site site, EndHookRunner run_end_hook)
       : database_(database),
         workspace_(workspace),
         kept_(kept),
-        site_(std::move(site)) {}
+        site_(std::move(site)),
+        run_end_hook_(std::move(run_end_hook)) {}
 
   bool is_owner(const Request& request) const;
   Response answer(const Request& request);
@@ -23,6 +24,7 @@ class Dashboard {
   const Workspace& workspace_;
   KeptState& kept_;
   Site site_;
+  EndHookRunner run_end_hook_;
   ReportCache reports_;
 };
 

@@ -48,6 +48,16 @@ reports::Entry state_entry(const Json& state, const Json& error) {
               error.is_null() ? "" : reports::shortened(error, kLongestValue)};
 }
 
+std::string counts_text(const Json& counts) {
+  std::string text;
+  for (const auto& [name, count] : counts.items())
+    text.append(text.empty() ? "" : " · ")
+        .append(name)
+        .append(" ")
+        .append(display(count));
+  return text;
+}
+
 std::string time_text(const Json& timestamp) {
   // PostgreSQL writes 2026-01-31T12:00:00.123+01:00.
   const std::string text = timestamp;

@@ -13,8 +13,19 @@ Page studies_page(const Visit& visit);
 Page study_page(const Visit& visit);
 Page run_page(const Visit& visit);
 Page compare_page(const Visit& visit);
+Page actions_page(const Visit& visit);
 Page console_page(const Visit& visit);
 
+/// The owner's buttons for those runs, each with a `run_id`, `state` and
+/// `notes`.
+reports::Section action_section(const Visit& visit, const Json& runs);
+Response act_on_runs(const Visit& visit);
+/// What the action that led here did, if one did.
+reports::Sections action_outcome(const Visit& visit);
+
+reports::ProgressBar progress_bar(const Json& states, std::string caption);
+/// Of the `running` jobs of load_progress().
+reports::Table running_table(const Visit& visit, const Json& jobs);
 reports::Section progress_section(const Visit& visit, const Outline& outline);
 reports::Sections run_list_sections(const Visit& visit, const Outline& outline);
 reports::Sections ratings_tab(const Visit& visit,
@@ -43,6 +54,10 @@ reports::Changes chosen_changes(const Visit& visit,
 
 constexpr size_t kPageExamples = 10;
 
+/// A choice of the run's splits, and one of its tasks.
+std::vector<reports::Field> example_fields(const Address& here,
+                                           const Json& run);
+
 /// A chart for each metric, or for the one that the address names. With one
 /// run, each job has a curve, and with several each run.
 std::vector<reports::CurveChart> run_curves(const Visit& visit,
@@ -67,6 +82,8 @@ reports::Entry value_entry(const Json& value);
 reports::Entry score_entry(const Json& value);
 reports::Entry state_entry(const Json& state, const Json& error = {});
 reports::Number number_in(const Json& value);
+/// Such as "fp 0 · tp 2".
+std::string counts_text(const Json& counts);
 std::string time_text(const Json& timestamp);
 
 /// Nested settings as one level, with names such as "tasks.cdr.train".

@@ -81,6 +81,8 @@ constexpr Route kRoutes[] = {
     {"/studies/*/methods", page<study_page>, kReaders},
     {"/runs/*", page<run_page>, kReaders},
     {"/compare", page<compare_page>, kReaders},
+    {"/actions", page<actions_page>},
+    {"/actions", act_on_runs, kOwner, Method::kPost},
     {"/sql", console},
 
     {"/links", page<links_page>},
@@ -129,6 +131,7 @@ Response page_response(const Visit& visit, Page page, int status) {
     page.site.push_back({text, address.text(), visit.here.path() == path});
   };
   if (visit.may_open("/")) add("Studies", "/");
+  if (visit.may_open("/compare")) add("Compare", "/compare");
   if (visit.is_owner()) {
     add("SQL", "/sql");
     add("Sharing", "/links");

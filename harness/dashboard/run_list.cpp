@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "harness/dashboard/pages.h"
+#include "reports/render/tables.h"
 #include "reports/sections/report_json.h"
 
 namespace ablate::dashboard {
@@ -13,18 +14,24 @@ reports::Table run_table(const Visit& visit, const reports::Results& results,
   const auto add_column = [&](const std::string& title, Content content,
                               const std::string& key) {
     table.columns.push_back({title, content});
+    table.columns.back().descends_first =
+        results.maximise && (key == "validation" || key == "test");
     link_sorting(table.columns.back(), visit.here.with("page", ""), "sort", key,
                  "controls");
   };
   add_column("Run", Content::kText, "run");
   for (const reports::Axis& axis : results.axes) {
-    add_column(axis.name, Content::kText, "level." + axis.name);
+    add_column(reports::axis_title(axis), Content::kText, "level." + axis.name);
   }
-  const std::string metric = reports::metric_title(results.metric);
+  const std::string metric = reports::metric_title(results, results.metric);
   add_column("Seed", Content::kNumber, "seed");
   add_column("Validation " + metric, Content::kNumber, "validation");
   add_column("Test " + metric, Content::kNumber, "test");
   add_column("State", Content::kText, "state");
+  reports::name_apart(table, 2, results.axes.size());
+  const bool noted = std::ranges::any_of(
+      found["runs"], [](const Json& run) { return !run["note"].is_null(); });
+  if (noted) table.columns.push_back({"Latest note"});
 
   const LevelIndex index(results.axes);
   for (const Json& run : found["runs"]) {
@@ -38,6 +45,7 @@ reports::Table run_table(const Visit& visit, const reports::Results& results,
         row.end(),
         {value_entry(run["seed"]), score_entry(run["validation"]),
          score_entry(run["test"]), state_entry(run["state"], run["error"])});
+    if (noted) row.push_back(value_entry(run["note"]));
     table.rows.push_back(std::move(row));
   }
   table.footer = page_range(visit.here.page() * kPageRows, table.rows.size(),
@@ -45,6 +53,19 @@ reports::Table run_table(const Visit& visit, const reports::Results& results,
   table.pages =
       page_links(visit.here, "page", found["total"], kPageRows, "controls");
   return table;
+}
+
+reports::Section selection_bar(const Visit& visit) {
+  std::vector<reports::Field> buttons{
+      {.kind = "button", .label = "Compare the ticked runs"}};
+  if (visit.is_owner()) {
+    buttons.push_back({.kind = "button",
+                       .label = "Change them…",
+                       .action = visit.here.at("/actions").text()});
+  }
+  return {"selection",
+          "",
+          {visit.here.at("/compare").form("compare", std::move(buttons))}};
 }
 
 std::vector<std::string> state_names() {
@@ -55,8 +76,8 @@ std::vector<std::string> state_names() {
 
 Json chosen_runs(const Visit& visit, const Outline& outline) {
   RunQuery query{
-      .levels = levels_json(outline.results,
-                            level_filter(visit.here, outline.results)),
+      .levels = stored_levels(outline.results,
+                              level_filter(visit.here, outline.results)),
       .state = visit.here["state"],
       .seed = visit.here.number("seed"),
       .skip = visit.here.page() * kPageRows,
@@ -69,7 +90,12 @@ Json chosen_runs(const Visit& visit, const Outline& outline) {
     query.descending = sort.starts_with('-');
     query.sort = sort.substr(query.descending ? 1 : 0);
   }
-  return list_runs(visit.database, outline, query);
+  Json found = list_runs(visit.database, outline, query);
+  for (Json& run : found["runs"]) {
+    visit.make_sendable(run, outline);
+    run["note"] = visit.sendable(run["note"]);
+  }
+  return found;
 }
 
 reports::Sections run_list_sections(const Visit& visit,
@@ -93,13 +119,10 @@ reports::Sections run_list_sections(const Visit& visit,
   if (found["total"] == 0) {
     blocks.emplace_back(
         reports::Paragraph{"No run matches these filters.", "empty"});
-    return sections;
+  } else {
+    blocks.emplace_back(run_table(visit, results, found));
   }
-  blocks.emplace_back(run_table(visit, results, found));
-  blocks.emplace_back(
-      visit.here.at("/compare")
-          .form("compare",
-                {{.kind = "button", .label = "Compare the ticked runs"}}));
+  sections.push_back(selection_bar(visit));
   return sections;
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "harness/dashboard/pages.h"
+#include "harness/system/host.h"
 #include "reports/render/numbers.h"
 
 namespace ablate::dashboard {
@@ -13,9 +14,7 @@ using reports::Paragraph;
 using reports::Section;
 using reports::Table;
 
-constexpr size_t kMostLogs = 20;
-
-Section outcome_section(const Json& run) {
+Section outcome_section(const Visit& visit, const Json& run) {
   const std::string state = run["state"];
   Section section{
       "outcome",
@@ -24,6 +23,16 @@ Section outcome_section(const Json& run) {
   if (!run["error"].is_null())
     section.blocks.emplace_back(Paragraph{run["error"], "warning"});
 
+  if (visit.is_owner() && !run["accepted"].is_null())
+    section.blocks.emplace_back(
+        Paragraph{"Kept, although " + display(run["accepted"]) + ".", "note"});
+  for (const Json& note : run["notes"])
+    section.blocks.emplace_back(Paragraph{"Note: " + display(note), "note"});
+  if (state == "running") {
+    const Json jobs =
+        visit.sendable(load_running_jobs(visit.database, visit.run()));
+    if (!jobs.empty()) section.blocks.emplace_back(running_table(visit, jobs));
+  }
   if (const Json& origin = run["jobs"][0]["imported_from"]; !origin.is_null())
     section.blocks.emplace_back(
         Paragraph{"Imported from " + display(origin) + ".", "quiet"});
@@ -93,15 +102,18 @@ Section attempt_section(const Json& run) {
 
 reports::Sections log_sections(const Visit& visit) {
   reports::Sections sections;
-  const auto logs = load_log_ends(visit.database, visit.workspace, visit.run());
-  for (size_t i = logs.size() - std::min(logs.size(), kMostLogs);
-       i < logs.size(); ++i) {
-    const auto& [title, text] = logs[i];
-    if (text.empty()) continue;
-    sections.push_back({fmt::format("log-{}", i),
-                        "End of the log: " + title,
-                        {reports::Code{text}},
-                        reports::Rank::kFolded});
+  for (const LogEnd& log :
+       load_log_ends(visit.database, visit.workspace, visit.run())) {
+    Section& section = sections.emplace_back();
+    section.id = fmt::format("log-{}", log.place);
+    section.heading = "Log: " + log.title;
+    section.rank = reports::Rank::kFolded;
+    section.blocks.emplace_back(reports::Log{section.heading, log.text});
+    if (log.whole) continue;
+    section.blocks.emplace_back(Paragraph{
+        fmt::format("This is its end. {} logs {} prints all that is kept.",
+                    invocation(), visit.run()),
+        "quiet"});
   }
   if (!sections.empty()) sections.back().rank = reports::Rank::kSubpart;
   return sections;
@@ -129,15 +141,7 @@ Section example_section(const Visit& visit, const Json& run) {
                   "empty"});
     return section;
   }
-  std::vector<reports::Field> fields;
-  for (const char* name : {"split", "task"}) {
-    std::set<std::string> values;
-    for (const Json& score : run["scores"]) {
-      if (score["task"] != "mean") values.insert(display(score[name]));
-    }
-    fields.push_back(
-        choice(visit.here, name, name, {values.begin(), values.end()}));
-  }
+  std::vector<reports::Field> fields = example_fields(visit.here, run);
   fields.push_back({.kind = "button", .label = "Apply"});
   reports::Form form = visit.here.form("filter", std::move(fields));
   form.action += "#examples";
@@ -145,18 +149,17 @@ Section example_section(const Visit& visit, const Json& run) {
   for (const Json& example : found["examples"]) {
     std::string detail =
         display(example["split"]) + " · " + display(example["task"]);
-    for (const auto& [name, count] : example["counts"].items()) {
-      detail += fmt::format(" · {} {}", name, display(count));
+    if (!example["counts"].empty())
+      detail += " · " + counts_text(example["counts"]);
+    reports::Card card{example["example"], detail};
+    for (const auto& [key, label] :
+         {std::pair("input", "Input"), std::pair("output", "Output"),
+          std::pair("gold", "Gold")}) {
+      if (example[key].is_null()) continue;
+      card.panes.push_back(
+          {label, example[key], key == std::string("input") ? key : ""});
     }
-    const auto text = [&](const char* key) {
-      return example[key].is_null() ? "" : display(example[key]);
-    };
-    section.blocks.emplace_back(
-        reports::Card{example["example"],
-                      detail,
-                      {{"Input", text("input"), "input"},
-                       {"Output", text("output")},
-                       {"Gold", text("gold")}}});
+    section.blocks.emplace_back(std::move(card));
   }
   section.blocks.emplace_back(
       Paragraph{page_range(visit.here.page() * kPageExamples,
@@ -167,32 +170,79 @@ Section example_section(const Visit& visit, const Json& run) {
   return section;
 }
 
+/// The ways from this run to a comparison.
+Section comparing_section(const Visit& visit) {
+  const Address compare = visit.here.at("/compare");
+  std::vector<reports::Field> fields{
+      {.kind = "hidden", .name = "run", .value = visit.subject},
+      {.kind = "button", .label = "Add to the comparison"}};
+  Section section{
+      "comparing", "", {compare.form("compare", std::move(fields))}};
+  if (!visit.is_owner()) return section;
+  reports::Links versions;
+  for (const Json& earlier : earlier_results(visit.database, visit.run())) {
+    versions.links.push_back(
+        {"Compare with version " + display(earlier["version"]),
+         compare.with_all("run", {display(earlier["run_id"]), visit.subject})
+             .text()});
+  }
+  if (!versions.links.empty()) section.blocks.emplace_back(std::move(versions));
+  return section;
+}
+
 }  // namespace
 
+std::vector<reports::Field> example_fields(const Address& here,
+                                           const Json& run) {
+  std::vector<reports::Field> fields;
+  for (const auto& [name, label] :
+       {std::pair("split", "Split"), std::pair("task", "Task")}) {
+    std::set<std::string> values;
+    for (const Json& score : run["scores"]) {
+      if (score["task"] != "mean") values.insert(display(score[name]));
+    }
+    fields.push_back(choice(here, name, label, {values.begin(), values.end()}));
+  }
+  return fields;
+}
+
 Json chosen_examples(const Visit& visit) {
-  return list_examples(visit.database, visit.run(), visit.here["split"],
-                       visit.here["task"], visit.here.page() * kPageExamples,
-                       kPageExamples);
+  return visit.sendable(list_examples(
+      visit.database, visit.run(), visit.here["split"], visit.here["task"],
+      visit.here.page() * kPageExamples, kPageExamples));
 }
 
 Page run_page(const Visit& visit) {
-  const Json run = load_run(visit.database, visit.run());
+  const Json run = visit.load_run(visit.run());
   const std::string study = run["study"];
+  const bool current = !run["superseded"];
   Page page{.title = "Run " + display(run["run_id"]),
             .subtitle = display(run["label"]),
-            .tabs = {{"← " + study, visit.here.study(study, "runs").text()},
-                     {"Curves", "#curves"},
-                     {"Files", "#files"},
-                     {"Attempts and logs", "#attempts"},
-                     {"Usage", "#usage"},
-                     {"Settings", "#settings"},
-                     {"Examples", "#examples"}},
-            .sections = {outcome_section(run), run_curve_section(visit, {run}),
-                         run_file_section(visit), attempt_section(run)},
+            .tabs = {{"← " + study, visit.here.study(study, "runs").text()}},
+            .sections = action_outcome(visit),
             .live = true};
-  append(page.sections, log_sections(visit));
-  append(page.sections, run_usage_sections(visit));
-  append(page.sections, {settings_section(run), example_section(visit, run)});
+  if (!current) page.subtitle += ", in version " + display(run["version"]);
+  const auto add_part = [&](const char* title, reports::Sections sections) {
+    page.tabs.push_back({title, "#" + sections.at(0).id});
+    append(page.sections, std::move(sections));
+  };
+  page.sections.push_back(outcome_section(visit, run));
+  Section controls = comparing_section(visit);
+  if (visit.is_owner() && current) {
+    Section actions = action_section(visit, Json::array({run}));
+    std::ranges::move(controls.blocks, std::back_inserter(actions.blocks));
+    controls = std::move(actions);
+  }
+  page.sections.push_back(std::move(controls));
+  add_part("Curves", {run_curve_section(visit, {run})});
+  if (visit.is_owner()) {
+    if (current) add_part("Files", {run_file_section(visit)});
+    add_part("Attempts and logs", {attempt_section(run)});
+    append(page.sections, log_sections(visit));
+    add_part("Usage", run_usage_sections(visit));
+  }
+  add_part("Settings", {settings_section(run)});
+  if (current) add_part("Examples", {example_section(visit, run)});
   paginate(page.sections, visit.here);
   return page;
 }

@@ -130,17 +130,18 @@ struct Tab {
   const char* part;
   const char* title;
   Sections (*sections)(const Visit&, const Report&);  // Null for the runs.
+  bool filters = false;  // It applies a filter on levels.
 };
 
 constexpr Tab kTabs[] = {
     {"", "Answer", answer_tab},
-    {"grid", "Grid", grid_tab},
+    {"grid", "Grid", grid_tab, true},
     {"scores", "Metrics", scores_tab},
-    {"curves", "Curves", curves_tab},
+    {"curves", "Curves", curves_tab, true},
     {"costs", "Costs", costs_tab},
     {"examples", "Examples", examples_tab},
     {"ratings", "Ratings", ratings_tab},
-    {"runs", "Runs", nullptr},
+    {"runs", "Runs", nullptr, true},
     {"methods", "Next and methods", methods_tab},
 };
 
@@ -166,13 +167,22 @@ Page study_page(const Visit& visit) {
   Page page{.title = visit.subject,
             .subtitle = study_summary(outline.results, outline.cells),
             .live = true};
-  // A filter on levels follows the reader from tab to tab.
+  // A filter on levels follows the reader among the tabs that apply it.
   const reports::Levels filter = level_filter(visit.here, outline.results);
   for (const Tab& other : kTabs) {
-    const Address address = visit.here.study(visit.subject, other.part);
-    page.tabs.push_back({other.title,
-                         with_levels(address, outline.results, filter).text(),
-                         &other == tab});
+    Address address = visit.here.study(visit.subject, other.part);
+    if (other.filters) address = with_levels(address, outline.results, filter);
+    page.tabs.push_back({other.title, address.text(), &other == tab});
+  }
+  if (!tab->filters &&
+      std::ranges::count(filter, reports::kNoLevel) < std::ssize(filter)) {
+    page.sections.push_back(
+        {"unfiltered",
+         "",
+         {reports::Paragraph{
+             "This tab covers the whole study. The filter in its address "
+             "applies to Grid, Curves and Runs.",
+             "note"}}});
   }
   if (tab->sections == nullptr) {
     page.sections = run_list_sections(visit, outline);

@@ -68,9 +68,10 @@ Json Visit::load_run(std::int64_t run_id) const {
   require_sight_of(run_id);
   Json whole = ablate::load_run(database, run_id);
   if (is_owner()) return whole;
+  if (whole["superseded"]) throw Forbidden();
   const Outline shown = outline(whole["study"]);
   Json sent = only_fields(whole, {"study", "run_id", "seed", "levels", "state",
-                                  "error", "jobs", "attempts"});
+                                  "error", "jobs", "attempts", "superseded"});
   make_sendable(sent, shown);
   sent["scores"] = sendable(whole["scores"]);
   sent["notes"] = sendable(whole.value("notes", Json::array()));

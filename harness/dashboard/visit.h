@@ -9,6 +9,9 @@
 
 namespace ablate::dashboard {
 
+/// Runs a study's `on_end`, if that is due.
+using EndHookRunner = std::function<void(std::int64_t study)>;
+
 /// One request, which its visitor is allowed to make.
 ///
 /// Pages read studies and runs through it. For a reader it leaves out what a
@@ -19,6 +22,7 @@ struct Visit {
   const Workspace& workspace;
   ReportCache& reports;
   const Site& site;
+  const EndHookRunner& run_end_hook;
   Visitor visitor;
   Address here;
   std::string subject;  // The study or run that the path names.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <set>
 
 #include "harness/system/console.h"
 
@@ -14,26 +14,21 @@ std::string with_study_jobs(std::optional<std::int64_t> study) {
                      jobs_of(study, "id"));
 }
 
-std::vector<RunningJob> running_jobs(Database& database,
-                                     std::optional<std::int64_t> study) {
-  const auto rows = database.exec(R"sql(
-      SELECT job_label(a.job_id, $1), a.host, extract(epoch FROM now() - a.started_at),
-        latest.step, latest.value
-      FROM attempt a LEFT JOIN LATERAL (
-        SELECT step, value FROM point WHERE job_id = a.job_id AND metric = 'loss'
-        ORDER BY step DESC LIMIT 1) AS latest ON true
-      WHERE a.state = 'running' AND EXISTS (
-        SELECT FROM wanted_job w
-        WHERE w.job_id = a.job_id AND ($1::bigint IS NULL OR study_id = $1))
-      ORDER BY a.started_at)sql",
-                                  pqxx::params{study});
-  std::vector<RunningJob> running;
-  for (const auto& [label, host, seconds, step, loss] :
-       rows.iter<std::string, std::string, double, std::optional<std::int64_t>,
-                 std::optional<double>>()) {
-    running.push_back({label, host, seconds, step, loss});
-  }
-  return running;
+/// The step on which the latest jobs of this one's kind ended, if they agree.
+std::optional<double> usual_steps(Database& database,
+                                  std::optional<std::int64_t> study,
+                                  const RunningJob& job) {
+  return database
+      .exec(with_study_jobs(study) + R"sql(
+      SELECT CASE min(steps) WHEN max(steps) THEN min(steps) END FROM (
+        SELECT greatest(
+          (SELECT max(step) FROM point WHERE job_id = id AND metric = $2),
+          (SELECT max(step) FROM score
+           WHERE job_id = id AND split = 'validation' AND step <> final_step())) AS steps
+        FROM (SELECT id FROM study_job WHERE state = 'succeeded' AND kind = $1
+              ORDER BY finished_at DESC LIMIT 8) AS latest) AS ended)sql",
+            pqxx::params{job.kind, job.stepping_curve})[0][0]
+      .as<std::optional<double>>();
 }
 
 }  // namespace
@@ -45,42 +40,42 @@ std::string jobs_of(std::optional<std::int64_t> study,
 }
 
 Progress progress_of(Database& database, std::optional<std::int64_t> study) {
-  // Each kind of job is timed by those of its kind that have succeeded.
-  const auto row = database
-                       .exec(with_study_jobs(study) + R"sql(,
+  Progress progress{.running = running_jobs(database, study)};
+  std::map<std::string, KindTimes> kinds;
+  const auto rows = database.exec(with_study_jobs(study) + R"sql(,
       timed AS (
-        SELECT j.kind, j.state, j.work,
-          extract(epoch FROM coalesce(a.finished_at, now()) - a.started_at) AS seconds,
-          j.state = 'running' OR j.state = 'queued' AND (j.needs = '{}' OR NOT EXISTS (
+        SELECT j.kind, j.state, j.work, extract(epoch FROM a.finished_at - a.started_at) AS seconds,
+          j.state = 'queued' AND (j.needs = '{}' OR NOT EXISTS (
             SELECT FROM job d WHERE d.key = ANY (j.needs)
-              AND d.state NOT IN ('queued', 'running', 'succeeded'))) AS pending
-        FROM study_job j LEFT JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt)
-      ), rate AS (
-        SELECT kind, sum(seconds) / nullif(sum(work), 0) AS per_work
-        FROM timed WHERE state = 'succeeded' GROUP BY kind
-      ), remaining AS (
-        SELECT pending, CASE WHEN pending THEN
-          work * coalesce(per_work, (SELECT avg(per_work) FROM rate))
-            - CASE state WHEN 'running' THEN least(seconds,
-                work * coalesce(per_work, (SELECT avg(per_work) FROM rate))) ELSE 0 END
-          END AS seconds
-        FROM timed LEFT JOIN rate USING (kind))
-      SELECT count(*), count(*) FILTER (WHERE NOT pending), sum(seconds), max(seconds), (
-        SELECT count(DISTINCT job_id) FROM run r JOIN run_job ON run_id = r.id
-        WHERE pruned IS NOT NULL AND NOT superseded AND study_id = coalesce($1, study_id)
-          AND job_id NOT IN (SELECT id FROM study_job))
-      FROM remaining)sql",
-                             pqxx::params{study})
-                       .one_row();
-  const auto pruned = row[4].as<std::int64_t>();
-  Progress progress{row[0].as<std::int64_t>() + pruned,
-                    row[1].as<std::int64_t>() + pruned,
-                    running_jobs(database, study)};
-  if (!row[2].is_null() && !progress.running.empty()) {
-    progress.seconds_left = std::max(
-        row[2].as<double>() / static_cast<double>(progress.running.size()),
-        row[3].as<double>());
+              AND d.state NOT IN ('queued', 'running', 'succeeded'))) AS waiting
+        FROM study_job j LEFT JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt))
+      SELECT kind, count(*), count(*) FILTER (WHERE state <> 'running' AND NOT waiting),
+        coalesce(sum(seconds) FILTER (WHERE state = 'succeeded'), 0),
+        coalesce(sum(work) FILTER (WHERE state = 'succeeded'), 0),
+        coalesce(sum(work) FILTER (WHERE waiting), 0), coalesce(max(work) FILTER (WHERE waiting), 0)
+      FROM timed GROUP BY kind)sql");
+  for (const auto& [kind, jobs, ended, seconds, done, queued, largest] :
+       rows.iter<std::string, std::int64_t, std::int64_t, double, double,
+                 double, double>()) {
+    progress.jobs += jobs;
+    progress.ended += ended;
+    kinds[kind] = {seconds, done, std::nullopt, queued, largest};
   }
+  const auto pruned = database
+                          .exec(R"sql(
+      SELECT count(DISTINCT job_id) FROM run r JOIN run_job ON run_id = r.id
+      WHERE pruned IS NOT NULL AND NOT superseded AND study_id = coalesce($1, study_id)
+        AND NOT )sql" + jobs_of(study, "job_id"),
+                                pqxx::params{study})[0][0]
+                          .as<std::int64_t>();
+  progress.jobs += pruned;
+  progress.ended += pruned;
+  std::set<std::string> asked;
+  for (const RunningJob& job : progress.running) {
+    if (job.step && !job.total_steps && asked.insert(job.kind).second)
+      kinds[job.kind].usual_steps = usual_steps(database, study, job);
+  }
+  progress.left = estimate_time_left(progress.running, std::move(kinds));
   return progress;
 }
 

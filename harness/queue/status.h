@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/database/database.h"
+#include "harness/queue/time_left.h"
 
 namespace ablate {
 
@@ -17,20 +17,12 @@ namespace ablate {
 /// join.
 std::string jobs_of(std::optional<std::int64_t> study, std::string_view column);
 
-struct RunningJob {
-  std::string label;
-  std::string host;
-  double seconds = 0;
-  std::optional<std::int64_t> step;
-  std::optional<double> loss;
-};
-
 struct Progress {
   std::int64_t jobs = 0;
   std::int64_t ended =
       0;  // Includes those that a dead job keeps from starting.
   std::vector<RunningJob> running;
-  std::optional<double> seconds_left;  // Unknown until a job has succeeded.
+  TimeLeft left;
 };
 
 /// Over one study's jobs, or else over all that are wanted.

@@ -66,6 +66,17 @@ void read_design(Database& database, Outline& outline) {
   }
 }
 
+Json running_json(const RunningJob& job) {
+  auto values = Json::array();
+  for (const auto& [metric, value] : job.values)
+    values.push_back({{"metric", metric}, {"value", number_to_json(value)}});
+  return {{"job", job.label},           {"job_id", job.id},
+          {"run_id", job.run},          {"host", job.host},
+          {"seconds", job.seconds},     {"silent_seconds", job.silent_seconds},
+          {"step", job.step},           {"total_steps", job.total_steps},
+          {"values", std::move(values)}};
+}
+
 }  // namespace
 
 Outline load_outline(Database& database, const std::string& study) {
@@ -157,27 +168,38 @@ Json list_studies(Database& database) {
       FROM study s WHERE version_of IS NULL ORDER BY queued_at DESC)sql");
 }
 
+Json load_running_jobs(Database& database, std::int64_t run) {
+  auto jobs = Json::array();
+  for (const RunningJob& job : running_jobs(database, std::nullopt, run))
+    jobs.push_back(running_json(job));
+  return jobs;
+}
+
 Json load_progress(Database& database, std::int64_t study) {
   Json found{{"states", run_states(database, study)},
              {"seconds_left", nullptr},
+             {"overdue", false},
              {"in_slurm", 0}};
   if (const auto spent = time_spent(database, study)) found["budget"] = *spent;
-  for (const char* list : {"running", "workers", "problems"})
+  for (const char* list : {"running", "lost", "workers", "problems"})
     found[list] = Json::array();
   if (!found["states"].contains("queued") &&
       !found["states"].contains("running"))
     return found;
 
   const Progress progress = progress_of(database, study);
-  if (progress.seconds_left) found["seconds_left"] = *progress.seconds_left;
-  for (const RunningJob& job : progress.running) {
-    found["running"].push_back(
-        {{"job", job.label},
-         {"host", job.host},
-         {"seconds", job.seconds},
-         {"step", job.step ? Json(*job.step) : Json()},
-         {"loss", job.loss ? number_to_json(*job.loss) : Json()}});
+  found["seconds_left"] = progress.left.seconds;
+  found["overdue"] = progress.left.overdue;
+  for (size_t i = 0; const RunningJob& job : progress.running) {
+    Json& described = found["running"].emplace_back(running_json(job));
+    described["seconds_left"] = progress.left.of_running[i++];
   }
+  found["lost"] = database.rows(
+      R"sql(
+      SELECT a.host, a.error, count(*) AS jobs
+      FROM attempt a JOIN job j ON (j.id, j.attempt) = (a.job_id, a.number)
+      WHERE a.state = 'lost' AND j.state = 'queued' AND )sql" +
+      jobs_of(study, "j.id") + " GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT 10");
   found["problems"] = placement_problems(database, study);
   found["in_slurm"] = count_takers(database, study).in_slurm;
   found["workers"] = database.rows(R"sql(

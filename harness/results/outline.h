@@ -37,9 +37,13 @@ std::string results_version(Database& database, std::int64_t study);
 /// `states`, for every study, the latest first.
 Json list_studies(Database& database);
 
-/// The study's `states`, its `running` jobs, its `seconds_left`, the `workers`
+/// The study's `states`, its `running` jobs, its `seconds_left` and whether a
+/// job is `overdue`, the queued jobs that were `lost`, the `workers`
 /// that may take its jobs, and the `problems` that keep them from it. Under a
 /// `budget` of time, how much of it is spent.
 Json load_progress(Database& database, std::int64_t study);
+
+/// One run's part of that `running`, without the time left.
+Json load_running_jobs(Database& database, std::int64_t run);
 
 }  // namespace ablate

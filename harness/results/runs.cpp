@@ -1,9 +1,13 @@
 #include "harness/results/runs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <span>
 
 #include "harness/database/database.h"
 #include "harness/queue/upkeep.h"
+#include "harness/results/log_text.h"
 #include "harness/system/descriptor.h"
 
 namespace ablate {
@@ -25,7 +29,7 @@ std::string sort_key(const std::string& sort) {
   // A look-up for each run: as a join, a wrong estimate can make it quadratic.
   if (is_score(sort)) {
     return R"sql(CASE r.state WHEN 'succeeded' THEN (
-        SELECT value FROM overall_score
+        SELECT nullif(value, 'NaN') FROM overall_score
         WHERE run_id = r.id AND split = given.name AND metric = $2) END)sql";
   }
   throw InputError(
@@ -47,11 +51,14 @@ Json list_runs(Database& database, const Outline& outline,
         SELECT r.id, {0} AS key FROM {1} AS r,
           (SELECT $5::text AS state, $6::text AS name) AS given
         WHERE r.study_id = $1 AND r.levels @> $3
+          -- Alone, @> would let the level [1] match [1, 2].
+          AND ($3 = '{{}}' OR r.levels || $3 = r.levels)
           AND r.seed = coalesce($4, r.seed) AND {2}
       ), page AS (SELECT * FROM matching ORDER BY key {3} NULLS LAST, id OFFSET $7 LIMIT $8)
       SELECT (SELECT count(*) FROM matching) AS total, (
         SELECT coalesce(json_agg(json_build_object('run_id', r.id, 'seed', r.seed,
           'levels', r.levels, 'state', r.state, 'error', left(r.error, 500),
+          'note', left(r.notes[cardinality(r.notes)], 500),
           'test', s.test, 'validation', s.validation)
           ORDER BY page.key {3} NULLS LAST, r.id), '[]')
         FROM page, LATERAL (SELECT * FROM current_run WHERE id = page.id LIMIT 1) AS r
@@ -71,9 +78,14 @@ Json list_runs(Database& database, const Outline& outline,
 
 Json load_run(Database& database, std::int64_t run) {
   const Json found = database.rows(R"sql(
-      SELECT study, run_id, run_label($1) AS label, seed, levels, settings, state, error, (
-          SELECT coalesce(json_agg(s ORDER BY split, task, metric), '[]') FROM (
-            SELECT split, task, metric, value FROM ablate.scores WHERE run_id = $1) AS s
+      SELECT split_part(s.name, '/', 1) AS study, r.id AS run_id, run_label($1) AS label, seed,
+        levels, settings, state, error, accepted, r.notes, s.version, superseded, (
+          SELECT coalesce(json_agg(c ORDER BY split, task, metric), '[]') FROM (
+            SELECT split, task, metric, value FROM chosen_score WHERE run_id = $1
+            UNION ALL
+            SELECT split, 'mean', metric, value FROM overall_scores($1)
+            WHERE (SELECT min(task) <> max(task) FROM chosen_score WHERE run_id = $1)) AS c
+          WHERE r.state = 'succeeded'
         ) AS scores, (
           SELECT json_agg(j ORDER BY job_id) FROM (
             SELECT job_id, kind, state, step AS chosen_step,
@@ -86,24 +98,63 @@ Json load_run(Database& database, std::int64_t run) {
               peak_memory, error, warning, facts
             FROM attempt JOIN run_job USING (job_id) WHERE run_id = $1) AS a
         ) AS attempts
-      FROM ablate.runs WHERE run_id = $1)sql",
+      FROM current_run r JOIN study s ON s.id = r.study_id WHERE r.id = $1)sql",
                                    pqxx::params{run});
   if (found.empty()) refuse_unknown_run(run);
   return found[0];
 }
 
-std::vector<std::pair<std::string, std::string>> load_log_ends(
-    Database& database, const Workspace& workspace, std::int64_t run) {
-  std::vector<std::pair<std::string, std::string>> ends;
-  for (const LoggedAttempt& attempt :
-       logs_of(database, workspace,
-               select_runs(database, {std::to_string(run)}))
-           .attempts) {
-    // The database has the end of a log only once its attempt is over.
-    ends.emplace_back(attempt.title, attempt.log_tail.empty() && attempt.log
-                                         ? tail_of_file(*attempt.log)
-                                         : attempt.log_tail);
+Json load_current_runs(Database& database,
+                       const std::vector<std::int64_t>& runs) {
+  return database.rows(R"sql(
+      SELECT r.id AS run_id, study_id, s.name AS study, run_label(r.id) AS label, state, error,
+        r.notes
+      FROM current_run r JOIN study s ON s.id = study_id
+      WHERE r.id = ANY ($1) AND NOT superseded ORDER BY r.id)sql",
+                       pqxx::params{kUtf8, runs});
+}
+
+Json earlier_results(Database& database, std::int64_t run) {
+  // A version that shares the run's jobs has the same result.
+  return database.rows(R"sql(
+      SELECT run_id, version FROM (
+        SELECT r.id AS run_id, s.version, jobs, lead(jobs) OVER (ORDER BY s.version) AS next_jobs
+        FROM run own JOIN study s ON own.study_id IN (s.id, s.version_of)
+        JOIN run r ON (r.study_id, r.key) = (s.id, own.key),
+          LATERAL (SELECT array_agg(job_id ORDER BY job_id) AS jobs
+                   FROM run_job WHERE run_id = r.id) AS used
+        WHERE own.id = $1) AS versions
+      WHERE jobs <> next_jobs ORDER BY version DESC LIMIT 10)sql",
+                       pqxx::params{run});
+}
+
+std::vector<LogEnd> load_log_ends(Database& database,
+                                  const Workspace& workspace,
+                                  std::int64_t run) {
+  constexpr size_t kMostLogs = 20;
+  constexpr size_t kMostLines = 500;
+  // Most of a log's bytes can be redrawn progress bars.
+  size_t bytes = size_t{512} << 10;
+  const auto attempts =
+      logs_of(database, workspace, select_runs(database, {std::to_string(run)}))
+          .attempts;
+  std::vector<LogEnd> ends;
+  for (size_t i = attempts.size(); i-- > 0 && ends.size() < kMostLogs;) {
+    const LoggedAttempt& attempt = attempts[i];
+    std::string text = attempt.log ? tail_of_file(*attempt.log, bytes) : "";
+    std::error_code missing;
+    const bool whole =
+        !text.empty() && file_size(*attempt.log, missing) <= bytes;
+    // The database has the end of a log that is not in this workspace.
+    const auto lines = settled_lines(text.empty() ? attempt.log_tail : text);
+    if (lines.empty()) continue;
+    const auto shown =
+        std::span(lines).last(std::min(lines.size(), kMostLines));
+    ends.push_back({i, attempt.title, fmt::format("{}", fmt::join(shown, "\n")),
+                    whole && shown.size() == lines.size()});
+    bytes = std::max(bytes / 2, size_t{16} << 10);
   }
+  std::ranges::reverse(ends);
   return ends;
 }
 

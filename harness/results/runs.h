@@ -22,12 +22,28 @@ struct RunQuery {
 Json list_runs(Database& database, const Outline& outline,
                const RunQuery& query);
 
-/// A run with its `settings`, `scores`, `jobs` and `attempts`.
+/// A run with its `settings`, `scores`, `jobs` and `attempts`. It is
+/// `superseded` if it belongs to an earlier `version` of its study.
 Json load_run(Database& database, std::int64_t run);
 
-/// The title and the end of the log of each of the run's attempts.
-std::vector<std::pair<std::string, std::string>> load_log_ends(
-    Database& database, const Workspace& workspace, std::int64_t run);
+/// `run_id`, `study_id`, `study`, `label`, `state`, `error` and `notes` of
+/// those of the runs that the latest version of some study has.
+Json load_current_runs(Database& database,
+                       const std::vector<std::int64_t>& runs);
+
+/// The `run_id` and `version` of results that this run has replaced.
+Json earlier_results(Database& database, std::int64_t run);
+
+struct LogEnd {
+  size_t place = 0;  // Among the run's attempts.
+  std::string title;
+  std::string text;  // As a terminal would be left showing it.
+  bool whole = false;
+};
+
+/// Of the run's latest attempts that printed anything, in order.
+std::vector<LogEnd> load_log_ends(Database& database,
+                                  const Workspace& workspace, std::int64_t run);
 
 /// `total` and a page of `examples`; an empty split or task means any.
 Json list_examples(Database& database, std::int64_t run,

@@ -15,9 +15,11 @@ using LogLines = std::vector<std::string>;
 
 /// The patterns, compiled when the first job fails.
 struct LogPatterns {
-  /// Colours, and the rank that torch, torchrun, mpirun or srun puts first.
+  /// Colours, the rank that torch, torchrun, mpirun or srun puts first, and a
+  /// progress bar, after which the next message may come on the same line.
   boost::regex decoration{
       R"(\x1b\[[0-9;?]*[A-Za-z])"
+      R"(|^.*\d%\|[^|]*\|[^\[]*\[[^\]]*\] *)"
       R"(|^(\[[a-z_]+\d+\]: ?|\[\d+,\d+\]<std(out|err)>: ?| *\d+: (?=\D))+)"};
   /// The first line of a launcher's summary, after which nothing is a cause.
   boost::regex summary{
@@ -31,6 +33,19 @@ struct LogPatterns {
       R"(|\[launch\.py:|\[runner\.py:|NCCL INFO|destroy_process_group)"
       R"(|\w+Warning: |^\s*warnings\.warn|resource_tracker|View (run|experiment))"
       R"(|\d+%\||\d(it/s|s/it)\]|^make(\[\d+\])?: |^ERROR conda\.cli)"};
+  /// What any library may say as it closes, unless the line is an error.
+  boost::regex parting{
+      R"((?i)\b(good)?bye\b|\bshut(ting )?down\b|\bclean(ing|ed) up\b)"
+      R"(|\b(closing|flush(ing|ed)|sync(ing|ed)|upload(ing|ed))\b)"
+      R"(|\bwaiting for .* to (finish|end|exit)|\bthanks? (you )?for\b)"};
+  /// Words by which a parting line says that it is more than that.
+  boost::regex complaint{
+      R"((?i)\b(no|not|cannot|can't|unable|fail\w*|missing|invalid|empty)\b)"
+      R"(|\b(bad|wrong|refused|denied|error|because|due to|timed out|nan)\b)"};
+  /// A logger's line that claims nothing went wrong.
+  boost::regex chatter{R"(^[^a-z]*(\S+ +-? *)?\[?\b(INFO|DEBUG)\b)"};
+  /// The line that ends a traceback, whatever its class is called.
+  boost::regex raised{R"(^([\w.]+\.)?[A-Z]\w*(: |$))"};
   /// Errors that follow from another process's, or that only pass it on.
   boost::regex consequence{
       R"(CalledProcessError|ProcessExitedException|SignalException)"
@@ -91,12 +106,38 @@ std::optional<Exit> rank_exit_in(const LogLines& lines) {
   return std::nullopt;
 }
 
+struct OwnLine {
+  std::string text;
+  bool is_error = false;
+};
+
 /// The lines that the trainer itself printed, without its tracebacks' frames.
 struct OwnWords {
-  LogLines lines;
+  std::vector<OwnLine> lines;
   std::string consequence;  // The last one.
   bool launched = false;
 };
+
+bool is_farewell(const OwnLine& line) {
+  const auto& patterns = log_patterns();
+  return matches(line.text, patterns.farewell) ||
+         (!line.is_error && matches(line.text, patterns.parting) &&
+          !matches(line.text, patterns.complaint));
+}
+
+/// Without an error, the last line that is more than a logger's chatter, unless
+/// training went on after it.
+const std::string& last_words(const std::vector<OwnLine>& lines) {
+  constexpr int kLinesRead = 30;
+  for (const auto& [text, is_error] :
+       lines | std::views::reverse | std::views::take(kLinesRead)) {
+    if (!matches(text, log_patterns().chatter) ||
+        matches(text, log_patterns().complaint) ||
+        matches(text, log_patterns().progress))
+      return text;
+  }
+  return lines.back().text;
+}
 
 OwnWords own_words(const LogLines& lines) {
   const auto& patterns = log_patterns();
@@ -112,7 +153,11 @@ OwnWords own_words(const LogLines& lines) {
       continue;
     }
     if (in_traceback && (line[0] == ' ' || line[0] == '\t')) continue;
-    if (std::exchange(in_traceback, false) && ignored) continue;
+    const bool ends_traceback = std::exchange(in_traceback, false);
+    if (ends_traceback && ignored) continue;
+    const OwnLine said{line,
+                       matches(line, patterns.error) ||
+                           (ends_traceback && matches(line, patterns.raised))};
     if (matches(line, patterns.summary)) own.launched = in_summary = true;
     // Ranks may still be printing; a wrapper script may have gone on.
     if (matches(line, patterns.progress)) in_summary = false;
@@ -120,10 +165,10 @@ OwnWords own_words(const LogLines& lines) {
       own.consequence = line;
       own.launched = true;
     } else if (matches(line, patterns.memory) ||
-               (!matches(line, patterns.farewell) &&
-                (!in_summary || (!matches(line, patterns.summary) &&
-                                 matches(line, patterns.error))))) {
-      own.lines.push_back(line);
+               (!is_farewell(said) &&
+                (!in_summary ||
+                 (!matches(line, patterns.summary) && said.is_error)))) {
+      own.lines.push_back(said);
     }
   }
   return own;
@@ -140,14 +185,14 @@ FailureCause find_failure_cause(std::string_view log) {
   // One rank's error can lie far behind what the others printed.
   const int lines_read = own.launched ? 500 : 30;
   bool wants_earlier = true;
-  for (const auto& line :
+  for (const auto& [line, is_error] :
        own.lines | std::views::reverse | std::views::take(lines_read)) {
     if (wants_earlier && matches(line, patterns.memory)) {
       cause.line = line;
       cause.out_of_memory = true;
       break;
     }
-    if (matches(line, patterns.error)) {
+    if (is_error) {
       if (cause.line.empty()) cause.line = line;
       wants_earlier = false;
     } else if (line.starts_with("The above exception was the direct cause") ||
@@ -159,11 +204,11 @@ FailureCause find_failure_cause(std::string_view log) {
   }
   if (!cause.line.empty()) return cause;
   const bool said_more =
-      !own.lines.empty() && !matches(own.lines.back(), patterns.progress);
+      !own.lines.empty() && !matches(own.lines.back().text, patterns.progress);
   if (!said_more && !own.consequence.empty()) {
     cause.line = own.consequence;
   } else if (!own.lines.empty()) {
-    cause.line = own.lines.back();
+    cause.line = last_words(own.lines);
   } else if (!own.launched && !lines.empty()) {
     cause.line = lines.back();
   }

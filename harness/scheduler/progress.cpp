@@ -17,9 +17,11 @@ std::string summary_of(const Progress& progress) {
   auto line =
       fmt::format("{} of {} done, {} running", progress.ended,
                   count_of(progress.jobs, "job"), progress.running.size());
-  if (progress.seconds_left)
-    line +=
-        fmt::format(", about {} left", format_duration(*progress.seconds_left));
+  if (const auto left = progress.left.seconds) {
+    line += fmt::format(", about {} left", format_duration(*left));
+  } else if (!progress.running.empty()) {
+    line += ", time left unknown";
+  }
   return line;
 }
 
@@ -46,8 +48,11 @@ std::vector<std::string> progress_lines(const Progress& progress) {
   for (const auto& job : progress.running | std::views::take(kMostShown)) {
     auto line =
         fmt::format("  {}  {}", job.label, format_duration(job.seconds));
-    if (job.loss)
-      line += fmt::format("  step {}  loss {:.4g}", *job.step, *job.loss);
+    if (job.step) line += fmt::format("  step {}", *job.step);
+    if (job.step && job.total_steps)
+      line += fmt::format(" of {:.0f}", *job.total_steps);
+    for (const auto& [metric, value] : job.values | std::views::take(1))
+      line += fmt::format("  {} {:.4g}", metric, value);
     if (job.host != host_name()) line += "  on " + job.host;
     std::ranges::replace(line, '\n', ' ');
     lines.push_back(std::move(line));

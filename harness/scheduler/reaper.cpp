@@ -1,5 +1,7 @@
 #include "harness/scheduler/reaper.h"
 
+#include <condition_variable>
+
 #include "harness/system/file_lock.h"
 #include "harness/system/host.h"
 
@@ -26,6 +28,34 @@ void reap_dead_workers(Queue& queue, const Workspace& workspace,
                  {.state = "lost",
                   .error = "its worker died, or stayed silent past its lease",
                   .log_tail = tail_of_file(attempt.folder.log())});
+  }
+}
+
+DeadWorkerWatch::DeadWorkerWatch(Database& database, const Workspace& workspace)
+    : queue_(database, workspace) {
+  look();
+  thread_ = std::jthread([this](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any woken;
+    while (!woken.wait_for(lock, stop, std::chrono::seconds(1),
+                           [&] { return stop.stop_requested(); }))
+      look();
+  });
+}
+
+void DeadWorkerWatch::look() {
+  // What kept this process from the database may have silenced workers too.
+  constexpr std::chrono::seconds kLongestGap(10);
+  constexpr std::chrono::seconds kTimeToBeHeard(60);
+  try {
+    queue_.database().exec("SELECT");
+    const auto now = Clock::now();
+    if (now - std::exchange(last_look_, now) > kLongestGap)
+      trusts_leases_from_ = now + kTimeToBeHeard;
+    reap_dead_workers(queue_, queue_.workspace(), now >= trusts_leases_from_);
+  } catch (const std::exception&) {
+    return;  // The pages report trouble with the database.
   }
 }
 

@@ -12,7 +12,9 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("formdata", (event) => {
-  for (const [name, value] of [...event.formData]) {
-    if (value === "") event.formData.delete(name);
+  const fields = [...event.formData];
+  for (const [name] of fields) event.formData.delete(name);
+  for (const [name, value] of fields) {
+    if (value !== "") event.formData.append(name, value);
   }
 });

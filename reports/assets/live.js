@@ -1,98 +1,102 @@
-// Keeps a dashboard page up to date: it fetches the same address again, and
-// swaps the sections that changed.
+// Keeps a dashboard page up to date: it fetches the same address again, has
+// patch.js put in what changed, and says whenever the page is not current.
+
+/* global patchPage */
 
 const shortestWait = 2000;
+const longestWait = 30000;
 // A page that is slow to make takes at most this share of the server's time.
 const busyShare = 0.1;
+const slowAnswer = 10000;
 
-/** What the server last sent for each section. @type {WeakMap<Element, string>} */
-const served = new WeakMap();
+let lastRefreshed = new Date();
+let pausedByReader = false;
+
+/** @param {string} text */
+function sayConnection(text) {
+  const status = document.getElementById("connection");
+  if (status && status.textContent !== text) status.textContent = text;
+}
+
+/** @param {string} trouble */
+function sayStale(trouble) {
+  const time = lastRefreshed.toLocaleTimeString();
+  sayConnection(`${trouble} This page is as of ${time}.`);
+}
+
+/** @returns {Promise<boolean>} Whether it is worth asking again. */
+async function refreshPage() {
+  const slow = setTimeout(sayStale, slowAnswer, "Waiting for ablate serve…");
+  let response;
+  let html;
+  try {
+    const signal = AbortSignal.timeout(2 * longestWait);
+    response = await fetch(location.href, { signal });
+    html = await response.text();
+  } catch {
+    sayStale("Waiting for ablate serve…");
+    return true;
+  } finally {
+    clearTimeout(slow);
+  }
+  if (pausedByReader) return true;
+  if ([401, 403].includes(response.status)) {
+    sayStale("This link no longer works.");
+    return false;
+  }
+  const page = new DOMParser().parseFromString(html, "text/html");
+  if (!page.getElementById("connection")) {
+    // A proxy has answered in the server's place.
+    sayStale("Waiting for ablate serve…");
+  } else if (response.status === 503) {
+    sayStale("Waiting for the database…");
+  } else if (!response.ok) {
+    sayStale("Reload to see why it cannot be brought up to date.");
+  } else if (page.title !== document.title) {
+    // The database is back, after a page that could only say it was away.
+    location.reload();
+  } else {
+    lastRefreshed = new Date();
+    sayConnection(patchPage(page));
+  }
+  return true;
+}
 
 /**
- * Carries over what the reader opened, ticked and scrolled.
- * @param {Element} old
- * @param {Element} fresh
+ * Ends early when the page comes back into view.
+ * @param {number} milliseconds
  */
-function swapSection(old, fresh) {
-  const scrolling = ".scroll, pre";
-  const offsets = [...old.querySelectorAll(scrolling)].map((box) => ({
-    left: box.scrollLeft,
-    top: box.scrollTop,
-  }));
-  const folds = old.querySelectorAll("details");
-  fresh.querySelectorAll("details").forEach((fold, i) => {
-    fold.open = folds[i]?.open ?? false;
+function waitToRefresh(milliseconds) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, milliseconds);
+    document.onvisibilitychange = resolve;
   });
-  const ticked = [...old.querySelectorAll(":checked")].map((box) => box.id);
-  for (const box of fresh.querySelectorAll("input")) {
-    box.checked = box.id !== "" && ticked.includes(box.id);
-  }
-  const focusable = "a, input, select, button, summary, [tabindex]";
-  const focused = [...old.querySelectorAll(focusable)].findIndex(
-    (element) => element === document.activeElement,
-  );
-  old.replaceWith(fresh);
-  fresh
-    .querySelectorAll(scrolling)
-    .forEach((box, i) => box.scrollTo(offsets[i]));
-  const successor = fresh.querySelectorAll(focusable)[focused];
-  if (successor instanceof HTMLElement)
-    successor.focus({ preventScroll: true });
-}
-
-/** @param {Document} page */
-function showSections(page) {
-  const shown = new Set(document.querySelectorAll("main > section"));
-  /** @type {Element | null} */
-  let previous = null;
-  for (const fresh of page.querySelectorAll("main > section")) {
-    const old = document.getElementById(fresh.id);
-    if (old) shown.delete(old);
-    const html = fresh.outerHTML;
-    if (old && served.get(old) === html) {
-      previous = old;
-      continue;
-    }
-    served.set(fresh, html);
-    if (old) swapSection(old, fresh);
-    else if (previous) previous.after(fresh);
-    else document.querySelector("main")?.prepend(fresh);
-    previous = fresh;
-  }
-  for (const gone of shown) gone.remove();
-}
-
-/** @returns {Promise<string>} What went wrong, or nothing. */
-async function refresh() {
-  try {
-    const response = await fetch(location.href);
-    if (response.status === 503) return "Waiting for the database…";
-    if (!response.ok) return "This page is out of date. Reload it to see why.";
-    const html = await response.text();
-    const page = new DOMParser().parseFromString(html, "text/html");
-    // The database is back, after a page that could only say it was away.
-    if (page.title !== document.title) location.reload();
-    else showSections(page);
-    return "";
-  } catch {
-    return "Waiting for ablate serve…";
-  }
 }
 
 async function keepFresh() {
-  const started = performance.now();
-  const status = document.getElementById("connection");
-  // Swapping a section would drop the text that the reader has selected.
-  if (status && !document.hidden && getSelection()?.type !== "Range") {
-    status.textContent = await refresh();
+  for (let wait = shortestWait; ;) {
+    await waitToRefresh(wait);
+    const started = performance.now();
+    if (!document.hidden && !pausedByReader && !(await refreshPage())) return;
+    const took = performance.now() - started;
+    wait = Math.min(longestWait, Math.max(shortestWait, took / busyShare));
   }
-  const took = performance.now() - started;
-  setTimeout(keepFresh, Math.max(shortestWait, took / busyShare));
+}
+
+function addPauseButton() {
+  const button = document.createElement("button");
+  button.id = "pause";
+  button.textContent = "Pause updates";
+  button.addEventListener("click", () => {
+    pausedByReader = !pausedByReader;
+    button.textContent = pausedByReader ? "Resume updates" : "Pause updates";
+    if (pausedByReader) sayStale("Paused.");
+    else sayConnection("");
+  });
+  document.getElementById("connection")?.before(button);
 }
 
 if ("live" in document.body.dataset) {
-  for (const section of document.querySelectorAll("main > section")) {
-    served.set(section, section.outerHTML);
-  }
-  setTimeout(keepFresh, shortestWait);
+  addPauseButton();
+  keepFresh();
 }

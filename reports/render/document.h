@@ -58,6 +58,7 @@ struct Column {
   std::string href;          // Sorts by this column, where a server does that.
   std::string sorted;        // "ascending", "descending" or empty.
   std::string detail;        // Under the title, such as a type.
+  bool descends_first = false;  // Its best values are the largest.
 };
 
 struct Table {
@@ -106,6 +107,28 @@ struct Code {
   std::string text;
 };
 
+/// It opens at its end, and stays there as it grows.
+struct Log {
+  std::string title;
+  std::string text;
+};
+
+struct Piece {
+  std::string text;
+  bool marked = false;
+};
+
+struct DiffLine {
+  std::string label;  // In the margin.
+  std::vector<Piece> pieces;
+  std::string style;  // "added", "removed", "place" or none.
+};
+
+struct Diff {
+  std::string title;
+  std::vector<DiffLine> lines;
+};
+
 struct Pane {
   std::string label;
   std::string text;
@@ -144,6 +167,8 @@ struct Field {
   std::string label;
   std::string value;
   std::vector<Option> options;
+  bool required = false;
+  std::string action;  // Where a button leads, if not where its form does.
 };
 
 struct Form {
@@ -184,8 +209,9 @@ struct ProgressBar {
   std::string caption;
 };
 
-using Block = std::variant<Paragraph, Findings, Table, Charts, Code, Card,
-                           Links, Form, ProgressBar, RatingForm, Gallery>;
+using Block =
+    std::variant<Paragraph, Findings, Table, Charts, Code, Card, Links, Form,
+                 ProgressBar, RatingForm, Gallery, Log, Diff>;
 
 enum class Rank { kPart, kSubpart, kFolded, kTile };
 

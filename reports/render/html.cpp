@@ -31,11 +31,15 @@ TEMPLATE_DATA(Paragraph, text, style)
 TEMPLATE_DATA(Finding, label, style, sentences)
 TEMPLATE_DATA(Findings, findings)
 TEMPLATE_DATA(Code, text)
+TEMPLATE_DATA(Log, title, text)
+TEMPLATE_DATA(Piece, text, marked)
+TEMPLATE_DATA(DiffLine, label, pieces, style)
+TEMPLATE_DATA(Diff, title, lines)
 TEMPLATE_DATA(Image, caption, source)
 TEMPLATE_DATA(Gallery, images)
 TEMPLATE_DATA(Links, links)
 TEMPLATE_DATA(Option, value, text)
-TEMPLATE_DATA(Field, kind, name, label, value, options)
+TEMPLATE_DATA(Field, kind, name, label, value, options, required, action)
 TEMPLATE_DATA(Form, id, action, fields, posts)
 TEMPLATE_DATA(RatingScale, name, label, score)
 TEMPLATE_DATA(RatedText, title, text, scales)
@@ -48,9 +52,10 @@ namespace {
 
 /// In the order of Block's alternatives.
 constexpr std::array<const char*, std::variant_size_v<Block>> kBlockTemplates{
-    "paragraph.html", "findings.html", "table.html",  "charts.html",
-    "code.html",      "card.html",     "links.html",  "form.html",
-    "progress.html",  "rating.html",   "gallery.html"};
+    "paragraph.html", "findings.html", "table.html",   "charts.html",
+    "code.html",      "card.html",     "links.html",   "form.html",
+    "progress.html",  "rating.html",   "gallery.html", "log.html",
+    "diff.html"};
 
 /// Every value that a template prints is escaped, with no way to opt out.
 class Templates {
@@ -135,6 +140,7 @@ void write_block(std::ostream& out, const char* name, const Table& table) {
                                {"ticks", column.ticks},
                                {"detail", column.detail},
                                {"href", column.href},
+                               {"descends", column.descends_first},
                                {"sorted", column.sorted}});
   }
   write_template(out, name, data);

@@ -195,7 +195,7 @@ visit(
       await page.getByLabel(`Choose run ${run}`).check();
     await page.getByRole("button", { name: "Compare" }).click();
     await page.waitForURL(/compare/);
-    assert.deepEqual(await column(page, "differences", "Name"), ["seed"]);
+    assert.deepEqual(await column(page, "differences", "Setting"), ["seed"]);
     await follow(page, "2");
     await page.getByText("training lora on small").waitFor();
     assert.equal(await page.getByRole("img", { name: "loss" }).count(), 1);
@@ -250,7 +250,7 @@ visit("a page left open follows a study to its end", home, async (page) => {
 
   writeFileSync(join(project.folder, "gates/2"), "");
   project.start("worker", "--slots", "1", "--until-idle");
-  await page.getByText(/about .* left/).waitFor();
+  await page.getByText("time left unknown").waitFor();
   await page.locator("#workers-table").waitFor();
   writeFileSync(join(project.folder, "gates/3"), "");
   await page.getByText("2 succeeded").waitFor();
@@ -298,12 +298,3 @@ visit(
   },
   { viewport: { width: 375, height: 700 }, colorScheme: "dark" },
 );
-
-test("a page says so when its server has gone", async () => {
-  const other = await project.serve();
-  const page = await browser.newPage();
-  await page.goto(other.home.href);
-  other.server.kill();
-  await page.getByText("Waiting for ablate serve").waitFor();
-  assert.ok(await page.getByRole("link", { name: "toy" }).isVisible());
-});

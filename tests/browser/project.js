@@ -23,7 +23,9 @@ export class Project {
 
   /** @param {string[]} words */
   ablate(...words) {
-    execFileSync(program, words, { ...this.#options, stdio: "pipe" });
+    return String(
+      execFileSync(program, words, { ...this.#options, stdio: "pipe" }),
+    );
   }
 
   /** @param {string[]} words */

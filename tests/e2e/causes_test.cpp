@@ -123,6 +123,27 @@ TEST_F(Causes, AFarewellIsNotTheCauseNorIsAnErrorThatWasHandled) {
            "failed: exit status 1: ValueError: bad rank"])x"_j);
 }
 
+TEST_F(Causes, AFarewellOfAnUnknownLibraryIsNotTheCauseEither) {
+  const std::string bar = " 10%|#   | 1/10 [00:01<00:09, 1.0it/s]";
+  EXPECT_EQ(
+      after_logs(
+          {python_traceback("", "mylib.BadConfig: no such head") + "See you\n",
+           "no data in corpus/\ntracker: closing the run. Goodbye!\n",
+           python_traceback("", "KeyError: 'text'") +
+               "tracker: synced 3 files up to step 40\n",
+           "no data in corpus/\n2025-01-01 10:00:00 INFO tracker stopped\n",
+           "\r" + bar + "the corpus is empty\n",
+           "\r" + bar + python_traceback("", "StopIteration") + "See you\n",
+           "loading\nno data in corpus/, exiting\n"}),
+      R"x(["failed: exit status 1: mylib.BadConfig: no such head",
+           "failed: exit status 1: no data in corpus/",
+           "failed: exit status 1: KeyError: 'text'",
+           "failed: exit status 1: no data in corpus/",
+           "failed: exit status 1: the corpus is empty",
+           "failed: exit status 1: StopIteration",
+           "failed: exit status 1: no data in corpus/, exiting"])x"_j);
+}
+
 class ClosedPipes : public ShellStudy {
  protected:
   /// Starts a command whose output, or errors, nobody reads any more.

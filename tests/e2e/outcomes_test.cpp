@@ -107,7 +107,7 @@ TEST_F(Outcomes, ARunnerGetsItsJobButNoWayToTheDatabase) {
 }
 
 TEST_F(Outcomes, ProgressIsPlainLinesWithTheTimeLeft) {
-  trainer("[ $level = 1 ] || wait_for go; score 0.5");
+  trainer("if [ $level = 1 ]; then sleep 3; else wait_for go; fi; score 0.5");
   study("[1, 2]");
   const auto run = start({"run", "s.yaml"});
   EXPECT_TRUE(eventually([&] {
