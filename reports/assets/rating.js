@@ -44,7 +44,8 @@ function saveWhileRating(form) {
       );
       if (code !== 204) {
         unsaved = true;
-        if (code < 500) return tell("Not saved: this link no longer works.", "failed");
+        if (code < 500)
+          return tell("Not saved: this link no longer works.", "failed");
         tell("Not saved yet. Keep this page open; it tries again.", "failed");
         setTimeout(save, retryAfter);
         return;

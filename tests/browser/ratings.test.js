@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -35,7 +36,7 @@ writeFileSync(
   }),
 );
 project.ablate("run", "study.json");
-const { home } = await project.serve();
+const { server, home } = await project.serve();
 const token = home.searchParams.get("token") ?? "";
 const browser = await chromium.launch({
   executablePath: process.env.ABLATE_BROWSER,
@@ -90,6 +91,7 @@ test("two raters rate blind, and the report has their scores", async () => {
     );
     assert.deepEqual(counts.sort(), [2, 3]);
     await rater.getByText("You have rated every reply").waitFor();
+    await rater.close();
   }
   assert.deepEqual(faults, []);
 
@@ -157,4 +159,76 @@ test("a rater's key opens nothing else, and a bad score saves nothing", async ()
     await page.getByRole("row", { name: "third" }).innerText(),
     /third\s+0\s/,
   );
+});
+
+/** @param {string} name */
+async function linkFor(name) {
+  const sent = await fetch(new URL(`/raters${home.search}&study=birds`, home), {
+    method: "POST",
+    body: new URLSearchParams({ name }),
+  });
+  const links = (await sent.text()).match(/http:[^<"]*key=\w+/g);
+  return links?.at(-1) ?? "";
+}
+
+/** @param {string} rater */
+async function scoresOf(rater) {
+  const query = `SELECT DISTINCT example, output, criterion, score FROM ablate.ratings
+                 WHERE rater = '${rater}' ORDER BY score`;
+  const answer = await fetch(
+    new URL(`/api/sql${home.search}&q=${encodeURIComponent(query)}`, home),
+  );
+  /** @type {{score: number}[]} */
+  const rows = await answer.json();
+  return rows.map((row) => row.score);
+}
+
+for (const javaScriptEnabled of [true, false]) {
+  test(`a rater keeps a half-filled page, and goes back to correct it; script: ${javaScriptEnabled}`, async () => {
+    const name = `careful ${javaScriptEnabled}`;
+    const link = await linkFor(name);
+    const page = await browser.newPage({ javaScriptEnabled });
+    await page.goto(link);
+    await page.getByText(`Rating as ${name}`).waitFor();
+    const scale = page.getByRole("group", { name: "safety" }).first();
+    await scale.getByLabel("1").focus();
+    await page.keyboard.press("ArrowRight");
+    if (javaScriptEnabled) await page.getByText("Saved.").waitFor();
+    else await page.getByRole("button", { name: "Save for later" }).click();
+    await page.goto(link);
+    assert.ok(await scale.getByLabel("2").isChecked());
+    assert.deepEqual(await scoresOf(name), [2]);
+
+    for (const radio of await page.getByRole("radio", { name: "3" }).all()) {
+      await radio.check();
+    }
+    await page.getByRole("button", { name: "Save and go on" }).click();
+    await page.getByText("1 of 2 conversations done").waitFor();
+    const before = await scoresOf(name);
+    await page.getByRole("button", { name: "Save and go back" }).click();
+    await page.locator(":checked").first().waitFor();
+    await scale.getByLabel("5").check();
+    await page.getByRole("button", { name: "Save and go on" }).click();
+    await page.getByRole("button", { name: "Save and go back" }).waitFor();
+    assert.deepEqual(await scoresOf(name), [...before.slice(1), 5]);
+    await page.close();
+  });
+}
+
+test("a score given while the server is away is saved when it returns", async () => {
+  const page = await browser.newPage();
+  await page.goto(await linkFor("patient"));
+  server.kill();
+  await once(server, "exit");
+  await page.getByRole("radio", { name: "4" }).first().check();
+  await page.getByRole("button", { name: "Save for later" }).click();
+  await page.getByText("Not saved yet").waitFor();
+  await project.serve();
+  await page.getByText("Saved.", { exact: true }).waitFor();
+  assert.deepEqual(await scoresOf("patient"), [4]);
+
+  project.ablate("share", "withdraw", "patient");
+  await page.getByRole("radio", { name: "1" }).first().check();
+  await page.getByText("this link no longer works").waitFor();
+  assert.deepEqual(await scoresOf("patient"), [4]);
 });

@@ -1,0 +1,1 @@
+ablate_tests(sharing_tests . test_project database)
