@@ -302,7 +302,11 @@ void add_reversals(std::span<const Comparer> comparers, Analysis& analysis) {
   // By group, axis and level: what its effect was shown to depend on.
   std::map<std::tuple<size_t, size_t, int>, std::vector<Choice>> conditions;
   for (const Interaction& held : analysis.interactions) {
-    if (!held.holds()) continue;
+    // One that every seed shows alike leaves no noise to test it by.
+    const Estimate& estimate = held.estimate;
+    const bool constant = !estimate.p && estimate.noise.seed_variance == 0 &&
+                          std::abs(estimate.delta.value_or(0)) > 1e-9;
+    if (!held.holds() && !constant) continue;
     for (const auto& [own, other] : {std::pair(held.effect, held.condition),
                                      std::pair(held.condition, held.effect)})
       conditions[{held.group, own.axis, own.level}].push_back(other);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "tests/support/project/project.h"
+#include "tests/dashboard/support/served.h"
 
 namespace ablate::testing {
 namespace {
@@ -51,7 +51,7 @@ class Said : public ::testing::Test {
 TEST_F(Said, OppositeEffectsAreShownBothWaysAndGetNoSeeds) {
   run(three_seeds + "axes: {a: [lora, dora], b: [small, large]}", R"(
       sign = b == "small" ? 1 : -1
-      f1(0.6 + (a == "dora") * (sign * 0.05 + 0.002 * (seed - 2))))",
+      f1(0.6 + (a == "dora") * (sign * 0.05 + (0.002 + sign / 1000) * (seed - 2))))",
       "a", "b");
   const std::string text = report();
   EXPECT_THAT(
@@ -63,6 +63,10 @@ TEST_F(Said, OppositeEffectsAreShownBothWaysAndGetNoSeeds) {
             HasSubstr("a: dora vs lora is an average of opposite effects"),
             HasSubstr("For a verdict at each level of b, list it under by."),
             Not(HasSubstr("dora vs lora is limited"))));
+  run(three_seeds + "axes: {a: [lora, dora], b: [small, large]}",
+      R"(f1(0.6 + (a == "dora") * ((b == "small") / 10 - 0.054 + seed / 500)))",
+      "a", "b");
+  EXPECT_THAT(report(), HasSubstr("dora vs lora is an average of opposite"));
 }
 
 TEST_F(Said, ChanceFixesNothing) {
@@ -92,6 +96,10 @@ TEST_F(Said, ChanceFixesNothing) {
       AllOf(HasSubstr("other vs one · no example changed beyond chance"),
             HasSubstr(R"(id="changes-1-table")"),
             Not(HasSubstr(R"(<article class="card">)"))));
+  const Json id = project->value(
+      "SELECT min(run_id) FROM ablate.runs WHERE study = '" + name + "'");
+  EXPECT_THAT(Served(*project).page("/runs/" + display(id)),
+              AllOf(HasSubstr("correct"), Not(HasSubstr("<dd></dd>"))));
 }
 
 TEST_F(Said, ATableHasOneScale) {
