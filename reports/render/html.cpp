@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "common/json.h"
+#include "reports/render/tables.h"
 #include "schema/marks.h"
 
 namespace ablate::reports {
@@ -118,7 +119,7 @@ Json row_data(const Table& table, const std::vector<Entry>& row,
     Json& data = entries.emplace_back();
     data["content"] = content_name(table.columns[i].content);
     data["text"] = entry.text;
-    data["style"] = entry.style;
+    data["style"] = entry.style + (is_long(entry.text) ? " long" : "");
     data["detail"] = entry.detail;
     data["href"] = entry.href;
     data["order"] = entry.order && sortable ? to_text(*entry.order) : "";
@@ -134,10 +135,12 @@ void write_block(std::ostream& out, const char* name, const Table& table) {
             {"sortable", sortable},    {"sql", table.sql},
             {"footer", table.footer},  {"pages", table.pages},
             {"columns", Json::array()}};
+  data["wide"] = is_wider_than_paper(table);
   for (const Column& column : table.columns) {
     data["columns"].push_back({{"title", column.title},
                                {"content", content_name(column.content)},
                                {"ticks", column.ticks},
+                               {"long", is_long(column.title)},
                                {"detail", column.detail},
                                {"href", column.href},
                                {"descends", column.descends_first},

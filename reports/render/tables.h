@@ -12,4 +12,10 @@ namespace ablate::reports {
 void name_apart(Table& table, size_t first, size_t count,
                 std::string_view pattern = "{} (axis)");
 
+/// Whether a text, such as a Hub id, may break anywhere to fit its column.
+bool is_long(std::string_view text);
+
+/// Whether a table would not fit across a printed page, though its texts wrap.
+bool is_wider_than_paper(const Table& table);
+
 }  // namespace ablate::reports

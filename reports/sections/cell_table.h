@@ -32,20 +32,27 @@ class CellTable {
       table_.rows[i].push_back(entry_of(*cells_[i]));
   }
 
-  /// Leaves the column out if no cell has a value.
-  void add_numbers(
+  /// For the column that was added last, which holds scores of this metric.
+  void sort_best_first(const Results& results, const std::string& metric) {
+    table_.columns.back().descends_first =
+        goal_of(results, metric) != Goal::kMin;
+  }
+
+  /// Leaves the column out, and returns false, if no cell has a value.
+  bool add_numbers(
       std::string title, const std::function<Number(const Cell&)>& value_of,
       const std::function<std::string(Number)>& text_of,
       const std::function<std::string(const Cell&)>& detail_of = {}) {
     if (std::ranges::none_of(
             cells_, [&](auto* cell) { return value_of(*cell).has_value(); })) {
-      return;
+      return false;
     }
     add({std::move(title), Content::kNumber}, [&](const Cell& cell) {
       const Number value = value_of(cell);
       return Entry{value ? text_of(value) : kNoValue, value, "",
                    detail_of ? detail_of(cell) : ""};
     });
+    return true;
   }
 
   /// A column for each flag that some cell has set.
@@ -69,6 +76,7 @@ class CellTable {
       return Entry{words.score(cell.score.mean), cell.score.mean,
                    recommended.contains(&cell) ? "best" : ""};
     });
+    sort_best_first(words.results(), words.results().metric);
     add({"SD", Content::kNumber}, [&](const Cell& cell) {
       return Entry{words.score(cell.score.sd), cell.score.sd};
     });
@@ -83,9 +91,10 @@ class CellTable {
   /// Adds nothing if those are already the scores.
   void add_validation(const Wording& words) {
     if (words.results().split != "test") return;
-    add_numbers(
-        "Validation", [](const Cell& cell) { return cell.validation.mean; },
-        [&](Number value) { return words.score(value); });
+    if (add_numbers(
+            "Validation", [](const Cell& cell) { return cell.validation.mean; },
+            [&](Number value) { return words.score(value); }))
+      sort_best_first(words.results(), words.results().metric);
   }
 
   size_t columns() const { return table_.columns.size(); }

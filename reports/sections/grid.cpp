@@ -29,9 +29,11 @@ Table full_grid(const Wording& words, const Addresses& addresses,
   table.add_validation(words);
   const size_t first_task = table.columns();
   for (const std::string& task : words.analysis().tasks) {
-    table.add_numbers(
-        task_title(words.results(), task),
-        [&](const Cell& cell) { return cell.task_score(task).mean; }, score);
+    if (table.add_numbers(
+            task_title(words.results(), task),
+            [&](const Cell& cell) { return cell.task_score(task).mean; },
+            score))
+      table.sort_best_first(words.results(), words.results().metric);
   }
   const size_t tasks = table.columns() - first_task;
   table.add_flags();

@@ -45,7 +45,7 @@ Table score_table(const Analysis& analysis, const CellScores& scores,
        std::span(metrics).first(std::min(metrics.size(), kMostScoreColumns))) {
     const size_t colon = metric.find(':');
     const double largest = largest_of(scores, metric);
-    table.add_numbers(
+    const bool added = table.add_numbers(
         colon == std::string::npos ||
                 analysis.results->metric_labels.contains(metric)
             ? metric_title(*analysis.results, metric)
@@ -59,6 +59,7 @@ Table score_table(const Analysis& analysis, const CellScores& scores,
           // A command may report a share out of 100 already.
           return fixed(largest > 1 ? *value : 100 * *value, 1);
         });
+    if (added) table.sort_best_first(*analysis.results, metric);
   }
   Table made = table.take();
   made.sql = scores.sql;

@@ -53,6 +53,10 @@ const pages = await everyKindOfPage(page, [
   address("/compare?run=1&run=20"),
   address("/sql?q=TABLE+study.entities"),
 ]);
+pages.set(
+  "a rater's page",
+  new URL(project.ablate("share", "rate", "Ann", "--study", "entities")),
+);
 pages.set("the report file", reportFile);
 
 /** @param {{width: number, height: number}} size */

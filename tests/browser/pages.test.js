@@ -107,7 +107,6 @@ for (const [place, start] of Object.entries({
       await sortBy(page, "cells", "rank");
       assert.deepEqual(await column(page, "cells", "rank"), ["128", "16", "8"]);
       await sortBy(page, "cells", "Test F1");
-      await sortBy(page, "cells", "Test F1");
       const scores = await column(page, "cells", "Test F1");
       assert.equal(scores.pop(), "–");
       assert.deepEqual(
