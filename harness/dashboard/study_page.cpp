@@ -61,8 +61,9 @@ Sections grid_tab(const Visit& visit, const Report& report) {
 }
 
 Sections scores_tab(const Visit& visit, const Report& report) {
-  auto sections = score_sections(
-      report.analysis, load_cell_scores(visit.database, report.analysis));
+  auto scores = load_cell_scores(visit.database, report.analysis);
+  if (!visit.is_owner()) redact_scores(visit.redactor(), scores);
+  auto sections = score_sections(report.analysis, scores);
   if (!sections.empty()) return sections;
   return {{"scores",
            "",

@@ -222,6 +222,19 @@ void redact_changes(const Redactor& redactor, Changes& changes) {
   }
 }
 
+void redact_scores(const Redactor& redactor, CellScores& scores) {
+  std::map<std::string, std::string> metrics;
+  for (auto& [levels, means] : scores.means) {
+    std::map<std::string, double> renamed;
+    for (const auto& [metric, mean] : means) {
+      const auto [entry, is_new] = metrics.try_emplace(metric);
+      if (is_new) entry->second = redactor.name(metric);
+      renamed[entry->second] = mean;
+    }
+    means = std::move(renamed);
+  }
+}
+
 Json sendable_settings(const Redactor& redactor, const Json& settings) {
   return sendable_document(redactor, settings, "", false);
 }
@@ -240,16 +253,7 @@ std::pair<Report, Details> sendable(const Report& report, Details details) {
       sendable_provenance(redactor, report.provenance, sent.results());
   redact_curves(redactor, report.results(), sent.results(), details.curves);
   for (Changes& changes : details.changes) redact_changes(redactor, changes);
-  std::map<std::string, std::string> metrics;
-  for (auto& [levels, means] : details.scores.means) {
-    std::map<std::string, double> renamed;
-    for (const auto& [metric, mean] : means) {
-      const auto [entry, is_new] = metrics.try_emplace(metric);
-      if (is_new) entry->second = redactor.name(metric);
-      renamed[entry->second] = mean;
-    }
-    means = std::move(renamed);
-  }
+  redact_scores(redactor, details.scores);
   return {std::move(sent), std::move(details)};
 }
 

@@ -26,5 +26,6 @@ std::string sendable_error(const Redactor& redactor, const std::string& state,
 Json sendable_settings(const Redactor& redactor, const Json& settings);
 
 void redact_changes(const Redactor& redactor, Changes& changes);
+void redact_scores(const Redactor& redactor, CellScores& scores);
 
 }  // namespace ablate::reports

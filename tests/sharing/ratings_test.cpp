@@ -214,7 +214,7 @@ TEST_F(Rating, RepliesToDifferentPromptsOfOneExampleAreShownTogether) {
     const OpenSheet sheet(rater(name));
     EXPECT_THAT(sheet.outputs,
                 UnorderedElementsAre(HasSubstr("heron"), HasSubstr("stork")));
-    EXPECT_THAT(matches(sheet.html, "<dd>(.*?)</dd>"), SizeIs(3));
+    EXPECT_THAT(matches(sheet.html, "<dd>([^<]*I have)"), SizeIs(3));
     EXPECT_THAT(sheet.html, HasSubstr("0 of 2 conversations"));
     sheet.post();
   }

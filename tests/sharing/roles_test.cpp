@@ -50,8 +50,8 @@ class Roles : public Project, public ::testing::Test {
     std::string address = route["path"];
     boost::replace_first(address, "studies/*", "studies/open");
     boost::replace_first(address, "runs/*", "runs/1");
-    return fmt::format("{0}{1}?token={2}&key={2}&run=1&run=4", server->origin(),
-                       address, key);
+    return fmt::format("{0}{1}?token={2}&key={2}&run=1&run=3&run=4",
+                       server->origin(), address, key);
   }
 
   Json routes() const {
@@ -82,7 +82,7 @@ class Roles : public Project, public ::testing::Test {
   /// Of the runs of `open`, the fourth fails and the fifth goes on running.
   void run_studies() {
     environment["LAB_DATA"] = "private-variable";
-    write("private-trainer.sh", R"sh(echo private-log; echo x > private-file.txt
+    write("trainer.sh", R"sh(echo private-log; echo x > private-file.txt
 emit() { echo "$1" >> "$ABLATE_EVENTS"; }
 emit '{"facts": {"dataset": "private-fact"}}'
 emit '{"step": 1, "metrics": {"loss": 2, "size of /data/private-metric/a": 1}}'
@@ -91,13 +91,14 @@ case "$1 $2" in
   *b.csv\ 2) echo "ValueError: private-cause" >&2; exit 3 ;;
   *c.csv\ 1) sleep 600 ;;
 esac
+emit '{"split": "test", "scores": {"gain on /data/private-score/a": 1}}'
 case $1 in *a.csv) right=1 ;; *) right=0 ;; esac
 emit '{"split": "test", "example": "e", "input": "Read /data/private-input/x.txt", '\
 '"output": "password=private-output", "gold": "g", "counts": {"correct": '$right', "total": 1}}'
 )sh");
     write("open.yaml", R"(name: open  # private-comment
-command: [sh, private-trainer.sh, "{corpus}", "{seed}", "{prompt}", "${LAB_DATA}", private-word]
-inputs: [private-trainer.sh]
+command: [sh, trainer.sh, "{corpus}", "{seed}", "{prompt}", "${LAB_DATA}", private-word]
+inputs: [trainer.sh]
 metric: accuracy
 seeds: [1, 2]
 settings: {prompt: private-setting}
