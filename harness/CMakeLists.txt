@@ -54,7 +54,10 @@ target_compile_definitions(system PRIVATE ABLATE_VERSION="${PROJECT_VERSION}")
 
 ablate_library(import_sources imports/sources study tables http_client SQLite3::SQLite3)
 ablate_library(imports imports import_sources scheduler)
-ablate_library(results results queue report_sections)
+ablate_library(results results queue report_paper)
+find_file(ABLATE_FONT DejaVuSans.ttf PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES fonts REQUIRED
+  DOC "The font of figures; if relative, from the folder of ablate")
+target_compile_definitions(results PRIVATE ABLATE_FONT="${ABLATE_FONT}")
 ablate_library(http dashboard/http system http_client)
 target_link_libraries(http PRIVATE httplib OpenSSL::SSL)
 ablate_library(dashboard dashboard results scheduler http)
@@ -68,7 +71,7 @@ target_compile_options(inputs PRIVATE $<$<CONFIG:Release>:-O2>)
 target_compile_options(ablate-tracer PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_options(ablate-tracer PRIVATE LINKER:--as-needed)
 ablate_program(ablate cli imports dashboard public_data CLI11::CLI11)
-add_dependencies(ablate ablate-guard ablate-tracer)
+add_dependencies(ablate ablate-figure ablate-guard ablate-tracer)
 
 # What `ablate init` writes.
 set(configs "${PROJECT_SOURCE_DIR}/configs")

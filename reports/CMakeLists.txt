@@ -28,3 +28,15 @@ add_custom_command(OUTPUT ${libraries}
 ablate_embed(report_render ablate::reports library_files ${libraries})
 
 ablate_library(report_sections sections report_render)
+ablate_library(report_paper paper report_sections)
+
+# Cairo has no CMake files, and pkg-config splits a prefix at its spaces.
+ablate_program(ablate-figure figure report_render OpenSSL::Crypto)
+foreach(library cairo freetype harfbuzz harfbuzz-cairo harfbuzz-subset)
+  find_library(${library}_LIBRARY ${library} REQUIRED)
+  target_link_libraries(ablate-figure PRIVATE "${${library}_LIBRARY}")
+endforeach()
+foreach(header cairo ft2build hb)
+  find_path(${header}_INCLUDE_DIR ${header}.h PATH_SUFFIXES cairo freetype2 harfbuzz REQUIRED)
+  target_include_directories(ablate-figure SYSTEM PRIVATE "${${header}_INCLUDE_DIR}")
+endforeach()

@@ -12,7 +12,7 @@ build:
     - unset CONDA_PREFIX
     - >-
       cmake $CMAKE_ARGS -S . -B build -G Ninja -DABLATE_TESTS=OFF -DABLATE_POSTGRES_BIN=.
-      -DCMAKE_PREFIX_PATH="$PREFIX"
+      -DCMAKE_PREFIX_PATH="$PREFIX" -DABLATE_FONT:STRING=../fonts/DejaVuSans.ttf
     - cmake --build build --parallel "$CMAKE_BUILD_PARALLEL_LEVEL"
     - cmake --install build --strip
     - mkdir -p "$PREFIX/share/bash-completion/completions"
@@ -28,10 +28,13 @@ requirements:
     - nodejs
     - rust
   host:
+    - cairo
     - cli11
     - cpp-httplib
     - eigen
     - fmt
+    - freetype
+    - harfbuzz
     - inja
     - libarchive
     - libboost-devel
@@ -54,6 +57,8 @@ requirements:
     - postgresql ${{ postgresql }}.*
     # For comparing two runs' code.
     - diffutils
+    # Despite its name, it has DejaVu Sans, the font of figures.
+    - font-ttf-dejavu-sans-mono
     # Loaded only to read Parquet, so the build does not see it.
     - libduckdb >=1.5,<2
     - libtorch ${{ libtorch }}
@@ -69,6 +74,7 @@ tests:
       - >-
         ablate run studies/quickstart.yaml --set "model=$PWD/tests/parity/models/llama"
         --set 'seeds=[1]' --set max_new_tokens=2
+      - ablate report quickstart -o curves.pdf --figure curves
 
 about:
   summary: Runs ablation studies, and says which choices helped and how sure that is

@@ -2,7 +2,11 @@
 
 #include "harness/dashboard/routes.h"
 
+#include <fmt/format.h>
+
+#include "common/table.h"
 #include "harness/dashboard/pages.h"
+#include "harness/results/paper.h"
 #include "reports/render/html.h"
 #include "reports/sections/formats.h"
 #include "reports/sections/report_json.h"
@@ -27,11 +31,26 @@ Response report_file(const Visit& visit) {
       reports::format_named(name.empty() ? "json" : name);
   const auto report = visit.reports.get(
       visit.database, load_outline(visit.database, visit.subject));
-  return {format.write(*report, format.needs_details
-                                    ? load_details(visit.database, *report)
-                                    : reports::Details()),
+  return {write_report(visit.database, *report, format),
           std::string(format.media_type), 200,
           visit.subject + "." + std::string(format.extension)};
+}
+
+/// Likewise for the default table, or a `figure`.
+Response paper_file(const Visit& visit) {
+  const PaperFormat& format =
+      entry_named(paper_formats(), visit.here["format"], "format");
+  reports::PaperRequest request;
+  request.figure = visit.here["figure"];
+  const Outline outline = load_outline(visit.database, visit.subject);
+  return {
+      write_paper(visit.database, outline,
+                  *visit.reports.get(visit.database, outline), request, format)
+          .content,
+      std::string(format.media_type), 200,
+      fmt::format("{}-{}.{}", visit.subject,
+                  request.figure.empty() ? "table" : request.figure,
+                  format.extension)};
 }
 
 Response console(const Visit& visit) {
@@ -95,6 +114,7 @@ constexpr Route kRoutes[] = {
     {"/api/studies", json<studies_json>, kReaders},
     {"/api/studies/*", json<progress_json>},
     {"/api/studies/*/report", report_file, kReaders},
+    {"/api/studies/*/paper", paper_file, kReaders},
     {"/api/studies/*/runs", json<runs_json>, kReaders},
     {"/api/studies/*/examples", json<changed_examples_json>, kReaders},
     {"/api/runs/*", json<run_json>, kReaders},

@@ -5,6 +5,7 @@
 #include "common/http/http.h"
 #include "harness/dashboard/pages.h"
 #include "harness/results/curves.h"
+#include "harness/results/paper.h"
 #include "harness/results/report.h"
 #include "reports/sections/formats.h"
 #include "reports/sections/sendable.h"
@@ -38,6 +39,34 @@ Sections under_form(reports::Form form, Sections sections) {
   return sections;
 }
 
+/// The default table, and the figures that the study has results for.
+Sections paper_downloads(const Visit& visit, const Report& report) {
+  const reports::Analysis& analysis = report.analysis;
+  if (std::ranges::none_of(analysis.cells,
+                           [](auto& cell) { return !!cell.score.mean; }))
+    return {};
+  const Address file =
+      visit.here.at("/api/studies/" + url_escape(visit.subject) + "/paper");
+  reports::Links files;
+  for (const auto& [figure, exists] :
+       {std::pair("", true), std::pair("effects", !analysis.contrasts.empty()),
+        std::pair("trend", !analysis.trends.empty()),
+        std::pair("cost", std::ranges::any_of(analysis.cells, [](auto& cell) {
+                    return !!cell.seconds;
+                  }))}) {
+    const bool is_figure = *figure != '\0';
+    for (const PaperFormat& format : paper_formats()) {
+      if (!exists || format.is_figure != is_figure) continue;
+      files.links.push_back(
+          {fmt::format("{}.{}", is_figure ? figure : "table", format.extension),
+           file.with("figure", figure)
+               .with("format", std::string(format.name))
+               .text()});
+    }
+  }
+  return {{"paper", "For a paper", {std::move(files)}}};
+}
+
 Sections answer_tab(const Visit& visit, const Report& report) {
   Sections sections{answer_section(report)};
   append(sections, note_sections(report.results()));
@@ -51,6 +80,7 @@ Sections answer_tab(const Visit& visit, const Report& report) {
          file.with("format", std::string(format.name)).text()});
   }
   sections.push_back({"downloads", "Download the report", {std::move(files)}});
+  append(sections, paper_downloads(visit, report));
   return sections;
 }
 

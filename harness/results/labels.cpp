@@ -58,8 +58,8 @@ void check_score_labels(Database& database, const Outline& outline,
       states.contains("running")) {
     return;
   }
-  const ScoreNames names = load_score_names(database, outline.id);
-  std::map<std::string, std::string> tasks{{"mean", "Mean"}};
+  const auto names = load_score_names(database, outline.id);
+  std::map<std::string, std::string> tasks{{reports::kMeanTask, "Mean"}};
   for (const std::string& task : names.tasks) tasks[task] = task;
   check_labelled_names(labels, "tasks", tasks);
   if (!labels.find("metrics")) return;
@@ -147,7 +147,7 @@ void check_submitted_labels(Database& database, const Outline& outline) {
     check_score_labels(database, outline, *labels);
 }
 
-ScoreNames load_score_names(Database& database, std::int64_t study) {
+reports::ScoreNames load_score_names(Database& database, std::int64_t study) {
   const Json found = database.rows(R"sql(
       WITH named AS (
         SELECT DISTINCT task, metric FROM run r JOIN chosen_score ON run_id = r.id
@@ -157,7 +157,7 @@ ScoreNames load_score_names(Database& database, std::int64_t study) {
         jsonb_path_query_array(criteria, '$[*].name') AS criteria
       FROM study WHERE id = $1)sql",
                                    pqxx::params{study})[0];
-  ScoreNames names;
+  reports::ScoreNames names;
   found["tasks"].get_to(names.tasks);
   found["metrics"].get_to(names.metrics);
   found["criteria"].get_to(names.criteria);

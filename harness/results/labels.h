@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "harness/results/outline.h"
+#include "reports/paper/request.h"
 
 namespace ablate {
 
@@ -22,12 +23,6 @@ void reload_labels(Database& database, const Outline& outline);
 /// that the finished study does not have.
 void check_submitted_labels(Database& database, const Outline& outline);
 
-/// The names that the study's scores have, each in alphabetical order.
-struct ScoreNames {
-  std::vector<std::string> tasks;
-  std::vector<std::string> metrics;
-  std::vector<std::string> criteria;  // In the study's order.
-};
-ScoreNames load_score_names(Database& database, std::int64_t study);
+reports::ScoreNames load_score_names(Database& database, std::int64_t study);
 
 }  // namespace ablate

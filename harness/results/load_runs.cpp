@@ -15,8 +15,9 @@ using reports::Number;
 /// Each query streams, so only the results themselves are held in memory.
 class RunLoader {
  public:
-  RunLoader(ReadTransaction& snapshot, const Outline& outline)
+  RunLoader(ReadTransaction& snapshot, const Outline& outline, bool every_task)
       : snapshot_(snapshot),
+        every_task_(every_task),
         study_(outline.id),
         metric_(snapshot.quote(outline.results.metric)),
         results_(outline.results) {}
@@ -156,23 +157,26 @@ class RunLoader {
       run.validation_tasks =
           task_lists.try_emplace(tasks, task_lists.size()).first->second;
     }
+    if (any_test) results_.split = "test";
     if (any_test || task_lists.empty()) return;
     results_.split = "validation";
     for (reports::Run& run : results_.runs) run.score = run.validation;
   }
 
   void read_task_scores() {
-    const std::string query = fmt::format(R"sql(
+    const std::string query = fmt::format(
+        R"sql(
         SELECT r.id, c.job_id, c.task, c.value
         FROM run r JOIN chosen_score c ON c.run_id = r.id
-        WHERE r.study_id = {} AND r.current AND c.metric = {} AND NOT c.partial
+        WHERE r.study_id = {} AND r.current AND c.metric = {} AND {}
           AND c.split = '{}')sql",
-                                          study_, metric_, results_.split);
+        study_, metric_, every_task_ ? "is_finite(c.value)" : "NOT c.partial",
+        results_.split);
     for (const auto& [id, job, task, score] :
          snapshot_.stream<std::int64_t, std::int64_t, std::string, double>(
              query)) {
       reports::Run& run = *by_id_.at(id);
-      if (run.score)
+      if (every_task_ ? run.state == "succeeded" : run.score.has_value())
         run.tasks.push_back({.task = task, .score = score, .job = job});
     }
     for (reports::Run& run : results_.runs) {
@@ -183,6 +187,7 @@ class RunLoader {
   }
 
   ReadTransaction& snapshot_;
+  bool every_task_;
   std::int64_t study_;
   std::string metric_;  // Quoted.
   reports::Results results_;
@@ -191,8 +196,9 @@ class RunLoader {
 
 }  // namespace
 
-reports::Results load_runs(ReadTransaction& snapshot, const Outline& outline) {
-  return RunLoader(snapshot, outline).load();
+reports::Results load_runs(ReadTransaction& snapshot, const Outline& outline,
+                           bool every_task) {
+  return RunLoader(snapshot, outline, every_task).load();
 }
 
 }  // namespace ablate

@@ -6,6 +6,8 @@
 namespace ablate {
 
 /// The outline's results, with every current run.
-reports::Results load_runs(ReadTransaction& snapshot, const Outline& outline);
+/// `every_task` also keeps the tasks of a run that has no overall score.
+reports::Results load_runs(ReadTransaction& snapshot, const Outline& outline,
+                           bool every_task = false);
 
 }  // namespace ablate

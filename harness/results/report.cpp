@@ -171,6 +171,15 @@ reports::Details load_details(Database& database,
   return details;
 }
 
+std::string write_report(Database& database, const reports::Report& report,
+                         const reports::Format& format) {
+  if (format.needs_details)
+    return format.write(report, load_details(database, report));
+  reports::Details details;
+  details.ratings = load_ratings(database, report.results());
+  return format.write(report, std::move(details));
+}
+
 reports::Changes load_changes(Database& database,
                               const reports::Analysis& analysis,
                               size_t contrast, size_t skip, size_t count) {

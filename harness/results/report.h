@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/results/outline.h"
-#include "reports/sections/report.h"
+#include "reports/sections/formats.h"
 
 namespace ablate {
 
@@ -11,6 +11,10 @@ reports::Report load_report(Database& database, const Outline& outline);
 /// Curves by every axis, and a few changed examples for each contrast.
 reports::Details load_details(Database& database,
                               const reports::Report& report);
+
+/// The whole report in that format, with the details that it needs.
+std::string write_report(Database& database, const reports::Report& report,
+                         const reports::Format& format);
 
 /// changed_examples(), with the examples' text.
 reports::Changes load_changes(Database& database,

@@ -3,9 +3,7 @@
 #include "reports/render/writers.h"
 
 namespace ablate::reports {
-namespace {
 
-/// Text on one line that can start no markup, link, formula or table cell.
 std::string markdown_text(std::string_view text) {
   std::string escaped;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -24,7 +22,6 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
-/// At the start of a line, more characters have a meaning.
 std::string markdown_line(std::string_view text) {
   std::string escaped = markdown_text(text);
   escaped.erase(0, escaped.find_first_not_of(' '));
@@ -36,6 +33,8 @@ std::string markdown_line(std::string_view text) {
   }
   return escaped;
 }
+
+namespace {
 
 std::string fenced(const std::string& text, const char* language = "") {
   size_t longest = 2;

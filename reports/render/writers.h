@@ -8,10 +8,16 @@ namespace ablate::reports {
 
 std::string to_markdown(const Page& page);
 
+/// Text on one line that can start no markup, link, formula or table cell.
+std::string markdown_text(std::string_view text);
+
+/// At the start of a line, more characters have a meaning.
+std::string markdown_line(std::string_view text);
+
 /// For a terminal: paragraphs, findings and tables, without headings.
 std::string to_plain_text(const Sections& sections);
 
-/// Table floats that need only the booktabs package.
+/// Table floats, for latex_file().
 std::string to_latex(const Table& table, const std::string& caption);
 
 /// Entries of numeric columns are written bare, and all others as text.

@@ -7,11 +7,13 @@
 
 #include "common/errors.h"
 #include "reports/render/html.h"
+#include "reports/render/latex.h"
 #include "reports/render/tables.h"
 #include "reports/render/writers.h"
 #include "reports/sections/design.h"
 #include "reports/sections/history.h"
 #include "reports/sections/interactions.h"
+#include "reports/sections/ratings.h"
 #include "reports/sections/report_json.h"
 #include "reports/sections/sections.h"
 #include "reports/sections/sendable.h"
@@ -99,7 +101,21 @@ std::vector<const Cell*> tuned_cells(const Analysis& analysis) {
   return cells;
 }
 
-std::string latex_report(const Report& report, const Details& /*details*/) {
+std::string latex_ratings(const Report& report, const Ratings& ratings) {
+  std::string text;
+  for (const Section& section : rating_sections(report.analysis, ratings)) {
+    std::string caption = section.heading + ".";
+    for (const Block& block : section.blocks) {
+      if (const auto* paragraph = std::get_if<Paragraph>(&block))
+        caption += " " + paragraph->text;
+      if (const auto* table = std::get_if<Table>(&block))
+        text += to_latex(*table, caption);
+    }
+  }
+  return text;
+}
+
+std::string latex_report(const Report& report, const Details& details) {
   const Results& results = report.results();
   std::string text = to_latex(
       brief_grid(report.analysis, tuned_cells(report.analysis)),
@@ -120,11 +136,33 @@ std::string latex_report(const Report& report, const Details& /*details*/) {
   }
   for (const auto& [title, table] : effects_by_level(words))
     text += to_latex(table, title + ".");
-  return text;
+  return latex_file(text + latex_ratings(report, details.ratings));
+}
+
+/// The table has a row for each cell.
+void add_rating_columns(const Analysis& analysis, const Ratings& ratings,
+                        Table& table) {
+  const auto text = [](Number value) { return value ? to_text(*value) : ""; };
+  for (const auto& criterion : summarise_ratings(analysis, ratings)) {
+    for (const char* field : {"", "_low", "_high", "_examples", "_raters"}) {
+      table.columns.push_back(
+          {"rating_" + criterion.name + field, Content::kNumber});
+    }
+    for (size_t place = 0; const Cell& cell : analysis.cells) {
+      std::vector<Entry>& row = table.rows[place++];
+      if (criterion.cells.contains(&cell)) {
+        const RatingMean& own = criterion.cells.at(&cell);
+        for (std::string value : {text(own.mean), text(own.low), text(own.high),
+                                  to_text(own.examples), to_text(own.raters)})
+          row.push_back({std::move(value)});
+      }
+      row.resize(table.columns.size());
+    }
+  }
 }
 
 /// One row per cell, with the JSON report's names and unrounded values.
-std::string csv_report(const Report& report, const Details& /*details*/) {
+std::string csv_report(const Report& report, const Details& details) {
   const Results& results = report.results();
   Table table;
   for (const Axis& axis : results.axes) {
@@ -167,6 +205,7 @@ std::string csv_report(const Report& report, const Details& /*details*/) {
     for (const std::string& task : report.analysis.tasks)
       add(values["tasks"][task]["mean"]);
   }
+  add_rating_columns(report.analysis, details.ratings, table);
   name_apart(table, 0, results.axes.size(), "level.{}");
   return to_csv(table);
 }
@@ -182,7 +221,9 @@ constexpr Format kFormats[] = {
 }  // namespace
 
 std::string Format::write(const Report& report, Details details) const {
-  const auto [sent, sent_details] = sendable(report, std::move(details));
+  const auto [sent, sent_details] =
+      sendable(report, std::move(details),
+               name == "latex" ? Markup::kLatex : Markup::kPlain);
   return render(sent, sent_details);
 }
 

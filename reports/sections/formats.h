@@ -8,7 +8,7 @@ struct Format {
   std::string_view name;
   std::string_view extension;
   std::string_view media_type;
-  bool needs_details;
+  bool needs_details;  // Beyond the ratings, which every format has.
   std::string (*render)(const Report&, const Details&);
 
   /// Renders only what is fit to send; see sendable().

@@ -117,7 +117,7 @@ Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
        "Ratings by people",
        {Paragraph{"Mean scores from 1 to 5 for the outputs of one run of each "
                   "cell, given "
-                  "blind. The 95% interval under each covers the choice of "
+                  "blind. The 95% interval of each covers the choice of "
                   "examples and, with "
                   "two or more, of raters.",
                   "quiet"},

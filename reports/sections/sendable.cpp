@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <set>
 
+#include "reports/render/latex.h"
 #include "reports/sections/redactor.h"
 
 namespace ablate::reports {
@@ -239,13 +240,28 @@ Json sendable_settings(const Redactor& redactor, const Json& settings) {
   return sendable_document(redactor, settings, "", false);
 }
 
-std::pair<Report, Details> sendable(const Report& report, Details details) {
+void use_latex_labels(Results& results) {
+  const auto use = [](Title& title) {
+    if (!title.latex.empty()) title.text = raw_latex(title.latex);
+  };
+  for (Axis& axis : results.axes) {
+    if (axis.label) use(*axis.label);
+    for (auto& [level, title] : axis.level_labels) use(title);
+  }
+  for (auto* labels : {&results.task_labels, &results.metric_labels}) {
+    for (auto& [name, title] : *labels) use(title);
+  }
+}
+
+std::pair<Report, Details> sendable(const Report& report, Details details,
+                                    Markup markup) {
   const Redactor redactor(
       std::filesystem::path(report.provenance.file).parent_path(),
       report.provenance.variables);
+  Results results = sendable_results(redactor, report.results());
+  if (markup == Markup::kLatex) use_latex_labels(results);
   // The analysis quotes errors and levels, so it is made again.
-  Report sent{.analysis = analyse(sendable_results(redactor, report.results()),
-                                  &report.analysis)};
+  Report sent{.analysis = analyse(std::move(results), &report.analysis)};
   sent.analysis.margin_dropped = report.analysis.margin_dropped;
   sent.budget_of_time = report.budget_of_time;
   sent.queries = report.queries;

@@ -13,7 +13,6 @@
 namespace ablate::reports {
 namespace {
 
-constexpr int kMostLevelsComparedPairwise = 4;
 constexpr int kMostLevelsListed = 12;
 /// Nobody holds twenty points to be no difference, so such a margin on scores
 /// out of 1 was meant in points.

@@ -7,6 +7,9 @@
 
 namespace ablate::reports {
 
+/// On a longer axis, each level is compared with the first alone.
+constexpr int kMostLevelsComparedPairwise = 4;
+
 /// How the effect of one level changes when another axis leaves its baseline.
 struct Interaction {
   size_t group = 0;

@@ -184,9 +184,9 @@ TEST(Formats, UsersTextStaysText) {
   EXPECT_THAT(written(with_level_named("a|b\n# [x](http://y) <i>"), "markdown"),
               HasSubstr(R"(| a\|b \# \[x\](http\://y) \<i\> |)"));
   EXPECT_THAT(
-      written(with_level_named("\\input{x}_50%&λ"), "latex"),
+      written(with_level_named("\\input{x}_50%&λ无"), "latex"),
       HasSubstr(
-          R"(\textbackslash{}input\{x\}\_50\%\&\ablatechar{λ}{03BB} & -1 &)"));
+          R"(\textbackslash{}input\{x\}\_50\%\&$\lambda$\ablatechar{无}{65E0} & -1 &)"));
   EXPECT_THAT(written(with_level_named("=1+\"1\""), "csv"),
               HasSubstr("\n\"'=1+\"\"1\"\"\",-1,"));
   EXPECT_THAT(answer_of(with_level_named("\x1b[2J\u009b")),

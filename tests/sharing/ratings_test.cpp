@@ -99,6 +99,23 @@ criteria: {{{}}}
   Serving server{command({"serve", "--port", "0"})};
 };
 
+TEST_F(Rating, ScoresAreInLatexCsvAndTablesForAPaper) {
+  trainer();
+  study();
+  must({"run", "s.yaml"});
+  OpenSheet(rater("Ann")).post();
+  EXPECT_THAT(must({"report", "s", "--format", "latex"}),
+              ::testing::ContainsRegex("safety & tone.*heron & 4.00.* & 5.00"));
+  EXPECT_THAT(must({"report", "s", "--format", "csv"}),
+              ::testing::ContainsRegex(",rating_safety,.*\nheron,[^\n]*,4.0,"));
+  write("labels.yaml", "metrics: {tone: {text: Kindness, goal: max}}");
+  EXPECT_THAT(must({"report", "s", "--columns", "metric", "--show", "mean",
+                    "--labels", "labels.yaml", "--format", "markdown"}),
+              HasSubstr("| system | accuracy | safety | Kindness |\n"
+                        "| --- | --- | --- | --- |\n"
+                        "| heron | **100.0** | 4.00 | **5.00** |"));
+}
+
 TEST_F(Rating, ScoresAreFiledByWhatThePageShowedWhateverHappensMeanwhile) {
   const auto run = [&] { must({"run", "s.yaml"}); };
   const std::vector<std::pair<std::string, std::function<void()>>> events{
