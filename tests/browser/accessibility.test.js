@@ -51,6 +51,7 @@ function address(path) {
 const pages = await everyKindOfPage(page, [
   home,
   address("/compare?run=1&run=20"),
+  address("/actions?run=1&run=20"),
   address("/sql?q=TABLE+study.entities"),
 ]);
 pages.set(
