@@ -69,7 +69,12 @@ Page whole_report(const Report& report, const Details& details) {
   append(sections,
          grid_sections(report, addresses,
                        Levels(report.results().axes.size(), kNoLevel)));
-  append(sections, score_sections(report.analysis, details.scores));
+  Sections scores = score_sections(report.analysis, details.scores);
+  if (!scores.empty()) {
+    page.tabs.insert(std::ranges::find(page.tabs, "#curves", &Link::href),
+                     {"Metrics", "#scores"});
+  }
+  append(sections, std::move(scores));
   append(sections, rating_sections(report.analysis, details.ratings));
   append(sections, curve_sections(details.curves));
   sections.push_back(cost_section(report));
