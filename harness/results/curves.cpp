@@ -1,170 +1,246 @@
 #include "harness/results/curves.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-
+#include <cmath>
 #include <set>
-#include "harness/database/database.h"
-#include "harness/ingest/formats/split_rule.h"
-#include "reports/stats/cells.h"
 
 namespace ablate {
 namespace {
 
-constexpr size_t kStudyBuckets = 120;
-constexpr size_t kMostMainMetrics = 4;
+using reports::CurveChart;
+using reports::CurveView;
 
-bool is_loss(const LoggedMetric& metric) {
-  return metric.name.find("loss") != std::string::npos;
+constexpr size_t kMostCurveGroups = 12;
+constexpr size_t kPointsInFile = 12'000;
+constexpr size_t kMostPointsInFileCurve = 1024;
+constexpr size_t kMostKeptPoints = 250'000;  // About 100 bytes each.
+
+/// Cuts the list of groups short, and returns a sentence on that if it did.
+std::string limit_groups(std::vector<reports::Levels>& groups) {
+  if (groups.size() <= kMostCurveGroups) return "";
+  const size_t all = groups.size();
+  groups.resize(kMostCurveGroups);
+  return fmt::format(
+      " Only {} of {} groups are drawn; the dashboard's filter reaches the rest.",
+      groups.size(), all);
 }
 
-/// A collected or imported validation score is also a curve under the name that
-/// was logged, and one chart is enough.
-void drop_logged_twins(Database& database,
-                       const std::vector<std::int64_t>& jobs,
-                       std::vector<LoggedMetric>& metrics) {
-  std::set<ScoreName> scores;
-  for (const LoggedMetric& metric : metrics) {
-    if (metric.validation) scores.insert({"validation", metric.name});
+bool has_no_curve(const CurveChart& chart) {
+  return std::ranges::all_of(chart.curves, &reports::Curve::empty);
+}
+
+/// Whether reading its points again could show more.
+bool is_coarse(const reports::Curve& whole, const reports::Curve& part,
+               const CurveView& view) {
+  if (part.points.size() >= view.fewest_points() ||
+      part.points.size() == whole.points.size()) {
+    return false;
   }
-  if (scores.empty()) return;
-  const auto rows = database.exec(R"sql(
-      SELECT DISTINCT coalesce(launch -> 'collect', imported -> 'options') -> 'splits', s.metric
-      FROM job j JOIN run_job ON job_id = j.id JOIN run r ON r.id = run_id
-      JOIN study s ON s.id = r.study_id LEFT JOIN design d ON d.study_id = s.id
-      WHERE j.id = ANY ($1))sql",
-                                  pqxx::params{jobs});
-  std::vector<SplitRule> rules;
-  for (const auto& [splits, metric] :
-       rows.iter<std::optional<std::string>, std::string>()) {
-    if (splits)
-      rules.emplace_back(Json::parse(*splits).get<SplitRule::Overrides>(),
-                         metric);
+  // The stretch before the view may reach into it.
+  auto point = std::ranges::lower_bound(whole.points, view.from, {},
+                                        &reports::CurvePoint::step);
+  if (point != whole.points.begin()) --point;
+  for (; point != whole.points.end() && point->step <= view.to; ++point) {
+    if (point->merged > 1) return true;
   }
-  std::erase_if(metrics, [&](const LoggedMetric& metric) {
-    return !metric.validation && !rules.empty() &&
-           std::ranges::all_of(rules, [&](const SplitRule& rule) {
-             const auto score = rule.score_of(metric.name);
-             return score && scores.contains(*score);
-           });
-  });
+  return false;
 }
 
 }  // namespace
 
-std::vector<LoggedMetric> logged_metrics(
-    Database& database, const std::vector<std::int64_t>& jobs) {
-  // The recursion hops along the index from one metric to the next, so the time
-  // does not depend on the number of points.
-  const auto rows = database.exec(R"sql(
-      WITH RECURSIVE found AS (
-        SELECT job, first.* FROM unnest($1::bigint[]) AS job, LATERAL (
-          SELECT metric, step FROM point WHERE job_id = job
-          ORDER BY metric, step LIMIT 1) AS first
-        UNION ALL
-        SELECT job, next.* FROM found, LATERAL (
-          SELECT metric, step FROM point WHERE job_id = job AND metric > found.metric
-          ORDER BY metric, step LIMIT 1) AS next)
-      SELECT metric, false, min(step), max((
-        SELECT step FROM point WHERE job_id = job AND metric = found.metric
-        ORDER BY step DESC LIMIT 1))
-      FROM found GROUP BY metric
-      UNION ALL
-      SELECT metric COLLATE "C", true, min(step), max(step) FROM score
-      WHERE job_id = ANY ($1) AND split = 'validation' AND step <> final_step()
-      GROUP BY metric
-      ORDER BY 1, 2)sql",
-                                  pqxx::params{jobs});
-  std::vector<LoggedMetric> metrics;
-  for (const auto& [name, validation, first, last] :
-       rows.iter<std::string, bool, std::int64_t, std::int64_t>()) {
-    metrics.push_back({validation ? "validation " + name : name, name,
-                       validation, first, last});
+StudyCurves::StudyCurves(Database& database, const reports::Analysis& analysis)
+    : database_(database), analysis_(analysis) {
+  std::set<std::int64_t> jobs;
+  for (const reports::Run& run : analysis.results->runs) {
+    if (run.state == "succeeded") jobs.insert(run.jobs.begin(), run.jobs.end());
   }
-  drop_logged_twins(database, jobs, metrics);
-  std::ranges::stable_sort(metrics, {}, [](const LoggedMetric& metric) {
-    return std::pair(metric.name != "loss",
-                     !is_loss(metric) && !metric.validation);
-  });
-  return metrics;
+  metrics_ = logged_metrics(database, {jobs.begin(), jobs.end()});
 }
 
-void read_buckets(Database& database, const std::vector<std::int64_t>& jobs,
-                  const LoggedMetric& metric, size_t buckets,
-                  const BucketReader& reader) {
-  const std::uint64_t span = static_cast<std::uint64_t>(metric.last_step) -
-                             static_cast<std::uint64_t>(metric.first_step);
-  database.use([&](pqxx::connection& connection) {
-    pqxx::read_transaction transaction(connection);
-    const std::string points = fmt::format(
-        "SELECT step, value FROM {} job_id = job AND metric = {} AND step "
-        "BETWEEN {} AND {}",
-        metric.validation ? "score WHERE split = 'validation' AND"
-                          : "point WHERE",
-        transaction.quote(metric.name), metric.first_step, metric.last_step);
-    // A value so large that a sum could overflow counts as infinite.
-    const std::string query = fmt::format(
-        R"sql(
-        SELECT job, bucket.* FROM unnest('{{{}}}'::bigint[]) AS job, LATERAL (
-          SELECT step / {}, abs(value) < 1e290, min(step), count(*),
-            sum(value) FILTER (WHERE abs(value) < 1e290), min(value), max(value)
-          FROM ({}) AS logged GROUP BY 1, 2) AS bucket)sql",
-        fmt::join(jobs, ","), (span / buckets) + 1, points);
-    std::int64_t current = 0;
-    std::vector<reports::Bucket> gathered;
-    for (const auto& [job, index, finite, step, count, sum, lowest, highest] :
-         transaction.stream<std::int64_t, std::int64_t, bool, std::int64_t,
-                            double, reports::Number, double, double>(query)) {
-      if (job != current && !gathered.empty()) {
-        reader(current, gathered);
-        gathered.clear();
+std::vector<reports::Curve> StudyCurves::pool(
+    const LoggedMetric& metric,
+    const std::vector<const reports::LevelRuns*>& levels, const CurveView& view,
+    LastPoints& last_points) const {
+  // By seed and job, the order that builders need: the levels that it is in.
+  std::map<std::pair<std::int64_t, std::int64_t>,
+           std::vector<std::pair<size_t, reports::CurveMember>>>
+      parts;
+  std::map<size_t, reports::CurveBuilder> builders;
+  for (size_t level = 0; level < levels.size(); ++level) {
+    for (const auto& [run, weight] : levels[level]->runs) {
+      builders.try_emplace(level, std::max(view.from, metric.first_step),
+                           std::min(view.to, metric.last_step));
+      for (const std::int64_t job : run->jobs) {
+        parts[{run->seed, job}].emplace_back(
+            level, reports::CurveMember{run->id, run->seed, weight});
       }
-      current = job;
-      gathered.push_back(
-          {index, step, finite, sum.value_or(0) / count, lowest, highest});
     }
-    if (!gathered.empty()) reader(current, gathered);
-  });
-}
-
-StudyCurves::StudyCurves(Database& database, const reports::Results& results,
-                         const reports::Levels& filter)
-    : database_(database), results_(results), filter_(filter) {
-  for (const reports::Run& run : results.runs) {
-    if (!reports::passes(run.levels, filter)) continue;
-    for (const std::int64_t job : run.jobs) runs_by_job_[job].push_back(&run);
   }
-  for (const auto& [job, runs] : runs_by_job_) jobs_.push_back(job);
-  metrics_ = logged_metrics(database, jobs_);
-}
-
-std::vector<LoggedMetric> StudyCurves::main_metrics() const {
-  std::vector<LoggedMetric> chosen = metrics_;
-  std::erase_if(chosen, [&](const LoggedMetric& metric) {
-    return !is_loss(metric) && !metric.name.ends_with(results_.metric) &&
-           !metric.name.starts_with("validation_");
-  });
-  if (chosen.empty()) chosen = metrics_;
-  chosen.resize(std::min(chosen.size(), kMostMainMetrics));
-  return chosen;
-}
-
-std::vector<reports::CurveChart> StudyCurves::charts(
-    const std::vector<LoggedMetric>& metrics,
-    const std::vector<size_t>& axes) const {
-  std::vector<reports::CurveChart> charts;
-  for (const LoggedMetric& metric : metrics) {
-    reports::LevelCurves curves(results_, filter_, axes);
-    read_buckets(
-        database_, jobs_, metric, kStudyBuckets,
-        [&](std::int64_t job, std::span<const reports::Bucket> buckets) {
-          for (const reports::Run* run : runs_by_job_.at(job))
-            curves.add(*run, buckets);
-        });
-    std::ranges::move(curves.finish(metric.title), std::back_inserter(charts));
+  // A job that ended before the view counts with its last point alone.
+  const auto has_ended = [&](std::int64_t job) {
+    const auto last = last_points.find(job);
+    return last != last_points.end() && last->second.step < view.from;
+  };
+  std::vector<std::int64_t> jobs;
+  std::vector<decltype(parts)::iterator> places;
+  for (auto part = parts.begin(); part != parts.end(); ++part) {
+    if (has_ended(part->first.second)) continue;
+    jobs.push_back(part->first.second);
+    places.push_back(part);
   }
+  auto next = parts.begin();
+  const auto add_next = [&](std::span<const reports::Bucket> buckets) {
+    for (const auto& [level, member] : next->second)
+      builders.at(level).add(member, buckets);
+    ++next;
+  };
+  const auto add_unread_before = [&](auto end) {
+    while (next != end) {
+      const std::int64_t job = next->first.second;
+      add_next(has_ended(job) ? std::span(&last_points.at(job), 1)
+                              : std::span<reports::Bucket>());
+    }
+  };
+  read_buckets(database_, jobs, metric, view,
+               [&](size_t place, std::span<const reports::Bucket> buckets) {
+                 add_unread_before(places[place]);
+                 add_next(buckets);
+                 if (view.to >= metric.last_step &&
+                     view.from <= metric.first_step && !buckets.empty() &&
+                     buckets.back().count == 1 &&
+                     std::isfinite(buckets.back().mean)) {
+                   last_points.emplace(jobs[place], buckets.back());
+                 }
+               });
+  add_unread_before(parts.end());
+
+  std::vector<reports::Curve> curves(levels.size());
+  for (auto& [level, builder] : builders)
+    curves[level] = std::move(builder).finish("");
+  return curves;
+}
+
+std::vector<StudyCurves::Pooled> StudyCurves::pool_charts(
+    const LoggedMetric& metric, const std::vector<std::optional<size_t>>& axes,
+    const reports::Levels& filter) const {
+  const reports::Results& results = *analysis_.results;
+  std::vector<Pooled> charts(axes.size());
+  std::vector<const reports::LevelRuns*> levels;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    charts[i].runs = runs_for_curves(analysis_, axes[i], filter);
+    for (const auto& level : charts[i].runs.levels) levels.push_back(&level);
+  }
+  std::vector<reports::Curve> curves =
+      pool(metric, levels, CurveView(), charts[0].last_points);
+  auto curve = curves.begin();
+  for (size_t i = 0; i < axes.size(); ++i) {
+    CurveChart& chart = charts[i].chart;
+    chart.metric = metric.title();
+    if (axes[i]) chart.axis = results.axes[*axes[i]].name;
+    if (metric.one_of_several) chart.task = metric.task;
+    chart.within_levels = keep_role(results, filter, reports::Role::kBy);
+    chart.within = describe(results, chart.within_levels);
+    chart.note = charts[i].runs.note;
+    for (size_t level = 0; const auto& own : charts[i].runs.levels) {
+      curve->label =
+          axes[i] ? display(results.axes[*axes[i]].levels[level++]) : "all runs";
+      curve->failed_runs = own.failed;
+      chart.curves.push_back(std::move(*curve++));
+    }
+  }
+  return charts;
+}
+
+StudyCurves::Pooled& StudyCurves::kept(const LoggedMetric& metric,
+                                       std::optional<size_t> axis,
+                                       const reports::Levels& filter) {
+  const std::tuple key(metric.title(), axis, filter);
+  if (const auto found = kept_.find(key); found != kept_.end())
+    return found->second;
+  if (kept_points_ > kMostKeptPoints) {
+    kept_.clear();
+    kept_points_ = 0;
+  }
+  Pooled pooled = std::move(pool_charts(metric, {axis}, filter)[0]);
+  kept_points_ += pooled.last_points.size();
+  for (const auto& curve : pooled.chart.curves)
+    kept_points_ += curve.points.size();
+  return kept_.emplace(key, std::move(pooled)).first->second;
+}
+
+CurveChart StudyCurves::viewed(const LoggedMetric& metric, Pooled& pooled,
+                               const CurveView& view) const {
+  const CurveChart& whole = pooled.chart;
+  CurveChart chart{whole.metric, whole.axis,   {},        whole.task,
+                   whole.within_levels, whole.within, whole.note};
+  for (size_t level = 0; const reports::Curve& curve : whole.curves) {
+    reports::Curve part = cropped(curve, view);
+    if (is_coarse(curve, part, view)) {
+      reports::Curve finer = cropped(
+          pool(metric, {&pooled.runs.levels[level]}, view, pooled.last_points)[0],
+          view);
+      part.points = std::move(finer.points);
+      part.non_finite_steps = std::move(finer.non_finite_steps);
+    }
+    chart.curves.push_back(
+        coarsened(std::move(part), view.points, view.log_steps));
+    ++level;
+  }
+  return chart;
+}
+
+std::vector<CurveChart> StudyCurves::charts(
+    const std::vector<LoggedMetric>& metrics, std::optional<size_t> axis,
+    const reports::Levels& filter, const CurveView& view) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<reports::Levels> groups = curve_groups(analysis_, axis, filter);
+  const std::string cut = limit_groups(groups);
+  std::vector<CurveChart> charts;
+  for (const reports::Levels& group : groups) {
+    for (const LoggedMetric& metric : metrics) {
+      Pooled& pooled = kept(metric, axis, group);
+      if (!has_no_curve(pooled.chart))
+        charts.push_back(viewed(metric, pooled, view));
+    }
+  }
+  if (!charts.empty()) charts.back().note += cut;
+  return charts;
+}
+
+std::vector<CurveChart> StudyCurves::all_charts() const {
+  const reports::Results& results = *analysis_.results;
+  const reports::Levels open(results.axes.size(), reports::kNoLevel);
+  // The axes that have the same groups are pooled together.
+  std::map<std::vector<reports::Levels>, std::vector<std::optional<size_t>>>
+      axes_by_groups;
+  for (size_t axis = 0; axis < open.size(); ++axis)
+    axes_by_groups[curve_groups(analysis_, axis, open)].emplace_back(axis);
+  if (open.empty()) axes_by_groups[{open}].emplace_back();
+
+  std::map<std::optional<size_t>, std::vector<CurveChart>> by_axis;
+  for (const auto& [all_groups, axes] : axes_by_groups) {
+    std::vector<reports::Levels> groups = all_groups;
+    const std::string cut = limit_groups(groups);
+    for (const reports::Levels& group : groups) {
+      for (const LoggedMetric& metric : main_metrics(metrics_, results.metric)) {
+        for (size_t i = 0; Pooled & pooled : pool_charts(metric, axes, group)) {
+          for (reports::Curve& curve : pooled.chart.curves)
+            curve = coarsened(std::move(curve), kMostPointsInFileCurve);
+          by_axis[axes[i++]].push_back(std::move(pooled.chart));
+        }
+      }
+    }
+    for (const auto axis : axes) {
+      std::erase_if(by_axis[axis], has_no_curve);
+      if (!by_axis[axis].empty()) by_axis[axis].back().note += cut;
+    }
+  }
+  std::vector<CurveChart> charts;
+  for (auto& [axis, own] : by_axis)
+    std::ranges::move(own, std::back_inserter(charts));
+  reports::share_points(charts, kPointsInFile);
   return charts;
 }
 

@@ -1,56 +1,69 @@
 #pragma once
 
-#include <functional>
+#include <map>
+#include <mutex>
 
-#include "harness/results/outline.h"
-#include "reports/stats/curves.h"
+#include "harness/results/points.h"
+#include "reports/stats/curve_runs.h"
 
 namespace ablate {
 
-/// Something that jobs logged by step: points, or validation scores.
-struct LoggedMetric {
-  std::string title;  // Such as "loss" or "validation f1".
-  std::string name;
-  bool validation = false;
-  std::int64_t first_step = 0;
-  std::int64_t last_step = 0;
-};
-
-/// Losses come first, then validation scores, then the rest.
-std::vector<LoggedMetric> logged_metrics(Database& database,
-                                         const std::vector<std::int64_t>& jobs);
-
-using BucketReader =
-    std::function<void(std::int64_t job, std::span<const reports::Bucket>)>;
-
-/// Gives each job's points in about `buckets` stretches, one job at a time.
-void read_buckets(Database& database, const std::vector<std::int64_t>& jobs,
-                  const LoggedMetric& metric, size_t buckets,
-                  const BucketReader& reader);
-
-/// The curves of a study's runs that have every level in a filter.
+/// The mean curves of a study's levels, as of one analysis. It keeps what it has
+/// pooled, so that another look or a zoom seldom reads points. Threads may
+/// share it.
 class StudyCurves {
  public:
-  StudyCurves(Database& database, const reports::Results& results,
-              const reports::Levels& filter);
+  /// `analysis` must outlive every call.
+  StudyCurves(Database& database, const reports::Analysis& analysis);
 
+  /// What the runs that succeeded have logged.
   const std::vector<LoggedMetric>& metrics() const { return metrics_; }
 
-  /// The losses and the primary metric; or, without those, the first few.
-  std::vector<LoggedMetric> main_metrics() const;
-
-  /// A chart for each metric and axis.
+  /// A chart for each level of the `by` axes and each metric, of the runs that
+  /// pass the filter. Without an axis, a chart has one curve.
   std::vector<reports::CurveChart> charts(
-      const std::vector<LoggedMetric>& metrics,
-      const std::vector<size_t>& axes) const;
+      const std::vector<LoggedMetric>& metrics, std::optional<size_t> axis,
+      const reports::Levels& filter, const reports::CurveView& view);
+
+  /// The main metrics by every axis, for a report.
+  std::vector<reports::CurveChart> all_charts() const;
 
  private:
+  /// Each job's last point, if it is known exactly.
+  using LastPoints = std::map<std::int64_t, reports::Bucket>;
+
+  struct Pooled {
+    reports::CurveChart chart;  // At the finest that CurveBuilder gives.
+    reports::CurveRuns runs;
+    LastPoints last_points;
+  };
+
+  std::vector<reports::Curve> pool(
+      const LoggedMetric& metric,
+      const std::vector<const reports::LevelRuns*>& levels,
+      const reports::CurveView& view, LastPoints& last_points) const;
+
+  /// A chart for each of the axes, from one reading of the points.
+  std::vector<Pooled> pool_charts(
+      const LoggedMetric& metric,
+      const std::vector<std::optional<size_t>>& axes,
+      const reports::Levels& filter) const;
+
+  Pooled& kept(const LoggedMetric& metric, std::optional<size_t> axis,
+               const reports::Levels& filter);
+
+  reports::CurveChart viewed(const LoggedMetric& metric, Pooled& pooled,
+                             const reports::CurveView& view) const;
+
   Database& database_;
-  const reports::Results& results_;
-  reports::Levels filter_;
-  std::map<std::int64_t, std::vector<const reports::Run*>> runs_by_job_;
-  std::vector<std::int64_t> jobs_;
+  const reports::Analysis& analysis_;
   std::vector<LoggedMetric> metrics_;
+
+  std::mutex mutex_;
+  std::map<std::tuple<std::string, std::optional<size_t>, reports::Levels>,
+           Pooled>
+      kept_;
+  size_t kept_points_ = 0;
 };
 
 }  // namespace ablate

@@ -1,30 +1,35 @@
 #pragma once
 
-#include <map>
-#include <span>
+#include <limits>
 
 #include "reports/stats/results.h"
 
 namespace ablate::reports {
 
-/// The points that one job logged in a stretch of steps. The extremes keep a
-/// spike that the mean would hide.
-struct Bucket {
-  std::int64_t index = 0;  // The same stretch has the same index in every job.
-  std::int64_t step = 0;   // Its first.
-  bool finite = true;      // If not, it stands for NaN and infinite points.
-  double mean = 0;
-  double lowest = 0;
-  double highest = 0;
-};
-
+/// A stretch of steps of one or more runs. The extremes keep a spike that the
+/// mean would hide.
 struct CurvePoint {
-  std::int64_t step = 0;
+  std::int64_t step = 0;  // Its first.
   double mean = 0;
   double seed_low = 0;  // The range of the seeds' own means.
   double seed_high = 0;
   double lowest = 0;  // The range of all points.
   double highest = 0;
+
+  /// The run and step that logged an extreme. The run is 0 if none did, because
+  /// the value lies between two points of a run, or after its last.
+  std::int64_t lowest_run = 0;
+  std::int64_t lowest_step = 0;
+  std::int64_t highest_run = 0;
+  std::int64_t highest_step = 0;
+
+  std::int64_t merged = 1;  // How many logged steps it stands for.
+  size_t runs = 1;          // Those that have not ended before it.
+  /// How long the runs had trained by then, on average.
+  double seconds = std::numeric_limits<double>::quiet_NaN();
+
+  /// Takes the extremes of `other` where they are further out.
+  void widen(const CurvePoint& other);
 };
 
 struct Curve {
@@ -32,50 +37,57 @@ struct Curve {
   std::vector<CurvePoint> points;
   std::vector<std::int64_t> non_finite_steps;
   size_t failed_runs = 0;  // Their absence can flatter the curve.
+  size_t runs = 1;         // Those that it is the mean of.
+
+  bool empty() const { return points.empty() && non_finite_steps.empty(); }
 };
 
 /// The curves of one metric, to be drawn together.
 struct CurveChart {
   std::string metric;
-  std::string axis;  // What the curves are the levels of; may be empty.
+  std::string axis;  // If there is one, curves[i] is of its level i.
   std::vector<Curve> curves;
+
+  std::string task;      // If the metric has several; `metric` ends with it.
+  Levels within_levels;  // Of the `by` axes.
+  std::string within;    // The same in words.
+  std::string note;      // What is left out.
 };
 
-/// Pools any number of jobs, in memory that does not grow with them.
-class CurveBuilder {
- public:
-  void add(std::int64_t seed, std::span<const Bucket> buckets);
-  Curve finish(std::string label) const;
+/// Which part of a curve to give, and how finely.
+struct CurveView {
+  std::int64_t from = std::numeric_limits<std::int64_t>::min();
+  std::int64_t to = std::numeric_limits<std::int64_t>::max();
+  size_t points = 300;     // At most.
+  bool log_steps = false;  // Spreads them evenly over a logarithmic axis.
 
- private:
-  struct Stretch {
-    CurvePoint point;
-    std::map<std::int64_t, std::pair<double, double>> sum_and_count_by_seed;
-  };
-
-  std::map<std::int64_t, Stretch> stretches_;
-  std::map<std::int64_t, std::int64_t> non_finite_;
+  /// Fewer stretches than this look coarse.
+  size_t fewest_points() const { return points / 4; }
 };
 
-/// One metric's curves by level, for each of some axes. Levels beyond the
-/// number of colours are pooled, so every run is still drawn.
-class LevelCurves {
- public:
-  static constexpr size_t kMostCurves = 8;
+/// Merges neighbouring stretches until no more than `most` remain.
+Curve coarsened(Curve curve, size_t most, bool log_steps = false);
 
-  /// For the runs that pass the filter. With no axes, there is one chart of
-  /// all.
-  LevelCurves(const Results& results, Levels filter, std::vector<size_t> axes);
+/// Only its points from view.from to view.to.
+Curve cropped(const Curve& curve, const CurveView& view);
 
-  void add(const Run& run, std::span<const Bucket> buckets);
-  std::vector<CurveChart> finish(const std::string& metric) const;
+/// Coarsens every curve alike, so that a page's size does not grow with their
+/// number. None is given fewer than a hundred points or so.
+void share_points(std::vector<CurveChart>& charts, size_t total);
 
- private:
-  const Results& results_;
-  Levels filter_;
-  std::vector<size_t> axes_;
-  std::vector<std::map<int, CurveBuilder>> builders_;
+/// What a chart's vertical axis shows.
+struct ValueRange {
+  double low = 0;
+  double high = 0;
+  bool logarithmic = false;
+  /// Values further from zero than this would flatten the rest, and lie outside.
+  double limit = std::numeric_limits<double>::infinity();
 };
+
+ValueRange value_range(const CurveChart& chart);
+
+/// A scatter plot has this many series; later levels share the last.
+constexpr size_t kMostScatterSeries = 8;
 
 /// The level's own place, or the last one if it is pooled with others.
 int pooled_level(int level);
