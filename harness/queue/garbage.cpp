@@ -112,6 +112,7 @@ Collected collect_garbage(Database& database, const Workspace& workspace) {
         transaction.query_value<std::int64_t>("SELECT count(*) FROM garbage");
     transaction.exec(R"sql(
         DELETE FROM point WHERE job_id IN (TABLE garbage);
+        DELETE FROM curve_summary WHERE job_id IN (TABLE garbage);
         DELETE FROM job WHERE id IN (TABLE garbage);
         DELETE FROM payload_part WHERE digest IN (
           SELECT digest FROM payload_part EXCEPT SELECT unnest(parts) FROM job);

@@ -50,13 +50,13 @@ bool is_coarse(const reports::Curve& whole, const reports::Curve& part,
 
 }  // namespace
 
-StudyCurves::StudyCurves(Database& database, const reports::Analysis& analysis)
+StudyCurves::StudyCurves(Database& database, const reports::Analysis& analysis, const ShownName& shown)
     : database_(database), analysis_(analysis) {
   std::set<std::int64_t> jobs;
   for (const reports::Run& run : analysis.results->runs) {
     if (run.state == "succeeded") jobs.insert(run.jobs.begin(), run.jobs.end());
   }
-  metrics_ = logged_metrics(database, {jobs.begin(), jobs.end()});
+  metrics_ = logged_metrics(database, {jobs.begin(), jobs.end()}, shown);
 }
 
 std::vector<reports::Curve> StudyCurves::pool(
@@ -139,7 +139,12 @@ std::vector<StudyCurves::Pooled> StudyCurves::pool_charts(
     CurveChart& chart = charts[i].chart;
     chart.metric = metric.title();
     if (axes[i]) chart.axis = results.axes[*axes[i]].name;
-    if (metric.one_of_several) chart.task = metric.task;
+    chart.title = (metric.validation ? "validation " : "") +
+                  metric_title(results, metric.shown_name);
+    if (metric.one_of_several && !metric.task.empty()) {
+      chart.task = metric.shown_task;
+      chart.title += ", " + task_title(results, chart.task);
+    }
     chart.within_levels = keep_role(results, filter, reports::Role::kBy);
     chart.within = describe(results, chart.within_levels);
     chart.note = charts[i].runs.note;
@@ -174,7 +179,7 @@ CurveChart StudyCurves::viewed(const LoggedMetric& metric, Pooled& pooled,
                                const CurveView& view) const {
   const CurveChart& whole = pooled.chart;
   CurveChart chart{whole.metric, whole.axis,   {},        whole.task,
-                   whole.within_levels, whole.within, whole.note};
+                   whole.within_levels, whole.within, whole.note, whole.title};
   for (size_t level = 0; const reports::Curve& curve : whole.curves) {
     reports::Curve part = cropped(curve, view);
     if (is_coarse(curve, part, view)) {

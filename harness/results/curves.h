@@ -14,7 +14,7 @@ namespace ablate {
 class StudyCurves {
  public:
   /// `analysis` must outlive every call.
-  StudyCurves(Database& database, const reports::Analysis& analysis);
+  StudyCurves(Database& database, const reports::Analysis& analysis, const ShownName& shown = std::identity());
 
   /// What the runs that succeeded have logged.
   const std::vector<LoggedMetric>& metrics() const { return metrics_; }

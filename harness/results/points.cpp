@@ -147,15 +147,15 @@ void store_summaries(Database& database, std::span<const std::int64_t> jobs,
 }  // namespace
 
 std::string LoggedMetric::family() const {
-  return validation ? "validation " + name : name;
+  return validation ? "validation " + shown_name : shown_name;
 }
 
 std::string LoggedMetric::title() const {
-  return one_of_several && !task.empty() ? family() + ", " + task : family();
+  return one_of_several && !task.empty() ? family() + ", " + shown_task : family();
 }
 
 std::vector<LoggedMetric> logged_metrics(
-    Database& database, const std::vector<std::int64_t>& jobs) {
+    Database& database, const std::vector<std::int64_t>& jobs, const ShownName& shown) {
   // The recursion hops along the index from one metric to the next, so the time
   // does not depend on the number of points.
   const auto rows = database.exec(R"sql(
@@ -183,7 +183,7 @@ std::vector<LoggedMetric> logged_metrics(
   for (const auto& [name, validation, task, several, first, last] :
        rows.iter<std::string, bool, std::string, bool, std::int64_t,
                  std::int64_t>()) {
-    metrics.push_back({name, validation, task, several, first, last});
+    metrics.push_back({name, validation, task, several, first, last, shown(name), shown(task)});
   }
   drop_logged_twins(database, jobs, metrics);
   std::ranges::stable_sort(metrics, {}, [](const LoggedMetric& metric) {

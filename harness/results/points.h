@@ -17,6 +17,8 @@ struct LoggedMetric {
   bool one_of_several = false;  // Other tasks have it too.
   std::int64_t first_step = 0;
   std::int64_t last_step = 0;
+  std::string shown_name;
+  std::string shown_task;
 
   /// Such as "loss" or "validation f1".
   std::string family() const;
@@ -24,9 +26,12 @@ struct LoggedMetric {
   std::string title() const;
 };
 
+/// Gives a name as the reader may see it.
+using ShownName = std::function<std::string(const std::string&)>;
+
 /// Losses come first, then validation scores, then the rest.
 std::vector<LoggedMetric> logged_metrics(Database& database,
-                                         const std::vector<std::int64_t>& jobs);
+                                         const std::vector<std::int64_t>& jobs, const ShownName& shown);
 
 /// The losses and the primary metric; or, without those, the first few.
 std::vector<LoggedMetric> main_metrics(std::vector<LoggedMetric> metrics,

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "harness/database/database.h"
 #include "harness/results/confusions.h"
 #include "harness/results/curves.h"
@@ -153,11 +151,7 @@ reports::Details load_details(Database& database,
                               const reports::Report& report) {
   const reports::Analysis& analysis = report.analysis;
   const reports::Results& results = report.results();
-  std::vector<size_t> axes(results.axes.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  const StudyCurves curves(database, results,
-                           reports::Levels(axes.size(), reports::kNoLevel));
-  reports::Details details{.curves = curves.charts(curves.main_metrics(), axes),
+  reports::Details details{.curves = StudyCurves(database, analysis).all_charts(),
                            .scores = load_cell_scores(database, analysis),
                            .ratings = load_ratings(database, results)};
 

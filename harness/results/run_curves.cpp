@@ -1,7 +1,5 @@
 #include "harness/results/run_curves.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace ablate {
@@ -33,16 +31,17 @@ std::string label_among(const Json& run, const Json& runs) {
 }  // namespace
 
 RunCurves::RunCurves(Database& database, const std::vector<std::int64_t>& runs,
-                     const std::function<Json(Json)>& seen_as)
+                     const ShownName& shown, const std::function<void(Json&)>& redact)
     : database_(database), one_run_(runs.size() == 1) {
-  const Json found = seen_as(database.rows(R"sql(
+  Json found = database.rows(R"sql(
       SELECT r.id AS run_id, s.name AS study, levels, seed, state, (
         SELECT json_agg(j ORDER BY id) FROM (
           SELECT id, kind FROM run_job JOIN job ON id = job_id WHERE run_id = r.id) AS j) AS jobs
       FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, turn),
         LATERAL (SELECT * FROM current_run WHERE id = wanted.id LIMIT 1) AS r
       JOIN study s ON s.id = r.study_id ORDER BY turn)sql",
-                                           pqxx::params{runs}));
+                                           pqxx::params{runs});
+  for (Json& run : found) redact(run);
   std::vector<std::int64_t> jobs;
   for (const Json& run : found) {
     if (!one_run_) lines_.push_back({label_among(run, found), run["run_id"]});
@@ -57,7 +56,7 @@ RunCurves::RunCurves(Database& database, const std::vector<std::int64_t>& runs,
       jobs.push_back(job["id"]);
     }
   }
-  metrics_ = logged_metrics(database, jobs);
+  metrics_ = logged_metrics(database, jobs, shown);
 }
 
 reports::Curve RunCurves::curve(const Line& line, const LoggedMetric& metric,
@@ -70,7 +69,7 @@ reports::Curve RunCurves::curve(const Line& line, const LoggedMetric& metric,
                });
   std::string label = line.label;
   if (one_run_ && metric.one_of_several && !metric.task.empty())
-    label = label.empty() ? metric.task : metric.task + ", " + label;
+    label = metric.shown_task + (label.empty() ? "" : ", ") + label;
   return coarsened(cropped(std::move(builder).finish(label), view), view.points,
                    view.log_steps);
 }
@@ -85,14 +84,13 @@ std::vector<reports::CurveChart> RunCurves::charts(
     if (charts.empty() || charts.back().metric != title) {
       if (drawn > 0 && drawn + lines_.size() > reports::kMostCurves) break;
       charts.push_back({title});
-      if (!one_run_ && metric.one_of_several) charts.back().task = metric.task;
+      if (!one_run_ && metric.one_of_several) charts.back().task = metric.shown_task;
     }
     for (const Line& line : lines_) {
       reports::Curve own = curve(line, metric, view);
       drawn += one_run_ && own.empty() ? 0 : 1;
-      // A run without points keeps its place, and so its colour.
-      if (!one_run_ || own.runs > 0 || !own.empty())
-        charts.back().curves.push_back(std::move(own));
+      // One without points keeps its place, and so its colour in every view.
+      charts.back().curves.push_back(std::move(own));
     }
   }
   return charts;

@@ -10,9 +10,9 @@ namespace ablate {
 /// and task. With several, each task has a chart, and each run a curve.
 class RunCurves {
  public:
-  /// `seen_as` gives a run's levels as the reader may see them.
+  /// `redact` changes a run's `levels` to what the reader may see of its `study`.
   RunCurves(Database& database, const std::vector<std::int64_t>& runs,
-            const std::function<Json(Json)>& seen_as);
+            const ShownName& shown, const std::function<void(Json&)>& redact);
 
   const std::vector<LoggedMetric>& metrics() const { return metrics_; }
 

@@ -82,6 +82,10 @@ struct Chart {
   std::vector<Shape> shapes;
   std::vector<Label> labels;
   std::vector<Legend> legend;
+  std::string note;
+  // A script makes a chart of curves interactive, from this JSON.
+  std::string curves;
+  std::string id;
 };
 
 struct Charts {

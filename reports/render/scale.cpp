@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "reports/render/numbers.h"
+#include "reports/stats/curves.h"
 
 namespace ablate::reports {
 namespace {
 
-constexpr double kRatioForLogarithms = 100;
 constexpr double kMostTicks = 6;
 constexpr double kPadding = 0.04;
 
@@ -30,9 +30,9 @@ void Extent::add(double value) {
 }
 
 Scale::Scale(Extent extent, double start, double end, Spacing spacing)
-    : logarithmic_(
-          (spacing == Spacing::kAutomatic || spacing == Spacing::kAmount) &&
-          extent.low > 0 && extent.high > extent.low * kRatioForLogarithms),
+    : logarithmic_(spacing == Spacing::kLogarithmic ||
+                   (spacing == Spacing::kAmount && extent.low > 0 &&
+                    extent.high > extent.low * kRatioForLogarithms)),
       whole_(logarithmic_ || spacing == Spacing::kWhole),
       low_(logarithmic_ ? std::log10(extent.low) : extent.low),
       high_(logarithmic_ ? std::log10(extent.high) : extent.high),

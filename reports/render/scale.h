@@ -19,8 +19,10 @@ struct Extent {
 enum class Spacing {
   kLinear,
   kWhole,      // Linear, with ticks at whole numbers only.
-  kAutomatic,  // Logarithmic if the values are positive and far apart.
-  kAmount,     // Likewise, and otherwise from zero, so that noise looks small.
+  kLogarithmic,
+  // Logarithmic if the values are positive and far apart, and otherwise from
+  // zero, so that noise looks small.
+  kAmount,
 };
 
 struct Tick {

@@ -73,36 +73,6 @@ std::string gap_sentence(const Wording& words) {
 
 }  // namespace
 
-Sections curve_sections(const std::vector<CurveChart>& charts) {
-  Sections sections(1, {"curves", "Curves"});
-  if (charts.empty()) {
-    sections[0].blocks.emplace_back(Paragraph{
-        "Nothing has been logged. A runner adds a point with an event such as "
-        R"({"step": 10, "metrics": {"loss": 0.52}}.)",
-        "empty"});
-    return sections;
-  }
-  sections[0].blocks.emplace_back(Paragraph{
-      "A line is the mean of a level's runs, its band the range of the seeds, "
-      "and its outline the highest and lowest single points. A cross marks NaN "
-      "or infinity. Curves are not matched: a level that lost its weak runs "
-      "looks better here than it is.",
-      "quiet"});
-  std::vector<std::string> axes;
-  std::map<std::string, Charts> by_axis;
-  for (const CurveChart& chart : charts) {
-    if (!by_axis.contains(chart.axis)) axes.push_back(chart.axis);
-    by_axis[chart.axis].charts.push_back(curve_chart(chart));
-  }
-  for (size_t i = 0; i < axes.size(); ++i) {
-    sections.push_back({fmt::format("curves-{}", i),
-                        axes[i].empty() ? "All runs" : "By " + axes[i],
-                        {std::move(by_axis[axes[i]])},
-                        i == 0 ? Rank::kSubpart : Rank::kFolded});
-  }
-  return sections;
-}
-
 Section cost_section(const Report& report) {
   const Analysis& analysis = report.analysis;
   const Wording words(analysis);

@@ -76,7 +76,7 @@ Page whole_report(const Report& report, const Details& details) {
   }
   append(sections, std::move(scores));
   append(sections, rating_sections(report.analysis, details.ratings));
-  append(sections, curve_sections(details.curves));
+  append(sections, curve_sections(report.results(), details.curves));
   sections.push_back(cost_section(report));
   append(sections, example_sections(report, details));
   append(sections, method_sections(report));

@@ -1,5 +1,6 @@
 #include "reports/sections/report_json.h"
 
+#include "reports/render/curve_json.h"
 #include "reports/sections/design.h"
 #include "reports/sections/history.h"
 #include "reports/sections/ratings.h"
@@ -125,23 +126,6 @@ Json changed_example_json(const ChangedExample& example) {
   return object;
 }
 
-Json curve_json(const Curve& curve) {
-  Json object{{"label", curve.label},
-              {"non_finite_steps", curve.non_finite_steps}};
-  object["failed_runs"] = curve.failed_runs;
-  object["step"] =
-      array_of(curve.points, [](auto& point) { return point.step; });
-  for (const auto& [name, member] :
-       {std::pair("mean", &CurvePoint::mean),
-        std::pair("seed_low", &CurvePoint::seed_low),
-        std::pair("seed_high", &CurvePoint::seed_high),
-        std::pair("lowest", &CurvePoint::lowest),
-        std::pair("highest", &CurvePoint::highest)}) {
-    object[name] = array_of(curve.points, std::mem_fn(member));
-  }
-  return object;
-}
-
 }  // namespace
 
 Json levels_json(const Results& results, const Levels& levels) {
@@ -226,9 +210,11 @@ Json curves_json(const std::vector<CurveChart>& charts) {
     Json object{{"metric", chart.metric},
                 {"axis", chart.axis},
                 {"curves", Json::array()}};
-    for (const Curve& curve : chart.curves) {
-      if (curve.points.empty() && curve.non_finite_steps.empty()) continue;
-      object["curves"].push_back(curve_json(curve));
+    object["within"] = chart.within;
+    object["note"] = chart.note;
+    for (size_t i = 0; i < chart.curves.size(); ++i) {
+      if (!chart.curves[i].empty())
+        object["curves"].push_back(curve_json(chart.curves[i], i));
     }
     return object;
   });

@@ -51,7 +51,7 @@ Sections confusion_sections(const Analysis& analysis,
 Sections rating_sections(const Analysis& analysis, const Ratings& ratings);
 
 /// A subsection for each axis that the charts are grouped by.
-Sections curve_sections(const std::vector<CurveChart>& charts);
+Sections curve_sections(const Results& results, std::vector<CurveChart> charts);
 
 Section cost_section(const Report& report);
 

@@ -133,19 +133,14 @@ Provenance sendable_provenance(const Redactor& redactor,
 void redact_curves(const Redactor& redactor, const Results& results,
                    const Results& sent, std::vector<CurveChart>& charts) {
   for (CurveChart& chart : charts) {
-    chart.metric = redactor.name(chart.metric);
+    for (std::string* name : {&chart.metric, &chart.title, &chart.task})
+      *name = redactor.name(*name);
+    chart.within = describe(sent, chart.within_levels);
     const auto axis = std::ranges::find(results.axes, chart.axis, &Axis::name);
     if (axis == results.axes.end()) continue;
-    std::map<std::string, std::string> labels;
-    const size_t levels =
-        std::min(axis->levels.size(), LevelCurves::kMostCurves);
-    for (int level = 0; std::cmp_less(level, levels); ++level) {
-      labels[pooled_level_name(*axis, level)] =
-          pooled_level_name(sent.axes[axis - results.axes.begin()], level);
-    }
-    for (Curve& curve : chart.curves) {
-      if (labels.contains(curve.label)) curve.label = labels[curve.label];
-    }
+    const Axis& shown = sent.axes[axis - results.axes.begin()];
+    for (size_t level = 0; level < chart.curves.size(); ++level)
+      chart.curves[level].label = display(shown.levels[level]);
   }
 }
 

@@ -163,12 +163,14 @@ void share_points(std::vector<CurveChart>& charts, size_t total) {
   }
 }
 
+ValueRange whole_range(const CurveChart& chart) {
+  return range_within(chart, std::numeric_limits<double>::infinity());
+}
+
 ValueRange value_range(const CurveChart& chart) {
-  constexpr double kRatioForLogarithms = 100;
   // A score may leap from next to nothing, but not past this.
   constexpr double kNeverAnOverflow = 100;
-  ValueRange range =
-      range_within(chart, std::numeric_limits<double>::infinity());
+  ValueRange range = whole_range(chart);
   const double usual = usual_magnitude(chart);
   if (usual > 0 && std::max(-range.low, range.high) >
                        std::max(kNeverAnOverflow, 10 * usual)) {

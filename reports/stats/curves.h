@@ -52,6 +52,8 @@ struct CurveChart {
   Levels within_levels;  // Of the `by` axes.
   std::string within;    // The same in words.
   std::string note;      // What is left out.
+  std::string title;     // `metric` with the study's labels, if it has any.
+  std::string source;    // Where a page can fetch more detail.
 };
 
 /// Which part of a curve to give, and how finely.
@@ -84,6 +86,13 @@ struct ValueRange {
   double limit = std::numeric_limits<double>::infinity();
 };
 
+/// Positive values that are further apart than this get a logarithmic axis.
+constexpr double kRatioForLogarithms = 100;
+
+/// Linear, and with every value.
+ValueRange whole_range(const CurveChart& chart);
+
+/// The range to draw, which leaves out an overflow.
 ValueRange value_range(const CurveChart& chart);
 
 /// A scatter plot has this many series; later levels share the last.
