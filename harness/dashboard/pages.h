@@ -58,10 +58,13 @@ constexpr size_t kPageExamples = 10;
 std::vector<reports::Field> example_fields(const Address& here,
                                            const Json& run);
 
-/// A chart for each metric, or for the one that the address names. With one
-/// run, each job has a curve, and with several each run.
-std::vector<reports::CurveChart> run_curves(const Visit& visit,
-                                            const std::vector<Json>& runs);
+reports::Sections curves_tab(const Visit& visit, const reports::Report& report);
+
+// Curves for the API: of a run, of the runs that `run` names, and of a study.
+
+Json run_curves_json(const Visit& visit);
+Json compared_curves_json(const Visit& visit);
+Json study_curves_json(const Visit& visit);
 
 /// The runs' curves, with a way to reach metrics that do not fit on the page.
 reports::Section run_curve_section(const Visit& visit,

@@ -21,6 +21,21 @@ std::shared_ptr<const reports::Report> ReportCache::get_sendable(
   return kept.sendable;
 }
 
+std::shared_ptr<StudyCurves> ReportCache::curves(Database& database,
+                                                 const reports::Report& report,
+                                                 const ShownName& shown) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<StudyCurves> unkept;  // If a later report has replaced it.
+  std::shared_ptr<StudyCurves>* place = &unkept;
+  for (auto& [study, kept] : by_study_) {
+    if (kept.report.get() == &report || kept.sendable.get() == &report)
+      place = &kept.curves[&report];
+  }
+  if (!*place)
+    *place = std::make_shared<StudyCurves>(database, report.analysis, shown);
+  return *place;
+}
+
 ReportCache::Kept& ReportCache::up_to_date(Database& database,
                                            const Outline& outline) {
   constexpr size_t kMostKept = 3;

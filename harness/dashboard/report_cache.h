@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "harness/results/curves.h"
 #include "harness/results/report.h"
 
 namespace ablate::dashboard {
@@ -17,11 +18,17 @@ class ReportCache {
   std::shared_ptr<const reports::Report> get_sendable(Database& database,
                                                       const Outline& outline);
 
+  /// The curves of a report that came from here, for as long as it is held.
+  std::shared_ptr<StudyCurves> curves(Database& database,
+                                      const reports::Report& report,
+                                      const ShownName& shown);
+
  private:
   struct Kept {
     std::string version;
     std::shared_ptr<const reports::Report> report;
     std::shared_ptr<const reports::Report> sendable;
+    std::map<const reports::Report*, std::shared_ptr<StudyCurves>> curves;
   };
 
   Kept& up_to_date(Database& database, const Outline& outline);

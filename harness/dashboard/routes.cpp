@@ -75,10 +75,6 @@ Json changed_examples_json(const Visit& visit) {
 
 Json run_json(const Visit& visit) { return visit.load_run(visit.run()); }
 
-Json run_curves_json(const Visit& visit) {
-  return reports::curves_json(run_curves(visit, {run_json(visit)}));
-}
-
 Json routes_json(const Visit& visit);
 
 constexpr Role kOwner = Role::kOwner;
@@ -117,6 +113,8 @@ constexpr Route kRoutes[] = {
     {"/api/studies/*/paper", paper_file, kReaders},
     {"/api/studies/*/runs", json<runs_json>, kReaders},
     {"/api/studies/*/examples", json<changed_examples_json>, kReaders},
+    {"/api/studies/*/curves", json<study_curves_json>, kReaders},
+    {"/api/curves", json<compared_curves_json>, kReaders},
     {"/api/runs/*", json<run_json>, kReaders},
     {"/api/runs/*/curves", json<run_curves_json>, kReaders},
     {"/api/runs/*/examples", json<chosen_examples>, kReaders},

@@ -4,7 +4,6 @@
 
 #include "common/http/http.h"
 #include "harness/dashboard/pages.h"
-#include "harness/results/curves.h"
 #include "harness/results/paper.h"
 #include "harness/results/report.h"
 #include "reports/sections/formats.h"
@@ -99,30 +98,6 @@ Sections scores_tab(const Visit& visit, const Report& report) {
            "",
            {reports::Paragraph{"No run has a score beyond the primary metric.",
                                "empty"}}}};
-}
-
-Sections curves_tab(const Visit& visit, const Report& report) {
-  const reports::Results& results = report.results();
-  const StudyCurves curves(visit.database, results,
-                           level_filter(visit.here, results));
-  std::vector<std::string> titles;
-  std::vector<LoggedMetric> metrics = curves.main_metrics();
-  for (const LoggedMetric& metric : curves.metrics()) {
-    titles.push_back(metric.title);
-    if (metric.title == visit.here["metric"]) metrics = {metric};
-  }
-  std::vector<std::string> names;
-  std::vector<size_t> axes;
-  for (const reports::Axis& axis : results.axes) {
-    if (axes.empty() || axis.name == visit.here["by"]) axes = {names.size()};
-    names.push_back(axis.name);
-  }
-  std::vector<reports::Field> fields{
-      choice(visit.here, "metric", "Metric", titles, "main ones")};
-  if (!names.empty())
-    fields.push_back(choice(visit.here, "by", "Group by", names, ""));
-  return under_form(filter_form(visit.here, results, std::move(fields)),
-                    reports::curve_sections(curves.charts(metrics, axes)));
 }
 
 Sections costs_tab(const Visit& /*visit*/, const Report& report) {

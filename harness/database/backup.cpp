@@ -17,7 +17,9 @@ void dump_database(Database& database, const std::filesystem::path& file) {
       fmt::format("{}.{}.partial", file.string(), random_hex(4));
   write_file_atomically(partial, "", true);
   const auto finished = run_to_end(client_command(
-      "pg_dump", database.url(), {"--format=custom", "--exclude-table-data=ablate_private.curve_summary", "--file=" + partial}));
+      "pg_dump", database.url(),
+      {"--format=custom", "--exclude-table-data=ablate_private.curve_summary",
+       "--file=" + partial}));
   if (!finished.exit.succeeded()) {
     std::filesystem::remove(partial);
     throw std::runtime_error("the dump failed: " + last_line(finished.errors));

@@ -23,7 +23,8 @@ std::string limit_groups(std::vector<reports::Levels>& groups) {
   const size_t all = groups.size();
   groups.resize(kMostCurveGroups);
   return fmt::format(
-      " Only {} of {} groups are drawn; the dashboard's filter reaches the rest.",
+      " Only {} of {} groups are drawn; the dashboard's filter reaches the "
+      "rest.",
       groups.size(), all);
 }
 
@@ -50,7 +51,8 @@ bool is_coarse(const reports::Curve& whole, const reports::Curve& part,
 
 }  // namespace
 
-StudyCurves::StudyCurves(Database& database, const reports::Analysis& analysis, const ShownName& shown)
+StudyCurves::StudyCurves(Database& database, const reports::Analysis& analysis,
+                         const ShownName& shown)
     : database_(database), analysis_(analysis) {
   std::set<std::int64_t> jobs;
   for (const reports::Run& run : analysis.results->runs) {
@@ -149,8 +151,8 @@ std::vector<StudyCurves::Pooled> StudyCurves::pool_charts(
     chart.within = describe(results, chart.within_levels);
     chart.note = charts[i].runs.note;
     for (size_t level = 0; const auto& own : charts[i].runs.levels) {
-      curve->label =
-          axes[i] ? display(results.axes[*axes[i]].levels[level++]) : "all runs";
+      curve->label = axes[i] ? display(results.axes[*axes[i]].levels[level++])
+                             : "all runs";
       curve->failed_runs = own.failed;
       chart.curves.push_back(std::move(*curve++));
     }
@@ -178,14 +180,14 @@ StudyCurves::Pooled& StudyCurves::kept(const LoggedMetric& metric,
 CurveChart StudyCurves::viewed(const LoggedMetric& metric, Pooled& pooled,
                                const CurveView& view) const {
   const CurveChart& whole = pooled.chart;
-  CurveChart chart{whole.metric, whole.axis,   {},        whole.task,
+  CurveChart chart{whole.metric,        whole.axis,   {},         whole.task,
                    whole.within_levels, whole.within, whole.note, whole.title};
   for (size_t level = 0; const reports::Curve& curve : whole.curves) {
     reports::Curve part = cropped(curve, view);
     if (is_coarse(curve, part, view)) {
-      reports::Curve finer = cropped(
-          pool(metric, {&pooled.runs.levels[level]}, view, pooled.last_points)[0],
-          view);
+      reports::Curve finer = cropped(pool(metric, {&pooled.runs.levels[level]},
+                                          view, pooled.last_points)[0],
+                                     view);
       part.points = std::move(finer.points);
       part.non_finite_steps = std::move(finer.non_finite_steps);
     }
@@ -229,8 +231,9 @@ std::vector<CurveChart> StudyCurves::all_charts() const {
     std::vector<reports::Levels> groups = all_groups;
     const std::string cut = limit_groups(groups);
     for (const reports::Levels& group : groups) {
-      for (const LoggedMetric& metric : main_metrics(metrics_, results.metric)) {
-        for (size_t i = 0; Pooled & pooled : pool_charts(metric, axes, group)) {
+      for (const LoggedMetric& metric :
+           main_metrics(metrics_, results.metric)) {
+        for (size_t i = 0; Pooled& pooled : pool_charts(metric, axes, group)) {
           for (reports::Curve& curve : pooled.chart.curves)
             curve = coarsened(std::move(curve), kMostPointsInFileCurve);
           by_axis[axes[i++]].push_back(std::move(pooled.chart));

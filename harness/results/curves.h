@@ -8,13 +8,14 @@
 
 namespace ablate {
 
-/// The mean curves of a study's levels, as of one analysis. It keeps what it has
-/// pooled, so that another look or a zoom seldom reads points. Threads may
+/// The mean curves of a study's levels, as of one analysis. It keeps what it
+/// has pooled, so that another look or a zoom seldom reads points. Threads may
 /// share it.
 class StudyCurves {
  public:
   /// `analysis` must outlive every call.
-  StudyCurves(Database& database, const reports::Analysis& analysis, const ShownName& shown = std::identity());
+  StudyCurves(Database& database, const reports::Analysis& analysis,
+              const ShownName& shown = std::identity());
 
   /// What the runs that succeeded have logged.
   const std::vector<LoggedMetric>& metrics() const { return metrics_; }

@@ -5,7 +5,7 @@
 #include "common/errors.h"
 #include "harness/queue/labels.h"
 #include "harness/queue/status.h"
-#include "harness/results/curves.h"
+#include "harness/results/points.h"
 #include "harness/study/labels.h"
 #include "harness/study/study.h"
 #include "harness/system/console.h"

@@ -106,7 +106,8 @@ void unpack_curve(const auto& row, std::vector<reports::Bucket>& buckets) {
   }
 }
 
-/// $1 to $5 of the queries below: the jobs, the curve's key, and the jobs' task.
+/// $1 to $5 of the queries below: the jobs, the curve's key, and the jobs'
+/// task.
 pqxx::params curve_parameters(std::span<const std::int64_t> jobs,
                               const LoggedMetric& metric) {
   return pqxx::params{std::vector(jobs.begin(), jobs.end()),
@@ -151,11 +152,13 @@ std::string LoggedMetric::family() const {
 }
 
 std::string LoggedMetric::title() const {
-  return one_of_several && !task.empty() ? family() + ", " + shown_task : family();
+  return one_of_several && !task.empty() ? family() + ", " + shown_task
+                                         : family();
 }
 
-std::vector<LoggedMetric> logged_metrics(
-    Database& database, const std::vector<std::int64_t>& jobs, const ShownName& shown) {
+std::vector<LoggedMetric> logged_metrics(Database& database,
+                                         const std::vector<std::int64_t>& jobs,
+                                         const ShownName& shown) {
   // The recursion hops along the index from one metric to the next, so the time
   // does not depend on the number of points.
   const auto rows = database.exec(R"sql(
@@ -183,7 +186,8 @@ std::vector<LoggedMetric> logged_metrics(
   for (const auto& [name, validation, task, several, first, last] :
        rows.iter<std::string, bool, std::string, bool, std::int64_t,
                  std::int64_t>()) {
-    metrics.push_back({name, validation, task, several, first, last, shown(name), shown(task)});
+    metrics.push_back({name, validation, task, several, first, last,
+                       shown(name), shown(task)});
   }
   drop_logged_twins(database, jobs, metrics);
   std::ranges::stable_sort(metrics, {}, [](const LoggedMetric& metric) {
@@ -226,8 +230,8 @@ std::vector<LoggedMetric> metrics_called(
 void read_buckets(Database& database, std::span<const std::int64_t> jobs,
                   const LoggedMetric& metric, const reports::CurveView& view,
                   const BucketReader& reader) {
-  const double steps = static_cast<double>(view.to) -
-                       static_cast<double>(view.from);
+  const double steps =
+      static_cast<double>(view.to) - static_cast<double>(view.from);
   std::vector<reports::Bucket> buckets;
   for (size_t start = 0; start < jobs.size(); start += kJobsPerQuery) {
     const auto some =

@@ -9,7 +9,8 @@
 
 namespace ablate {
 
-/// Something that jobs logged by step for one task: points, or validation scores.
+/// Something that jobs logged by step for one task: points, or validation
+/// scores.
 struct LoggedMetric {
   std::string name;
   bool validation = false;
@@ -31,7 +32,8 @@ using ShownName = std::function<std::string(const std::string&)>;
 
 /// Losses come first, then validation scores, then the rest.
 std::vector<LoggedMetric> logged_metrics(Database& database,
-                                         const std::vector<std::int64_t>& jobs, const ShownName& shown);
+                                         const std::vector<std::int64_t>& jobs,
+                                         const ShownName& shown = std::identity());
 
 /// The losses and the primary metric; or, without those, the first few.
 std::vector<LoggedMetric> main_metrics(std::vector<LoggedMetric> metrics,

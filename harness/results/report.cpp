@@ -151,9 +151,10 @@ reports::Details load_details(Database& database,
                               const reports::Report& report) {
   const reports::Analysis& analysis = report.analysis;
   const reports::Results& results = report.results();
-  reports::Details details{.curves = StudyCurves(database, analysis).all_charts(),
-                           .scores = load_cell_scores(database, analysis),
-                           .ratings = load_ratings(database, results)};
+  reports::Details details{
+      .curves = StudyCurves(database, analysis).all_charts(),
+      .scores = load_cell_scores(database, analysis),
+      .ratings = load_ratings(database, results)};
 
   const size_t contrasts = std::min(analysis.contrasts.size(), kExamplesInFile);
   for (size_t contrast = 0; contrast < contrasts; ++contrast) {

@@ -31,7 +31,8 @@ std::string label_among(const Json& run, const Json& runs) {
 }  // namespace
 
 RunCurves::RunCurves(Database& database, const std::vector<std::int64_t>& runs,
-                     const ShownName& shown, const std::function<void(Json&)>& redact)
+                     const ShownName& shown,
+                     const std::function<void(Json&)>& redact)
     : database_(database), one_run_(runs.size() == 1) {
   Json found = database.rows(R"sql(
       SELECT r.id AS run_id, s.name AS study, levels, seed, state, (
@@ -40,17 +41,18 @@ RunCurves::RunCurves(Database& database, const std::vector<std::int64_t>& runs,
       FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, turn),
         LATERAL (SELECT * FROM current_run WHERE id = wanted.id LIMIT 1) AS r
       JOIN study s ON s.id = r.study_id ORDER BY turn)sql",
-                                           pqxx::params{runs});
+                             pqxx::params{runs});
   for (Json& run : found) redact(run);
   std::vector<std::int64_t> jobs;
   for (const Json& run : found) {
     if (!one_run_) lines_.push_back({label_among(run, found), run["run_id"]});
     for (const Json& job : run["jobs"]) {
       if (one_run_) {
-        lines_.push_back({run["jobs"].size() == 1
-                              ? ""
-                              : display(job["kind"]) + " job " + display(job["id"]),
-                          run["run_id"]});
+        lines_.push_back(
+            {run["jobs"].size() == 1
+                 ? ""
+                 : display(job["kind"]) + " job " + display(job["id"]),
+             run["run_id"]});
       }
       lines_.back().jobs.push_back(job["id"]);
       jobs.push_back(job["id"]);
@@ -84,7 +86,8 @@ std::vector<reports::CurveChart> RunCurves::charts(
     if (charts.empty() || charts.back().metric != title) {
       if (drawn > 0 && drawn + lines_.size() > reports::kMostCurves) break;
       charts.push_back({title});
-      if (!one_run_ && metric.one_of_several) charts.back().task = metric.shown_task;
+      if (!one_run_ && metric.one_of_several)
+        charts.back().task = metric.shown_task;
     }
     for (const Line& line : lines_) {
       reports::Curve own = curve(line, metric, view);

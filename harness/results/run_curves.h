@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "harness/results/points.h"
 #include "reports/stats/curve_runs.h"
 
@@ -10,7 +9,8 @@ namespace ablate {
 /// and task. With several, each task has a chart, and each run a curve.
 class RunCurves {
  public:
-  /// `redact` changes a run's `levels` to what the reader may see of its `study`.
+  /// `redact` changes a run's `levels` to what the reader may see of its
+  /// `study`.
   RunCurves(Database& database, const std::vector<std::int64_t>& runs,
             const ShownName& shown, const std::function<void(Json&)>& redact);
 

@@ -54,8 +54,8 @@ std::vector<Tick> mark_ticks(const std::vector<TrendMark>& marks,
   std::vector<Tick> ticks;
   double taken = 0;
   for (size_t i = 0; i < marks.size(); ++i) {
-    const double at =
-        std::round(std::lerp(kPlotLeft + kInset, kPlotRight - kInset, places[i]));
+    const double at = std::round(
+        std::lerp(kPlotLeft + kInset, kPlotRight - kInset, places[i]));
     const double reach =
         kHalfALetter * static_cast<double>(marks[i].label.size());
     const bool fits = at - reach >= taken;
@@ -89,7 +89,8 @@ Chart chart_frame(const std::string& title, const std::string& x_title,
     grid += fmt::format("M{} {}H{}", kPlotLeft, position, kPlotRight);
     chart.labels.push_back({kPlotLeft - 8, position + 4, text, "end"});
   }
-  std::string axis = fmt::format("M{} {}H{}", kPlotLeft, kPlotBottom, kPlotRight);
+  std::string axis =
+      fmt::format("M{} {}H{}", kPlotLeft, kPlotBottom, kPlotRight);
   for (const auto& [position, text] : x_ticks) {
     axis += fmt::format("M{} {}v4", position, kPlotBottom);
     chart.labels.push_back({position, kPlotBottom + 18, text, "middle"});
@@ -117,9 +118,9 @@ Chart scatter_chart(const Scatter& scatter) {
   Chart chart =
       chart_frame(scatter.title, titled(scatter.x_title, x), x.ticks(), y);
   if (scatter.diagonal) {
-    chart.shapes.push_back(
-        {fmt::format("M{} {}L{} {}", kPlotLeft, kPlotBottom, kPlotRight, kPlotTop),
-         "diagonal"});
+    chart.shapes.push_back({fmt::format("M{} {}L{} {}", kPlotLeft, kPlotBottom,
+                                        kPlotRight, kPlotTop),
+                            "diagonal"});
   }
   // A crowd becomes one path for each series, without dots that others cover.
   const bool crowded = scatter.dots.size() > kMostTooltips;
@@ -163,11 +164,12 @@ Chart trend_chart(const TrendChart& trend) {
   Chart chart = chart_frame(trend.title, trend.x_title + spacing, ticks, y);
   if (trend.plateau) {
     const double start = ticks[*trend.plateau].position;
-    chart.shapes.push_back({fmt::format("M{} {}H{}V{}H{}z", start, kPlotTop,
-                                        ticks.back().position, kPlotBottom, start),
-                            "plateau series0", "Within the margin"});
-    chart.labels.push_back({(start + ticks.back().position) / 2, kPlotBottom - 8,
-                            "levels off", "middle"});
+    chart.shapes.push_back(
+        {fmt::format("M{} {}H{}V{}H{}z", start, kPlotTop, ticks.back().position,
+                     kPlotBottom, start),
+         "plateau series0", "Within the margin"});
+    chart.labels.push_back({(start + ticks.back().position) / 2,
+                            kPlotBottom - 8, "levels off", "middle"});
   }
   std::string line;
   std::vector<Shape> marks;

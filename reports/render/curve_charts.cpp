@@ -33,10 +33,12 @@ class CurvePainter {
       if (!path.empty()) chart.shapes.push_back({path, kind + style, tooltip});
     };
     const std::span<const CurvePoint> points = curve.points;
-    add(area(points, &CurvePoint::lowest, &CurvePoint::highest), "extremes ", "");
+    add(area(points, &CurvePoint::lowest, &CurvePoint::highest), "extremes ",
+        "");
     add(area(points, &CurvePoint::seed_low, &CurvePoint::seed_high), "band ",
         curve.label);
-    const auto whole = std::ranges::count(points, curve.runs, &CurvePoint::runs);
+    const auto whole =
+        std::ranges::count(points, curve.runs, &CurvePoint::runs);
     if (points.size() == 1) {
       add(line(points) + kMarkers[0], "dot ", curve.label);
     } else if (!points.empty()) {
@@ -115,8 +117,9 @@ Chart draw_curves(const CurveChart& curves, const char* x_title,
   if (!curves.within.empty()) title += " (" + curves.within + ")";
   const CurvePainter painter(curves, range);
   Chart chart = painter.frame(title, x_title);
-  // The script has a control that says so, and may change it.
-  chart.labels.back().text += range.logarithmic ? " (values on a log scale)" : "";
+  // Not in the caption, which stays when the reader changes the scale.
+  chart.labels.back().text +=
+      range.logarithmic ? " (values on a log scale)" : "";
   chart.title = title;
   data["curves"] = Json::array();
   for (size_t i = 0; i < curves.curves.size(); ++i) {
@@ -138,12 +141,13 @@ Chart draw_curves(const CurveChart& curves, const char* x_title,
   });
   data["title"] = title;
   data["metric"] = curves.metric;
+  data["axis"] = curves.axis;
   data["source"] = curves.source;
   data["logarithmic"] = range.logarithmic;
   data["limit"] = range.limit;  // Null if it is infinite.
   chart.id = fmt::format(
-      "{:x}", std::hash<std::string>()(
-                  to_text({curves.metric, curves.axis, curves.within, x_title})));
+      "{:x}", std::hash<std::string>()(to_text(
+                  {curves.metric, curves.axis, curves.within, x_title})));
   chart.curves = to_text(data);
   chart.note = curves.note;
   return chart;

@@ -57,9 +57,11 @@ Json compact_curve_json(const Curve& curve, size_t series) {
   for (const char* name : {"lowest_step", "highest_step"}) {
     if (object[name] == object["step"]) object.erase(name);
   }
-  for (const char* name : {"lowest_run", "highest_run", "merged", "runs_going"}) {
+  for (const char* name :
+       {"lowest_run", "highest_run", "merged", "runs_going"}) {
     Json& values = object[name];
-    if (!values.empty() && std::ranges::count(values, values[0]) == std::ssize(values))
+    if (!values.empty() &&
+        std::ranges::count(values, values[0]) == std::ssize(values))
       values = Json(values[0]);
   }
   return object;

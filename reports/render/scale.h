@@ -18,7 +18,7 @@ struct Extent {
 
 enum class Spacing {
   kLinear,
-  kWhole,      // Linear, with ticks at whole numbers only.
+  kWhole,  // Linear, with ticks at whole numbers only.
   kLogarithmic,
   // Logarithmic if the values are positive and far apart, and otherwise from
   // zero, so that noise looks small.

@@ -95,9 +95,9 @@ class CurveRunChooser {
     return (cell.selected || !tuning_) && succeeded_in(cell) > 0;
   }
 
-  /// A level that lost a hard setting would look better than the others. Nothing
-  /// is left out if a level would have no curve, nor under a budget, which runs
-  /// few settings with every level.
+  /// A level that lost a hard setting would look better than the others.
+  /// Nothing is left out if a level would have no curve, nor under a budget,
+  /// which runs few settings with every level.
   void find_unmatched() {
     if (results_.design.kind == Design::Kind::kBudget) return;
     const auto levels_with_results = [&] {

@@ -24,9 +24,9 @@ struct CurveRuns {
   std::string note;               // What is left out, if anything is.
 };
 
-/// Of the runs that pass the filter, those that succeeded with the `tune` values
-/// that won, in settings where every level has such a run. If `axis` is tuned or
-/// the filter has a level of a tuned axis, all candidates count.
+/// Of the runs that pass the filter, those that succeeded with the `tune`
+/// values that won, in settings where every level has such a run. If `axis` is
+/// tuned or the filter has a level of a tuned axis, all candidates count.
 CurveRuns runs_for_curves(const Analysis& analysis, std::optional<size_t> axis,
                           const Levels& filter);
 

@@ -26,8 +26,8 @@ std::function<std::uint64_t(std::int64_t)> step_groups(std::int64_t first,
     const auto log = [](std::int64_t step) {
       return std::log(std::max(1.0, static_cast<double>(step)));
     };
-    const double width =
-        std::max(1e-300, log(last) - log(first)) / static_cast<double>(most - 1);
+    const double width = std::max(1e-300, log(last) - log(first)) /
+                         static_cast<double>(most - 1);
     return [=](std::int64_t step) {
       return static_cast<std::uint64_t>((log(step) - log(first)) / width);
     };
@@ -52,7 +52,8 @@ double magnitude_of(const CurvePoint& point) {
   return std::max(std::abs(point.lowest), std::abs(point.highest));
 }
 
-/// The value that is `share` of the way through them in order, or the one below.
+/// The value that is `share` of the way through them in order, or the one
+/// below.
 double value_at_share(std::vector<double> values, double share) {
   const auto place =
       values.begin() + static_cast<std::ptrdiff_t>(

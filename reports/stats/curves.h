@@ -82,7 +82,8 @@ struct ValueRange {
   double low = 0;
   double high = 0;
   bool logarithmic = false;
-  /// Values further from zero than this would flatten the rest, and lie outside.
+  /// Values further from zero than this would flatten the rest, and lie
+  /// outside.
   double limit = std::numeric_limits<double>::infinity();
 };
 

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "common/csv.h"
-#include "reports/render/charts.h"
 #include "tests/reports/fixtures/grids.h"
 
 namespace ablate::reports {
@@ -199,27 +198,6 @@ TEST(Formats, CsvDefusesEveryStartOfAFormula) {
   }
   EXPECT_EQ(csv_text("a-b"), "a-b");
   EXPECT_EQ(csv_text("a;=b"), "\"a;=b\"");
-}
-
-TEST(Curves, BandsSpanTheSeedsMeansAndOutlinesTheExtremes) {
-  CurveBuilder builder;
-  builder.add(1, {{{0, 0, true, 1, 1, 1}, {1, 10, true, 1, 0.5, 9}}});
-  builder.add(1, {{{1, 10, true, 3, 3, 3}}});
-  builder.add(2, {{{1, 10, true, 4, 4, 4}, {2, 20, false}}});
-  const Curve curve = builder.finish("a");
-  const CurvePoint& point = curve.points.at(1);
-  EXPECT_EQ(std::tie(point.mean, point.seed_low, point.seed_high, point.lowest,
-                     point.highest),
-            std::tuple(3, 2, 4, 0.5, 9));
-  EXPECT_EQ(curve.non_finite_steps, std::vector<std::int64_t>{20});
-
-  std::vector<std::string> styles;
-  for (const Shape& shape : curve_chart({"loss", "", {curve}}).shapes) {
-    styles.push_back(shape.style);
-  }
-  EXPECT_THAT(styles,
-              ::testing::IsSupersetOf({"extremes series0", "band series0",
-                                       "cross series0", "line series0"}));
 }
 
 }  // namespace

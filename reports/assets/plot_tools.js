@@ -1,0 +1,111 @@
+// The controls above a group of charts.
+
+/* global plotView, plotElement */
+/* exported PlotTools */
+
+class PlotTools {
+  #axis = plotElement("select", {}, new Option("step"), new Option("time"));
+  #from = plotElement("input", { type: "number", step: "any" });
+  #to = plotElement("input", { type: "number", step: "any" });
+  #reset = plotElement("button", { type: "button" }, "Show all");
+  #smoothing = plotElement("input", {
+    type: "range",
+    min: "0",
+    max: "0.99",
+    step: "0.01",
+  });
+  #amount = plotElement("span", { ariaHidden: "true" });
+  #logX = plotElement("input", { type: "checkbox" });
+  #outliers = plotElement("input", { type: "checkbox" });
+  /** @type {PlotLayout | undefined} That of its first chart. */
+  #layout;
+
+  /** @param {HTMLElement} widget */
+  constructor(widget) {
+    this.widget = widget;
+    const field = (
+      /** @type {string} */ name,
+      /** @type {Node[]} */ ...inputs
+    ) => plotElement("label", {}, plotElement("span", {}, name), ...inputs);
+    const tick = (/** @type {Node} */ box, /** @type {string} */ name) =>
+      plotElement("label", {}, box, name);
+    widget.role = "group";
+    widget.ariaLabel = "Chart settings";
+    widget.append(
+      field("Along", this.#axis),
+      field("from", this.#from),
+      field("to", this.#to),
+      this.#reset,
+      tick(this.#logX, "Log x"),
+      field("Smoothing", this.#smoothing, this.#amount),
+      tick(this.#outliers, "Show overflows"),
+      plotElement(
+        "span",
+        { className: "quiet" },
+        "Drag across a chart to zoom.",
+      ),
+    );
+    for (const input of [
+      this.#axis,
+      this.#smoothing,
+      this.#logX,
+      this.#outliers,
+    ]) {
+      input.addEventListener("input", () => {
+        plotView.byTime = this.#axis.value === "time";
+        plotView.smoothing = this.#smoothing.valueAsNumber;
+        plotView.logX = this.#logX.checked;
+        plotView.outliers = this.#outliers.checked;
+        plotView.changed();
+      });
+    }
+    this.#from.addEventListener("change", () => this.#zoomAsTyped());
+    this.#to.addEventListener("change", () => this.#zoomAsTyped());
+    this.#reset.addEventListener("click", () => {
+      plotView.zooms.clear();
+      plotView.changed();
+    });
+  }
+
+  /** @param {Plot[]} plots Those below it. */
+  show(plots) {
+    const layouts = plots.flatMap(({ canvas }) => canvas?.layout ?? []);
+    this.#layout = layouts.find(({ axis }) => axis === "time") ?? layouts.at(0);
+    const axis = this.#layout?.axis ?? "step";
+    const zoom = plotView.zooms.get(axis);
+    [this.#from, this.#to].forEach((input, i) => {
+      if (input !== document.activeElement)
+        input.value = String(zoom?.[i] ?? "");
+      input.placeholder = axis === "step" ? "step" : "seconds";
+    });
+    this.#axis.value = plotView.byTime ? "time" : "step";
+    this.#smoothing.valueAsNumber = plotView.smoothing;
+    this.#amount.textContent = plotView.smoothing.toFixed(2);
+    this.#logX.checked = plotView.logX;
+    this.#outliers.checked = plotView.outliers;
+    this.#reset.ariaDisabled = String(plotView.zooms.size === 0);
+    const offer = (
+      /** @type {HTMLElement} */ input,
+      /** @type {boolean} */ useful,
+    ) => input.parentElement?.toggleAttribute("hidden", !useful);
+    offer(this.#axis, axis !== "usage");
+    offer(this.#logX, axis !== "usage");
+    offer(
+      this.#outliers,
+      plots.some((plot) => plot.hasOutliers),
+    );
+  }
+
+  /** An empty box stands for that end of the curves. */
+  #zoomAsTyped() {
+    if (!this.#layout) return;
+    const { axis, wholeX } = this.#layout;
+    const typed = [this.#from.valueAsNumber, this.#to.valueAsNumber];
+    const ends = typed.map((end, i) =>
+      Number.isNaN(end) ? wholeX.value(wholeX.range[i]) : end,
+    );
+    // While one end is typed, it may pass the other, which must then stay as it is.
+    if (typed.every(Number.isNaN)) plotView.zoom(axis, null);
+    else if (ends[0] < ends[1]) plotView.zoom(axis, ends);
+  }
+}
