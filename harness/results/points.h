@@ -31,9 +31,9 @@ struct LoggedMetric {
 using ShownName = std::function<std::string(const std::string&)>;
 
 /// Losses come first, then validation scores, then the rest.
-std::vector<LoggedMetric> logged_metrics(Database& database,
-                                         const std::vector<std::int64_t>& jobs,
-                                         const ShownName& shown = std::identity());
+std::vector<LoggedMetric> logged_metrics(
+    Database& database, const std::vector<std::int64_t>& jobs,
+    const ShownName& shown = std::identity());
 
 /// The losses and the primary metric; or, without those, the first few.
 std::vector<LoggedMetric> main_metrics(std::vector<LoggedMetric> metrics,

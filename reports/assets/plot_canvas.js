@@ -1,7 +1,10 @@
 // Draws a layout with uPlot.
 
-/* global uPlot, plotView, plotTicks, plotNumber, plotDuration */
-/* exported PlotCanvas */
+import { plotDuration, plotNumber, plotTicks } from "./plot_layout.js";
+import { plotView } from "./plot_view.js";
+
+/** @import { PlotLayout, PlotLine, PlotScale } from "./plot_layout.js" */
+/* global uPlot */
 
 const plotHeight = 250;
 const plotTimeSteps = [
@@ -28,7 +31,7 @@ const plotWholeSteps = Array.from(
   (_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3),
 );
 
-class PlotCanvas {
+export class PlotCanvas {
   /** The key of the curve that stands out. @type {string | null} */
   #highlighted = null;
   /** @type {{line: PlotLine, alpha: number}[]} One for each series of uPlot's. */
@@ -126,7 +129,7 @@ class PlotCanvas {
     const [low, high] = y.range;
     const facets = [{ scale: "x" }, { scale: "y" }];
     const paths = uPlot.paths.linear?.();
-    /** @type {import("uplot").Series[]} */
+    /** @type {UPlotSeries[]} */
     const series = [{}];
     /** @type {(number[][] | null)[]} */
     const data = [null];
@@ -186,7 +189,7 @@ class PlotCanvas {
 
   /**
    * @param {CSSStyleDeclaration} style
-   * @returns {import("uplot").Axis[]}
+   * @returns {UPlotAxis[]}
    */
   #axes(style) {
     const { x, y, axis } = this.layout;
@@ -195,7 +198,7 @@ class PlotCanvas {
     /**
      * @param {PlotScale} scale
      * @param {(value: number) => string} text
-     * @returns {import("uplot").Axis}
+     * @returns {UPlotAxis}
      */
     const common = (scale, text) => ({
       font,

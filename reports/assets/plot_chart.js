@@ -1,14 +1,26 @@
 // One interactive chart: its data, the detail that it fetches, and its legend.
 
-/* global plotView, readCurvePoints, withCurveDetail, layOutPlot, PlotCanvas,
-   plotElement, plotSwatch, nearestPlotMark, plotMarksAt, plotReadout,
-   listenToPlot, plotKeysHelp, pointAtPlots, highlightInPlots */
-/* exported Plot */
+import { PlotCanvas } from "./plot_canvas.js";
+import { readCurvePoints, withCurveDetail } from "./plot_curves.js";
+import { listenToPlot, plotKeysHelp } from "./plot_input.js";
+import { layOutPlot } from "./plot_layout.js";
+import {
+  nearestPlotMark,
+  plotElement,
+  plotMarksAt,
+  plotReadout,
+  plotSwatch,
+} from "./plot_readout.js";
+import { plotView } from "./plot_view.js";
+import { highlightInPlots, pointAtPlots } from "./plots.js";
+
+/** @import { CurvePoints } from "./plot_curves.js" */
+/** @import { PlotCurve, PlotMark } from "./plot_layout.js" */
 
 /** About one for each pixel. */
 const plotDetailPoints = 800;
 
-class Plot {
+export class Plot {
   /** @type {PlotCanvas | null} */
   canvas = null;
   /** What the reader points at in this chart. @type {PlotMark | null} */

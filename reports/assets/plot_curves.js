@@ -1,7 +1,5 @@
 // The points of a curve, as reports/render/curve_json.h writes them.
 
-/* exported readCurvePoints, withCurveDetail, curveTimes, smoothedCurve */
-
 /**
  * @typedef {object} CurvePoint A stretch of steps; see docs/curves.md.
  * @property {number} step
@@ -29,7 +27,7 @@
  * @param {Record<string, any>} columns
  * @returns {CurvePoints}
  */
-function readCurvePoints(columns) {
+export function readCurvePoints(columns) {
   /** @type {number[]} */
   const steps = columns.step;
   const points = steps.map((step, i) => {
@@ -63,7 +61,7 @@ function readCurvePoints(columns) {
  * @param {number[]} steps
  * @returns {CurvePoints}
  */
-function withCurveDetail(whole, detail, [from, to]) {
+export function withCurveDetail(whole, detail, [from, to]) {
   return {
     points: [
       ...whole.points.filter(({ step }) => step < from),
@@ -82,7 +80,7 @@ function withCurveDetail(whole, detail, [from, to]) {
  * batch are spread over the time since the batch before.
  * @param {CurvePoint[]} points
  */
-function curveTimes(points) {
+export function curveTimes(points) {
   /** @type {number[]} */
   const times = [];
   let before = 0;
@@ -105,7 +103,7 @@ function curveTimes(points) {
  * @param {number} weight Of the past, from 0 to below 1.
  * @param {number} limit
  */
-function smoothedCurve(values, weight, limit) {
+export function smoothedCurve(values, weight, limit) {
   let sum = 0;
   let total = 0;
   return values.map((value) => {

@@ -1,9 +1,13 @@
 // Reading and zooming a chart with a mouse, a finger or the keyboard.
 
-/* global plotView, nearestPlotMark, plotMarksAt, pointAtPlots */
-/* exported listenToPlot, plotKeysHelp */
+import { nearestPlotMark, plotMarksAt } from "./plot_readout.js";
+import { plotView } from "./plot_view.js";
+import { pointAtPlots } from "./plots.js";
 
-const plotKeysHelp =
+/** @import { Plot } from "./plot_chart.js" */
+/** @import { PlotLayout, PlotMark } from "./plot_layout.js" */
+
+export const plotKeysHelp =
   "Left and right arrows move along a curve, up and down choose one, H and L " +
   "find the highest and lowest point, plus and minus zoom, and 0 shows all.";
 
@@ -214,7 +218,7 @@ function listenToPlotKeys(plot) {
 }
 
 /** @param {Plot} plot */
-function listenToPlot(plot) {
+export function listenToPlot(plot) {
   listenToPlotPointer(plot);
   listenToPlotKeys(plot);
 }

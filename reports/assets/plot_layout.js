@@ -1,7 +1,9 @@
 // From a chart's curves and the view to what is drawn: lines, ranges and marks.
 
-/* global plotView, curveTimes, smoothedCurve */
-/* exported layOutPlot, plotTicks, plotNumber, plotDuration */
+import { curveTimes, smoothedCurve } from "./plot_curves.js";
+import { plotView } from "./plot_view.js";
+
+/** @import { CurvePoint, CurvePoints } from "./plot_curves.js" */
 
 /**
  * @typedef {object} PlotCurveFacts
@@ -102,7 +104,7 @@ function plotMarks(line, byTime) {
  * @param {{metric: string, usage: boolean, logarithmic: boolean,
  *   limit: number | null}} chart
  */
-function layOutPlot(curves, chart) {
+export function layOutPlot(curves, chart) {
   const timed = curves.every(({ points }) =>
     points.every(({ seconds }) => seconds !== null),
   );
@@ -178,7 +180,7 @@ function layOutPlot(curves, chart) {
  * Places for the ticks of a logarithmic scale.
  * @param {PlotScale} scale
  */
-function plotTicks({ range: [low, high] }) {
+export function plotTicks({ range: [low, high] }) {
   const ticks = [];
   if (high - low < 0.7) {
     const unit = 10 ** Math.floor(Math.log10((10 ** high - 10 ** low) / 2));
@@ -201,7 +203,7 @@ function plotTicks({ range: [low, high] }) {
  * @param {number} value
  * @param {number} digits At most; 17 leaves it exact.
  */
-function plotNumber(value, digits) {
+export function plotNumber(value, digits) {
   const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
   const text =
@@ -212,7 +214,7 @@ function plotNumber(value, digits) {
 }
 
 /** @param {number} seconds */
-function plotDuration(seconds) {
+export function plotDuration(seconds) {
   const rounded = Number(seconds.toFixed(3));
   const parts = [
     [Math.trunc(rounded / 3600), "h"],

@@ -1,7 +1,9 @@
 // The values under the pointer.
 
-/* global plotView, plotNumber, plotDuration */
-/* exported plotElement, plotSwatch, nearestPlotMark, plotMarksAt, plotReadout */
+import { plotDuration, plotNumber } from "./plot_layout.js";
+import { plotView } from "./plot_view.js";
+
+/** @import { PlotCurve, PlotLayout, PlotMark } from "./plot_layout.js" */
 
 const mostPlotRows = 8;
 
@@ -11,14 +13,14 @@ const mostPlotRows = 8;
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {(Node | string)[]} children
  */
-function plotElement(tag, properties, ...children) {
+export function plotElement(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
 }
 
 /** A piece of the curve's line. @param {PlotCurve} curve */
-function plotSwatch({ style }) {
+export function plotSwatch({ style }) {
   const space = "http://www.w3.org/2000/svg";
   const swatch = document.createElementNS(space, "svg");
   swatch.setAttribute("class", `swatch ${style}`);
@@ -34,7 +36,7 @@ function plotSwatch({ style }) {
  * @param {PlotMark[]} marks
  * @param {(mark: PlotMark) => number} distance
  */
-function nearestPlotMark(marks, distance) {
+export function nearestPlotMark(marks, distance) {
   let nearest = null;
   let least = Infinity;
   for (const mark of marks) {
@@ -49,7 +51,7 @@ function nearestPlotMark(marks, distance) {
  * @param {PlotLayout} layout
  * @param {number} x
  */
-function plotMarksAt({ lines, marks }, x) {
+export function plotMarksAt({ lines, marks }, x) {
   return lines.flatMap((line) => {
     const last = line.points.length - 1;
     const reach = (line.xs[last] - line.xs[0]) / Math.max(1, last);
@@ -118,7 +120,7 @@ function plotRemarks({ line, kind, index }) {
  * @param {PlotMark[]} marks The first is the one to say most of.
  * @returns {HTMLElement[]}
  */
-function plotReadout({ axis }, [first, ...others]) {
+export function plotReadout({ axis }, [first, ...others]) {
   const place = plotPlace(first, axis);
   const row = (/** @type {PlotMark} */ mark) => {
     const aside =

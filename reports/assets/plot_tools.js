@@ -1,9 +1,30 @@
 // The controls above a group of charts.
 
-/* global plotView, plotElement */
-/* exported PlotTools */
+import { plotElement } from "./plot_readout.js";
+import { plotView } from "./plot_view.js";
 
-class PlotTools {
+/** @import { Plot } from "./plot_chart.js" */
+/** @import { PlotLayout } from "./plot_layout.js" */
+
+/**
+ * @param {string} name
+ * @param {Node[]} inputs
+ * @returns {HTMLElement}
+ */
+function plotField(name, ...inputs) {
+  return plotElement("label", {}, plotElement("span", {}, name), ...inputs);
+}
+
+/**
+ * @param {Node} box
+ * @param {string} name
+ * @returns {HTMLElement}
+ */
+function plotTick(box, name) {
+  return plotElement("label", {}, box, name);
+}
+
+export class PlotTools {
   #axis = plotElement("select", {}, new Option("step"), new Option("time"));
   #from = plotElement("input", { type: "number", step: "any" });
   #to = plotElement("input", { type: "number", step: "any" });
@@ -23,22 +44,16 @@ class PlotTools {
   /** @param {HTMLElement} widget */
   constructor(widget) {
     this.widget = widget;
-    const field = (
-      /** @type {string} */ name,
-      /** @type {Node[]} */ ...inputs
-    ) => plotElement("label", {}, plotElement("span", {}, name), ...inputs);
-    const tick = (/** @type {Node} */ box, /** @type {string} */ name) =>
-      plotElement("label", {}, box, name);
     widget.role = "group";
     widget.ariaLabel = "Chart settings";
     widget.append(
-      field("Along", this.#axis),
-      field("from", this.#from),
-      field("to", this.#to),
+      plotField("Along", this.#axis),
+      plotField("from", this.#from),
+      plotField("to", this.#to),
       this.#reset,
-      tick(this.#logX, "Log x"),
-      field("Smoothing", this.#smoothing, this.#amount),
-      tick(this.#outliers, "Show overflows"),
+      plotTick(this.#logX, "Log x"),
+      plotField("Smoothing", this.#smoothing, this.#amount),
+      plotTick(this.#outliers, "Show overflows"),
       plotElement(
         "span",
         { className: "quiet" },

@@ -1,8 +1,6 @@
 // How the reader has set the page's charts. All of them follow it, and it is kept
 // in the address, so that a reload or a copied link shows the same.
 
-/* exported plotView */
-
 /** Charts zoom together if they have the same one of these along the bottom. */
 const plotAxes = ["step", "time", "usage"];
 
@@ -96,4 +94,4 @@ class PlotView extends EventTarget {
   }
 }
 
-const plotView = new PlotView();
+export const plotView = new PlotView();

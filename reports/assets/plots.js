@@ -1,7 +1,10 @@
 // Makes the page's charts of curves interactive, and links them to each other.
 
-/* global plotView, Plot, PlotTools */
-/* exported pointAtPlots, highlightInPlots */
+import { Plot } from "./plot_chart.js";
+import { PlotTools } from "./plot_tools.js";
+import { plotView } from "./plot_view.js";
+
+/** @import { PlotMark } from "./plot_layout.js" */
 
 /** By their widgets. @type {Map<Element, Plot>} */
 const plots = new Map();
@@ -11,7 +14,7 @@ const plotTools = new Map();
 const stalePlots = new Set();
 
 /** @param {string | null} key Of a curve. */
-function highlightInPlots(key) {
+export function highlightInPlots(key) {
   for (const plot of plots.values()) {
     if (plot.onScreen) plot.canvas?.highlight(key);
   }
@@ -23,7 +26,7 @@ function highlightInPlots(key) {
  * @param {PlotMark | null} mark
  * @param {boolean} highlights Its curve.
  */
-function pointAtPlots(source, mark, highlights) {
+export function pointAtPlots(source, mark, highlights) {
   for (const plot of plots.values()) {
     const linked = plot.canvas?.layout.axis === source.canvas?.layout.axis;
     plot.mark = plot === source ? mark : null;

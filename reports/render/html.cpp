@@ -85,6 +85,7 @@ void write_template(std::ostream& out, std::string_view name,
   templates.write(out, name, data);
 }
 
+/// Scripts become one module, so they lose their imports of each other.
 std::string joined_assets(std::string_view extension) {
   std::string text;
   for (const auto* files : {&library_files(), &asset_files()}) {
@@ -92,6 +93,18 @@ std::string joined_assets(std::string_view extension) {
       if (name.ends_with(extension)) text += content;
     }
   }
+  for (size_t at = 0; (at = text.find("\nimport {", at)) != std::string::npos;)
+    text.erase(at, text.find(';', at) + 1 - at);
+  return text;
+}
+
+const std::string& style_sheet() {
+  static const std::string text = joined_assets(".css");
+  return text;
+}
+
+const std::string& page_script() {
+  static const std::string text = joined_assets(".js");
   return text;
 }
 
@@ -212,8 +225,8 @@ std::string to_html(const Page& page) {
                   {"live", page.live},   {"policy", content_security_policy()}};
   std::ostringstream out;
   write_template(out, "head.html", data);
-  out << "<style>" << joined_assets(".css") << "</style>\n"
-      << "<script type=\"module\">" << joined_assets(".js") << "</script>\n";
+  out << "<style>" << style_sheet() << "</style>\n"
+      << "<script type=\"module\">" << page_script() << "</script>\n";
   write_template(out, "page.html", data);
   for (const Section& section : page.sections) write_section(out, section);
   write_template(out, "page_end.html", data);
@@ -222,8 +235,8 @@ std::string to_html(const Page& page) {
 
 const std::string& content_security_policy() {
   static const std::string policy =
-      "default-src 'none'; style-src " + policy_source(joined_assets(".css")) +
-      "; script-src " + policy_source(joined_assets(".js")) +
+      "default-src 'none'; style-src " + policy_source(style_sheet()) +
+      "; script-src " + policy_source(page_script()) +
       "; img-src 'self' data:; connect-src 'self'; form-action 'self'; "
       "base-uri "
       "'none'";

@@ -1,6 +1,8 @@
 // What reports/libraries puts before the pages' own scripts.
 
 declare const uPlot: typeof import("uplot");
+type UPlotSeries = import("uplot").Series;
+type UPlotAxis = import("uplot").Axis;
 
 declare const Idiomorph: {
   morph(

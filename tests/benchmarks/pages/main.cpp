@@ -85,13 +85,56 @@ std::map<std::string, double> time_pages(const Served& served) {
   return times;
 }
 
+/// The first look at a curve stores its summary, and the first look at a
+/// study's tab since a change in its results pools those.
+void time_curves(Scoreboard& board, const Project& project,
+                 const Served& served) {
+  const std::string compared = "run=1&run=2&run=3&run=4&run=5";
+  const std::map<std::string, std::string> pages{
+      {"a run with a 200,000-point curve", "/runs/1"},
+      {"five such runs compared", "/compare?" + compared},
+      {"curves of all 11 million points", "/studies/big/curves"}};
+  for (const auto& [name, path] : pages) {
+    const auto open = [&] { served.page(path); };
+    Scoreboard::note("10,000 runs: " + name + ", first time ever",
+                     milliseconds_for(open), "ms");
+    board.at_most("10,000 runs: " + name, median_milliseconds(open), 200, "ms");
+  }
+  const Served restarted(project);
+  restarted.page("/studies/big");
+  Scoreboard::note(
+      "10,000 runs: curves of all points, first time since a change",
+      milliseconds_for([&] { restarted.page("/studies/big/curves"); }), "ms");
+
+  const std::map<std::string, std::string> charts{
+      {"a run", "/api/curves?run=1"},
+      {"five runs", "/api/curves?" + compared},
+      {"the study", "/api/studies/big/curves?by=a"}};
+  for (const auto& [name, source] : charts) {
+    double slowest = 0;
+    // Each width is read in another way, and no range is asked for twice.
+    for (const int steps : {150'000, 20'000, 9'000, 500}) {
+      for (int from : {100, 40'000}) {
+        slowest = std::max(
+            slowest, median_milliseconds([&] {
+              from += 7;
+              served.page(fmt::format("{}&metric=loss&points=800&from={}&to={}",
+                                      source, from, from + steps));
+            }));
+      }
+    }
+    board.at_most("10,000 runs: the slowest of eight zooms into " + name,
+                  slowest, 100, "ms");
+  }
+}
+
 std::map<std::string, double> ten_thousand_runs(Scoreboard& board) {
   const Project project;
   fill_study(project, {4, 4, 5, 5, 5}, 5, 1000);
   change_tables(project, R"sql(
       INSERT INTO point (job_id, attempt, metric, step, value)
-      SELECT (SELECT job_id FROM run_job WHERE run_id = 1), 1, 'loss', step, random()
-      FROM generate_series(1001, 200000) AS step)sql");
+      SELECT job_id, 1, 'loss', step, random() FROM (
+        SELECT job_id, generate_series(1001, 200000) AS step FROM run_job WHERE run_id <= 5) AS steps)sql");
   settle_database(project);
   const Served served(project);
   const auto times = time_pages(served);
@@ -102,20 +145,15 @@ std::map<std::string, double> ten_thousand_runs(Scoreboard& board) {
       Scoreboard::note("10,000 runs: " + name, time, "ms");
     }
   }
-  board.at_most("10,000 runs: a run with a 200,000-point curve",
-                median_milliseconds([&] { served.page("/runs/1"); }), 200,
-                "ms");
+  time_curves(board, project, served);
   size_t largest = 0;
   const auto visit = [&](const char* path) {
     largest = std::max(largest, served.page(path).size());
   };
-  Scoreboard::note("10,000 runs: curves of all 10 million points",
-                   milliseconds_for([&] { visit("/studies/big/curves"); }),
-                   "ms");
   for (const char* path :
-       {"/", "/studies/big", "/studies/big/grid", "/studies/big/costs",
-        "/studies/big/examples", "/studies/big/runs", "/studies/big/methods",
-        "/runs/1", "/compare?run=1&run=2&run=3",
+       {"/", "/studies/big", "/studies/big/grid", "/studies/big/curves",
+        "/studies/big/costs", "/studies/big/examples", "/studies/big/runs",
+        "/studies/big/methods", "/runs/1", "/compare?run=1&run=2&run=3",
         "/sql?q=TABLE+ablate.curves"}) {
     visit(path);
   }
