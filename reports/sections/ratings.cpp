@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/wording.h"
 #include "reports/sections/cell_table.h"
 #include "reports/sections/sections.h"
 
@@ -22,6 +23,18 @@ Table agreement_table(const std::vector<CriterionSummary>& criteria) {
         {{name}, {agreement ? fixed(*agreement, 2) : kNoValue}});
   }
   return table;
+}
+
+/// A half-filled page or a new criterion leaves some means with other examples
+/// than their row gives.
+Entry mean_entry(const RatingMean& own, size_t examples_of_row) {
+  Entry entry{fixed(own.mean, 2), own.mean};
+  if (own.low)
+    entry.detail =
+        fmt::format("{} to {}", fixed(*own.low, 2), fixed(*own.high, 2));
+  if (own.examples != examples_of_row)
+    entry.detail += (own.low ? ", " : "") + count_of(own.examples, "example");
+  return entry;
 }
 
 Sections earlier_rating_sections(const Results& results,
@@ -96,10 +109,7 @@ Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
     table.add({criterion.name, Content::kNumber}, [&](const Cell& cell) {
       if (!criterion.cells.contains(&cell)) return Entry{kNoValue};
       const RatingMean& own = criterion.cells.at(&cell);
-      return Entry{fixed(own.mean, 2), own.mean, "",
-                   own.low ? fmt::format("{} to {}", fixed(*own.low, 2),
-                                         fixed(*own.high, 2))
-                           : ""};
+      return mean_entry(own, rated.at(&cell).examples);
     });
   }
   const auto add_count = [&](const char* title, size_t RatingMean::* count) {

@@ -86,15 +86,17 @@ SELECT DISTINCT reply, id FROM rated JOIN shown_run USING (study_id, job_id, see
 
 -- A sheet for each example that a rater has scored, so that they can go back to it.
 INSERT INTO rating_sheet (rater_id, saved_at, task, example, prompts, criteria, outputs)
+WITH scored AS (
+  SELECT rater_id, task, example, reply, output, min(rated_at) AS rated_at
+  FROM rating GROUP BY rater_id, task, example, reply, output
+), known AS (
+  SELECT DISTINCT study_id, reply, input FROM rated)
 SELECT rater_id, min(rated_at), task, example,
   to_jsonb(array_remove(ARRAY[input], NULL)), s.criteria,
   jsonb_agg(jsonb_build_object('output', output, 'replies', ARRAY[reply])
     ORDER BY md5(a.key || reply))
-FROM (
-  SELECT rater_id, task, example, reply, output, min(rated_at) AS rated_at
-  FROM rating GROUP BY 1, 2, 3, 4, 5) AS g
-JOIN rater a ON a.id = rater_id JOIN study s ON s.id = a.study_id
-LEFT JOIN (SELECT DISTINCT study_id, reply, input FROM rated) AS known USING (study_id, reply)
+FROM scored JOIN rater a ON a.id = rater_id JOIN study s ON s.id = a.study_id
+LEFT JOIN known USING (study_id, reply)
 GROUP BY rater_id, s.id, task, example, input;
 
 -- The runs whose outputs count. Raters are offered one of each cell: the one that

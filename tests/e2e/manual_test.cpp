@@ -100,6 +100,7 @@ TEST_F(Manual, EveryCommandHasAnExampleAndTheOptionsThatAreNamed) {
   help["db"] += must({"db", "start", "--help"}) +
                 must({"db", "stop", "--help"}) +
                 must({"db", "upgrade", "--help"});
+  help["share"] += must({"share", "read", "--help"});
   help["data"] += must({"data", "fetch", "--help"});
   for (const auto& page : manual_pages()) {
     for (const auto& line :

@@ -50,8 +50,9 @@ class Roles : public Project, public ::testing::Test {
     std::string address = route["path"];
     boost::replace_first(address, "studies/*", "studies/open");
     boost::replace_first(address, "runs/*", "runs/1");
-    return fmt::format("{0}{1}?token={2}&key={2}&run=1&run=3&run=4",
-                       server->origin(), address, key);
+    return fmt::format(
+        "{0}{1}?token={2}&key={2}&run=1&run=3&run=4&format=latex",
+        server->origin(), address, key);
   }
 
   Json routes() const {
@@ -200,10 +201,17 @@ TEST_F(Roles, NothingThatAReaderCanReachIsPrivate) {
     EXPECT_EQ(visit(other == address ? address + "&run=7" : other).status, 403)
         << other;
   }
+  for (const char* figure : {"effects", "curves"}) {
+    waiting.push_back(
+        fmt::format("{}/api/studies/open/paper?token={}&format=svg&figure={}",
+                    server->origin(), key, figure));
+  }
   std::set<std::string> seen;
   while (!waiting.empty()) {
     const std::string address = waiting.back();
     waiting.pop_back();
+    // The text of a figure is read in its SVG.
+    if (boost::regex_search(address, boost::regex("format=p(df|ng)"))) continue;
     // One order of each table is enough.
     if (!seen.insert(boost::regex_replace(
                          address, boost::regex(R"([&\w.]*sort=[^&]*|#.*)"), ""))
@@ -212,10 +220,6 @@ TEST_F(Roles, NothingThatAReaderCanReachIsPrivate) {
     }
     const Answer answer = visit(address);
     EXPECT_EQ(answer.status, 200) << address;
-    if (address.find("pdf") != std::string::npos ||
-        address.find("png") != std::string::npos) {
-      continue;
-    }
     EXPECT_THAT(leaks_in(answer.body), ::testing::IsEmpty()) << address;
     EXPECT_EQ(answer.body.find(key_in(rater)), std::string::npos) << address;
     for (const auto& target :
