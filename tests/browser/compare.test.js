@@ -53,7 +53,7 @@ project.ablate(
   }),
 );
 
-await browse(
+browse(
   "ticks outlast paging, sorting, filtering and studies",
   async (page) => {
     /** @param {number} run */
@@ -89,7 +89,7 @@ await browse(
 );
 
 for (const javaScriptEnabled of [true, false]) {
-  await browse(
+  browse(
     `a bad Add keeps the comparison, ${javaScriptEnabled ? "with" : "without"} JavaScript`,
     async (page) => {
       await page.goto(address("/compare?run=1&run=2"));
@@ -114,7 +114,7 @@ for (const javaScriptEnabled of [true, false]) {
   );
 }
 
-await browse("commands and code differ as they were run", async (page) => {
+browse("commands and code differ as they were run", async (page) => {
   /** @param {string} selector */
   const texts = (selector) => page.locator(selector).allInnerTexts();
   await page.goto(address("/compare?run=1&run=3&run=4"));
@@ -137,7 +137,7 @@ await browse("commands and code differ as they were run", async (page) => {
   await page.getByText("It is not known which files run 5 read").waitFor();
 });
 
-await browse("only packages that differ are listed", async (page) => {
+browse("only packages that differ are listed", async (page) => {
   project.ablate(
     "sql",
     "--write",
@@ -154,7 +154,7 @@ await browse("only packages that differ are listed", async (page) => {
   await page.getByText("No packages were recorded for run 3.").waitFor();
 });
 
-await browse("outputs that differ come first, or alone", async (page) => {
+browse("outputs that differ come first, or alone", async (page) => {
   const titles = () => page.locator("#outputs .card strong").allInnerTexts();
   await page.goto(address("/compare?run=1&run=3"));
   await page.getByText("Runs 1 and 3 differ on 2 of the 12 examples").waitFor();
@@ -171,7 +171,7 @@ await browse("outputs that differ come first, or alone", async (page) => {
   assert.deepEqual(await titles(), ["e3", "e11"]);
 });
 
-await browse("the first click on a score puts the best first", async (page) => {
+browse("the first click on a score puts the best first", async (page) => {
   for (const [name, best, worst] of [
     ["first", "2", "1"],
     ["second", "3", "4"],
@@ -188,7 +188,7 @@ await browse("the first click on a score puts the best first", async (page) => {
   }
 });
 
-await browse(
+browse(
   "a level matches only itself, on tabs that filter",
   async (page) => {
     await page.goto(address("/studies/wide/runs"));
@@ -214,7 +214,7 @@ await browse(
   },
 );
 
-await browse("a run is compared with its earlier result", async (page) => {
+browse("a run is compared with its earlier result", async (page) => {
   project.ablate("run", "first.yaml");
   await page.goto(address("/runs/1"));
   await press(page, "Compare with version 1");

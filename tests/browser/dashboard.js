@@ -72,7 +72,7 @@ export async function openDashboard() {
      * @param {import("playwright-core").BrowserContextOptions} options
      */
     browse(name, steps, options = {}) {
-      return test(name, async () => {
+      test(name, async () => {
         const page = await browser.newPage(options);
         /** @type {string[]} */
         const faults = [];

@@ -59,7 +59,7 @@ const startWorker = () =>
 /** @param {import("playwright-core").Page} page */
 const notice = (page) => page.locator("#connection");
 
-await browse(
+browse(
   "the time left is from a job's steps, or unknown",
   async (page) => {
     const [, second] = await submit("timed", [1, 2]);
@@ -91,7 +91,7 @@ await browse(
   },
 );
 
-await browse("a dead worker's job stops showing as running", async (page) => {
+browse("a dead worker's job stops showing as running", async (page) => {
   await submit("orphan", [1]);
   const worker = startWorker();
   await page.goto(address("/studies/orphan"));
@@ -103,7 +103,7 @@ await browse("a dead worker's job stops showing as running", async (page) => {
   project.ablate("cancel", "orphan");
 });
 
-await browse(
+browse(
   "a log opens at its end, follows, and is settled",
   async (page) => {
     const [run] = await submit("logged", [1]);
@@ -151,7 +151,7 @@ await browse(
   },
 );
 
-await browse(
+browse(
   "a refresh moves nothing, and says when it waits",
   async (page) => {
     const levels = Array.from({ length: 40 }, (_, i) => i + 1);
@@ -219,7 +219,7 @@ await browse(
   },
 );
 
-await browse("an open page outlives a restart of the server", async (page) => {
+browse("an open page outlives a restart of the server", async (page) => {
   await submit("restarted", [1]);
   await page.goto(address("/studies/restarted"));
   page.on("load", () => assert.fail("the page was loaded again"));
@@ -231,7 +231,7 @@ await browse("an open page outlives a restart of the server", async (page) => {
   assert.equal(await notice(page).innerText(), "");
 });
 
-await browse(
+browse(
   "the owner cancels, retries, discards and notes",
   async (page) => {
     const hook = 'echo "$ABLATE_OUTCOME" > gates/ended';
@@ -278,7 +278,7 @@ await browse(
   { javaScriptEnabled: false },
 );
 
-await browse(
+browse(
   "a reader has no buttons, logs, commands or code",
   async (page) => {
     const runs = await submit("shown", [1, 2], { retries: 0 });
