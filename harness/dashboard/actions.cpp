@@ -45,12 +45,15 @@ reports::Form action_form(const Address& target, const std::string& action,
 
 void add_queue_forms(reports::Section& section, const Address& target,
                      const StateSet& states) {
+  // A bare "Cancel" would read as a way out of the page.
+  const std::string runs =
+      target.all("run").size() == 1 ? " the run" : " the runs";
   if (std::ranges::any_of(states, is_pending))
-    section.blocks.emplace_back(action_form(target, "cancel", "Cancel"));
+    section.blocks.emplace_back(action_form(target, "cancel", "Cancel" + runs));
   if (std::ranges::any_of(states, [](const std::string& state) {
         return is_unresolved(state) && !is_pending(state);
       }))
-    section.blocks.emplace_back(action_form(target, "retry", "Retry"));
+    section.blocks.emplace_back(action_form(target, "retry", "Retry" + runs));
 }
 
 std::vector<std::int64_t> named_ids(const Address& here) {

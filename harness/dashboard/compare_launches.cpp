@@ -11,6 +11,7 @@
 #include "harness/results/file_changes.h"
 #include "harness/system/host.h"
 #include "reports/render/numbers.h"
+#include "schema/states.h"
 
 namespace ablate::dashboard {
 namespace {
@@ -151,6 +152,8 @@ reports::Diff line_diff(const FileChange& change, size_t most_lines) {
 std::string why_files_unknown(const Json& jobs) {
   for (const Json& job : jobs) {
     if (job["kind"] == "import") return "it was imported";
+    if (!job["command"].is_null() && is_pending(display(job["state"])))
+      return "it has not ended";
     if (!job["command"].is_null() && job["input_sets"].empty())
       return "none have been recorded for it";
   }
@@ -200,6 +203,11 @@ reports::Section code_section(const Comparison& comparison,
                 display(runs[left]["run_id"]), display(runs[right]["run_id"]),
                 count_of(found.alike, "file")),
       "quiet"});
+  if (launches[left][0]["lists_inputs"] || launches[right][0]["lists_inputs"]) {
+    blocks.emplace_back(reports::Paragraph{
+        "Where a study lists its inputs, only those files are compared.",
+        "quiet"});
+  }
   reports::Table others{.id = "code-files",
                         .columns = {{"File"}, {"Difference"}},
                         .sortable = false};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "schema/goal.h"
+
 namespace ablate {
 namespace {
 
@@ -53,6 +55,9 @@ void read_steps(Database& database, int attempt, RunningJob& job) {
     furthest = step;
     job.stepping_curve = metric;
   }
+  std::ranges::stable_partition(job.values, [](const LatestValue& logged) {
+    return goal_of(logged.metric).has_value();
+  });
   if (!furthest || furthest < job.step) {
     // A score has no time of its own, so only the attempt's start is known.
     if (attempt == 1 && job.step > 0)

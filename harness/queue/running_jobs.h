@@ -33,7 +33,7 @@ struct RunningJob {
   /// Of this attempt, without the time before its first points.
   std::optional<double> seconds_per_step;
   double seconds_since_step = 0;
-  /// Losses come first, then validation scores.
+  /// Losses come first, then scores, and last the likes of a learning rate.
   std::vector<LatestValue> values;
 };
 

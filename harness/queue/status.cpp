@@ -51,15 +51,15 @@ Progress progress_of(Database& database, std::optional<std::int64_t> study) {
         FROM study_job j LEFT JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt))
       SELECT kind, count(*), count(*) FILTER (WHERE state <> 'running' AND NOT waiting),
         coalesce(sum(seconds) FILTER (WHERE state = 'succeeded'), 0),
-        coalesce(sum(work) FILTER (WHERE state = 'succeeded'), 0),
+        coalesce(sum(work) FILTER (WHERE state = 'succeeded'), 0), count(*) FILTER (WHERE waiting),
         coalesce(sum(work) FILTER (WHERE waiting), 0), coalesce(max(work) FILTER (WHERE waiting), 0)
       FROM timed GROUP BY kind)sql");
-  for (const auto& [kind, jobs, ended, seconds, done, queued, largest] :
+  for (const auto& [kind, jobs, ended, seconds, done, queued, work, largest] :
        rows.iter<std::string, std::int64_t, std::int64_t, double, double,
-                 double, double>()) {
+                 std::int64_t, double, double>()) {
     progress.jobs += jobs;
     progress.ended += ended;
-    kinds[kind] = {seconds, done, std::nullopt, queued, largest};
+    kinds[kind] = {seconds, done, std::nullopt, queued, work, largest};
   }
   const auto pruned = database
                           .exec(R"sql(

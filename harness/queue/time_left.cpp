@@ -1,6 +1,7 @@
 #include "harness/queue/time_left.h"
 
 #include <algorithm>
+#include <queue>
 #include <ranges>
 
 namespace ablate {
@@ -33,6 +34,29 @@ std::optional<double> seconds_per_work(const Kinds& kinds,
   return timed > 0 ? std::optional(sum / timed) : std::nullopt;
 }
 
+/// Gives each queued job the first place that a running one leaves free.
+std::optional<double> last_end(
+    const std::vector<std::optional<double>>& running, const Kinds& kinds) {
+  std::priority_queue<double, std::vector<double>, std::greater<>> ends;
+  double last = 1;
+  const auto add = [&](double end) {
+    ends.push(end);
+    last = std::max(last, end);
+  };
+  for (const auto& left : running) add(*left);
+  for (const KindTimes& kind : kinds | std::views::values) {
+    const auto rate = seconds_per_work(kinds, kind);
+    if (!rate) return std::nullopt;
+    last = std::max(last, kind.largest_queued * *rate);
+    for (std::int64_t i = 0; i < kind.queued; ++i) {
+      const double start = ends.top();
+      ends.pop();
+      add(start + *rate * kind.queued_work / static_cast<double>(kind.queued));
+    }
+  }
+  return last;
+}
+
 }  // namespace
 
 TimeLeft estimate_time_left(const std::vector<RunningJob>& running,
@@ -45,9 +69,6 @@ TimeLeft estimate_time_left(const std::vector<RunningJob>& running,
     kind.done_seconds += job.seconds + *own;
     kind.done_work += job.work;
   }
-  bool known = !running.empty();
-  double sum = 0;
-  double longest = 0;
   for (size_t i = 0; i < running.size(); ++i) {
     const RunningJob& job = running[i];
     std::optional<double>& own = left.of_running[i];
@@ -58,20 +79,11 @@ TimeLeft estimate_time_left(const std::vector<RunningJob>& running,
       left.overdue = true;
       own.reset();
     }
-    known = known && own;
-    sum += own.value_or(0);
-    longest = std::max(longest, own.value_or(0));
   }
-  for (const KindTimes& kind : kinds | std::views::values) {
-    const auto rate = seconds_per_work(kinds, kind);
-    known = known && rate;
-    sum += kind.queued_work * rate.value_or(0);
-    longest = std::max(longest, kind.largest_queued * rate.value_or(0));
-  }
-  if (known) {
-    left.seconds =
-        std::max({1.0, longest, sum / static_cast<double>(running.size())});
-  }
+  if (!running.empty() && std::ranges::all_of(left.of_running, [](auto own) {
+        return own.has_value();
+      }))
+    left.seconds = last_end(left.of_running, kinds);
   return left;
 }
 

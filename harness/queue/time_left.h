@@ -12,6 +12,7 @@ struct KindTimes {
   double done_work = 0;
   /// The step on which the latest ones ended, if they agree.
   std::optional<double> usual_steps;
+  std::int64_t queued = 0;
   double queued_work = 0;
   double largest_queued = 0;
 };

@@ -55,7 +55,7 @@ std::vector<Json> load_launches(Database& database,
       SELECT (SELECT json_agg(own) FROM (
         SELECT kind, state, launch ->> 'runner' AS runner, launch #> '{payload,command}' AS command,
           launch ->> 'directory' AS directory, coalesce(launch ->> 'snapshot', '') AS snapshot,
-          input_sets
+          input_sets, launch @> '{"lists_inputs": true}' AS lists_inputs
         FROM run_job JOIN job j ON j.id = job_id WHERE run_id = run
         ORDER BY kind = 'evaluate', j.id) AS own) AS jobs
       FROM unnest($1::bigint[]) WITH ORDINALITY AS chosen (run, place) ORDER BY place)sql",

@@ -22,7 +22,7 @@ PackageVersions load_package_versions(Database& database,
                                       const std::vector<std::int64_t>& runs);
 
 /// For each run, its jobs' `kind`, `state`, `runner`, `command` (null for a
-/// built-in runner), `directory`, `snapshot` and `input_sets`.
+/// built-in runner), `directory`, `snapshot`, `input_sets` and `lists_inputs`.
 std::vector<Json> load_launches(Database& database,
                                 const std::vector<std::int64_t>& runs);
 

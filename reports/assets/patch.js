@@ -50,11 +50,11 @@ function focusWithin(section) {
  * @param {Element} fresh
  */
 function wouldMoveRow(old, fresh) {
-  const inHand = ":is(tr:hover, tr:has(:focus-visible)) input[id]";
+  const inHand = ":is(tr:hover, tr:has(:focus-visible)) input, td a:hover";
   return [...old.querySelectorAll(inHand)].some(
-    (box) =>
-      box.closest("tr")?.rowIndex !==
-      fresh.querySelector(`#${CSS.escape(box.id)}`)?.closest("tr")?.rowIndex,
+    (target) =>
+      target.closest("tr")?.rowIndex !==
+      counterpartOf(target, old, fresh)?.closest("tr")?.rowIndex,
   );
 }
 

@@ -66,7 +66,16 @@ function followComparison(form) {
   }
 }
 
-if ("live" in document.body.dataset) {
+/** A browser that blocks cookies may refuse even to look at its storage. */
+function hasStorage() {
+  try {
+    return Boolean(localStorage);
+  } catch {
+    return false;
+  }
+}
+
+if ("live" in document.body.dataset && hasStorage()) {
   document.addEventListener("change", ({ target }) => {
     const box = [...runBoxes()].find((one) => one === target);
     if (!box) return;

@@ -53,40 +53,37 @@ project.ablate(
   }),
 );
 
-browse(
-  "ticks outlast paging, sorting, filtering and studies",
-  async (page) => {
-    /** @param {number} run */
-    const box = (run) => page.getByLabel(`Choose run ${run}`, { exact: true });
-    await page.goto(address("/studies/wide/runs"));
-    await box(5).check();
-    await press(page, "Next →");
-    await box(124).check();
-    await press(page, "Seed");
-    assert.ok(await box(5).isChecked());
-    await page.locator("select[name=state]").selectOption("failed");
-    await press(page, "Apply");
-    await page.getByText("2 runs ticked, 2 not on this page").waitFor();
-    await page.goto(address("/studies/first/runs"));
-    await box(1).check();
-    await box(2).check();
-    await box(2).uncheck();
-    await press(page, "Compare the ticked runs");
-    assert.deepEqual(await cells(page, "chosen", 1), ["5", "124", "1"]);
+browse("ticks outlast paging, sorting, filtering and studies", async (page) => {
+  /** @param {number} run */
+  const box = (run) => page.getByLabel(`Choose run ${run}`, { exact: true });
+  await page.goto(address("/studies/wide/runs"));
+  await box(5).check();
+  await press(page, "Next →");
+  await box(124).check();
+  await press(page, "Seed");
+  assert.ok(await box(5).isChecked());
+  await page.locator("select[name=state]").selectOption("failed");
+  await press(page, "Apply");
+  await page.getByText("2 runs ticked, 2 not on this page").waitFor();
+  await page.goto(address("/studies/first/runs"));
+  await box(1).check();
+  await box(2).check();
+  await box(2).uncheck();
+  await press(page, "Compare the ticked runs");
+  assert.deepEqual(await cells(page, "chosen", 1), ["5", "124", "1"]);
 
-    await press(page, "Remove run 124");
-    await page.goto(address("/runs/3"));
-    await press(page, "Add to the comparison");
-    assert.deepEqual(await cells(page, "chosen", 1), ["5", "1", "3"]);
-    await press(page, "Studies");
-    await page.getByRole("link", { name: "Compare" }).click();
-    await page.locator("#chosen-table").waitFor();
-    assert.deepEqual(await cells(page, "chosen", 1), ["5", "1", "3"]);
-    await press(page, "Remove all");
-    await page.goto(address("/studies/first/runs"));
-    await page.getByText("0 runs ticked").waitFor();
-  },
-);
+  await press(page, "Remove run 124");
+  await page.goto(address("/runs/3"));
+  await press(page, "Add to the comparison");
+  assert.deepEqual(await cells(page, "chosen", 1), ["5", "1", "3"]);
+  await press(page, "Studies");
+  await page.getByRole("link", { name: "Compare" }).click();
+  await page.locator("#chosen-table").waitFor();
+  assert.deepEqual(await cells(page, "chosen", 1), ["5", "1", "3"]);
+  await press(page, "Remove all");
+  await page.goto(address("/studies/first/runs"));
+  await page.getByText("0 runs ticked").waitFor();
+});
 
 for (const javaScriptEnabled of [true, false]) {
   browse(
@@ -143,8 +140,8 @@ browse("only packages that differ are listed", async (page) => {
     "--write",
     `SET search_path = ablate_private;
      INSERT INTO package_set SELECT id, jsonb_build_array(
-       jsonb_build_object('package', 'torch', 'version', '2.' || id),
-       jsonb_build_object('package', 'numpy', 'version', '1.0')) FROM job WHERE id < 3;
+       jsonb_build_object('package', 'torch', 'version', '2.' || id, 'location', '/env'),
+       jsonb_build_object('package', 'numpy', 'version', '1.0', 'location', '/env')) FROM job WHERE id < 3;
      UPDATE attempt SET package_set = job_id WHERE job_id < 3`,
   );
   await page.goto(address("/compare?run=1&run=2&run=3"));
@@ -188,31 +185,21 @@ browse("the first click on a score puts the best first", async (page) => {
   }
 });
 
-browse(
-  "a level matches only itself, on tabs that filter",
-  async (page) => {
-    await page.goto(address("/studies/wide/runs"));
-    await page.locator("select[name='level.layers']").selectOption("[1]");
-    await press(page, "Apply");
-    await page.getByText("1–40 of 40").waitFor();
-    await page.locator("select[name='level.flag']").selectOption('""');
-    await press(page, "Apply");
-    await page.getByText("1–20 of 20").waitFor();
-    assert.equal(
-      (await api("/studies/wide/runs?level.layers=[2,1]")).total,
-      40,
-    );
+browse("a level matches only itself, on tabs that filter", async (page) => {
+  await page.goto(address("/studies/wide/runs"));
+  await page.locator("select[name='level.layers']").selectOption("[1]");
+  await press(page, "Apply");
+  await page.getByText("1–40 of 40").waitFor();
+  await page.locator("select[name='level.flag']").selectOption('""');
+  await press(page, "Apply");
+  await page.getByText("1–20 of 20").waitFor();
+  assert.equal((await api("/studies/wide/runs?level.layers=[2,1]")).total, 40);
 
-    const filtered = page.locator(".tabs a[href*='level.']");
-    assert.deepEqual(await filtered.allInnerTexts(), [
-      "Grid",
-      "Curves",
-      "Runs",
-    ]);
-    await page.goto(address("/studies/wide/costs?level.flag=-x"));
-    await page.getByText("This tab covers the whole study").waitFor();
-  },
-);
+  const filtered = page.locator(".tabs a[href*='level.']");
+  assert.deepEqual(await filtered.allInnerTexts(), ["Grid", "Curves", "Runs"]);
+  await page.goto(address("/studies/wide/costs?level.flag=-x"));
+  await page.getByText("This tab covers the whole study").waitFor();
+});
 
 browse("a run is compared with its earlier result", async (page) => {
   project.ablate("run", "first.yaml");
