@@ -44,15 +44,19 @@ Progress progress_of(Database& database, std::optional<std::int64_t> study) {
   std::map<std::string, KindTimes> kinds;
   const auto rows = database.exec(with_study_jobs(study) + R"sql(,
       timed AS (
-        SELECT j.kind, j.state, j.work, extract(epoch FROM a.finished_at - a.started_at) AS seconds,
+        SELECT j.kind, j.state,
           j.state = 'queued' AND (j.needs = '{}' OR NOT EXISTS (
             SELECT FROM job d WHERE d.key = ANY (j.needs)
-              AND d.state NOT IN ('queued', 'running', 'succeeded'))) AS waiting
-        FROM study_job j LEFT JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt))
-      SELECT kind, count(*), count(*) FILTER (WHERE state <> 'running' AND NOT waiting),
+              AND d.state NOT IN ('queued', 'running', 'succeeded'))) AS waiting,
+          count(*) AS jobs, sum(j.work) AS work, max(j.work) AS largest,
+          extract(epoch FROM sum(a.finished_at - a.started_at)) AS seconds
+        FROM study_job j LEFT JOIN attempt a ON (a.job_id, a.number) = (j.id, j.attempt)
+        GROUP BY 1, 2, 3)
+      SELECT kind, sum(jobs), coalesce(sum(jobs) FILTER (WHERE state <> 'running' AND NOT waiting), 0),
         coalesce(sum(seconds) FILTER (WHERE state = 'succeeded'), 0),
-        coalesce(sum(work) FILTER (WHERE state = 'succeeded'), 0), count(*) FILTER (WHERE waiting),
-        coalesce(sum(work) FILTER (WHERE waiting), 0), coalesce(max(work) FILTER (WHERE waiting), 0)
+        coalesce(sum(work) FILTER (WHERE state = 'succeeded'), 0),
+        coalesce(sum(jobs) FILTER (WHERE waiting), 0),
+        coalesce(sum(work) FILTER (WHERE waiting), 0), coalesce(max(largest) FILTER (WHERE waiting), 0)
       FROM timed GROUP BY kind)sql");
   for (const auto& [kind, jobs, ended, seconds, done, queued, work, largest] :
        rows.iter<std::string, std::int64_t, std::int64_t, double, double,
