@@ -37,6 +37,54 @@ reports::Results load_scores(Database& database, Outline outline,
   return results;
 }
 
+/// Those that are called `name` or, without one, the report's first.
+std::vector<LoggedMetric> chosen_curves(const StudyCurves& curves,
+                                        const std::string& primary,
+                                        const std::string& name) {
+  const std::vector<LoggedMetric>& all = curves.metrics();
+  if (all.empty()) throw InputError("no run that succeeded has logged a curve");
+  std::vector<std::string> families;
+  for (const LoggedMetric& metric : all) {
+    if (std::ranges::count(families, metric.family()) == 0)
+      families.push_back(metric.family());
+  }
+  std::string family =
+      name.empty() ? main_metrics(all, primary).front().family() : name;
+  if (std::ranges::count(families, family) == 0) {
+    const auto named = std::ranges::find(all, name, &LoggedMetric::name);
+    if (named != all.end()) family = named->family();
+  }
+  reports::require_one_of(family, families, "curve", "--metrics");
+  return metrics_called(all, family);
+}
+
+reports::LoggedCurves load_curves(Database& database,
+                                  const reports::Report& report,
+                                  const reports::PaperRequest& request,
+                                  std::optional<size_t> axis,
+                                  const reports::Levels& filter) {
+  StudyCurves curves(database, report.analysis);
+  const auto family =
+      chosen_curves(curves, report.results().metric,
+                    request.metrics.empty() ? "" : request.metrics.front());
+  std::vector<std::string> tasks;
+  tasks.reserve(family.size());
+  for (const LoggedMetric& metric : family) tasks.push_back(metric.task);
+  for (const std::string& task : request.tasks)
+    reports::require_one_of(task, tasks, "task with this curve", "--tasks");
+  reports::LoggedCurves logged{family.front().name, family.front().validation};
+  for (const LoggedMetric& metric : family) {
+    if (!request.tasks.empty() &&
+        std::ranges::count(request.tasks, metric.task) == 0)
+      continue;
+    for (auto& chart : curves.charts({metric}, axis, filter, {})) {
+      chart.task = metric.one_of_several ? metric.task : "";
+      logged.charts.push_back(std::move(chart));
+    }
+  }
+  return logged;
+}
+
 std::string drawn_figure(const reports::Figure& figure, std::string_view format,
                          const std::string& font) {
   Command command;
@@ -70,6 +118,10 @@ PaperFile write_paper(Database& database, const Outline& outline,
   source.ratings = [&]() -> const reports::Ratings& {
     if (!ratings) ratings = load_ratings(database, report.results());
     return *ratings;
+  };
+  source.curves = [&](std::optional<size_t> axis,
+                      const reports::Levels& filter) {
+    return load_curves(database, report, request, axis, filter);
   };
   if (format.is_figure) {
     const reports::Figure figure = paper_figure(source, request);

@@ -7,7 +7,6 @@
 
 #include "common/errors.h"
 #include "common/text.h"
-#include "common/wording.h"
 #include "harness/study/keys.h"
 
 namespace ablate {
@@ -19,8 +18,12 @@ constexpr size_t kLongestLabel = 200;
 using PlainTitles = std::map<std::string, std::string>;
 
 std::string label_text(const Yaml& value) {
-  const std::string text = tidied(value.word());
-  if (text.empty() || text != printable(as_valid_text(text))) {
+  std::string text = tidied(value.word());
+  const auto is_control = [](unsigned char letter) {
+    return std::iscntrl(letter) != 0 && letter != '\n';
+  };
+  if (text.empty() || text != as_valid_text(text) ||
+      std::ranges::any_of(value.text, is_control)) {
     value.place.fail(
         "a label needs visible text and no control characters; in double "
         "quotes a backslash starts one, so put LaTeX in single quotes");
@@ -34,12 +37,7 @@ std::string label_text(const Yaml& value) {
 
 /// An open brace or formula would swallow the rest of the table.
 std::string label_latex(const Yaml& value) {
-  if (value.text.find_first_of("\t\r") != std::string::npos) {
-    value.place.fail(
-        "in double quotes \\t and \\r are control characters; put LaTeX in "
-        "single quotes");
-  }
-  const std::string latex = label_text(value);
+  std::string latex = label_text(value);
   int depth = 0;
   bool in_formula = false;
   for (size_t i = 0; i < latex.size() && depth >= 0; ++i) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <set>
 
 #include "common/wording.h"
@@ -72,15 +73,14 @@ std::string comparison_sentences(const Arrangement& arrangement,
       any_entry(table, [](auto& entry) { return !entry.delta.empty(); });
   std::string text;
   if (shows_delta) {
-    text += fmt::format(
-        "In parentheses: the difference from {}, taken before rounding. ",
-        baseline);
+    text += fmt::format("{}: the difference from {}, taken before rounding. ",
+                        PaperTable::kDeltaPlace, baseline);
   }
   if (any_entry(table, [](auto& entry) {
         return entry.standing.contrast.p_adjusted.has_value();
       })) {
     text += fmt::format(
-        "* {} from {}: {}. ",
+        "*\u00A0{} from {}: {}. ",
         any_entry(table, &PaperEntry::significant)
             ? "Differs"
             : "would mark an entry that differs",
@@ -127,6 +127,14 @@ bool has_note(const PaperEntry& entry, const std::string& note) {
 }
 
 }  // namespace
+
+std::string PaperTable::explained(std::string_view sd,
+                                  std::string_view delta) const {
+  std::string text = boost::trim_copy(explanation);
+  boost::replace_all(text, kSdPlace, sd);
+  boost::replace_all(text, kDeltaPlace, delta);
+  return text;
+}
 
 std::string measures_title(const Measures& measures, const Names& names) {
   std::set<std::string> splits;

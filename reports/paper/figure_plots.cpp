@@ -208,4 +208,64 @@ Figure FigureMaker::cost() {
   return finished(std::move(figure), caption);
 }
 
+Figure FigureMaker::curves() {
+  constexpr size_t kMostPoints = 200;
+  const auto axis = axis_or_first_compared();
+  Arrangement arrangement =
+      showing(axis ? std::vector{*axis} : std::vector<size_t>());
+  arrangement.averaged.clear();
+  Levels filter(results_.axes.size(), kNoLevel);
+  for (const auto& [own, levels] : where_) {
+    if (levels.size() == 1) filter[own] = levels.front();
+  }
+  const LoggedCurves logged = source_.curves(axis, filter);
+  Figure figure;
+  figure.kind = Figure::Kind::kCurves;
+  CurveChart all;
+  bool some_ended = false;
+  for (const CurveChart& chart : logged.charts) {
+    noted("", chart.note.empty() || logged.charts.size() == 1
+                  ? chart.note
+                  : "Some runs are left out, as in the report's curves.");
+    for (size_t level = 0; level < chart.curves.size(); ++level) {
+      Levels levels = chart.within_levels;
+      levels.resize(results_.axes.size(), kNoLevel);
+      if (axis) levels[*axis] = static_cast<int>(level);
+      if (!is_chosen(levels, where_) || chart.curves[level].empty()) continue;
+      const Curve& curve =
+          all.curves.emplace_back(coarsened(chart.curves[level], kMostPoints));
+      std::string name = series_name(levels, axis);
+      if (!chart.task.empty())
+        name += (name.empty() ? "" : ", ") + names_.task(chart.task);
+      FigureSeries& series = figure.series.emplace_back();
+      series.name = noted(name, failed_runs(curve.failed_runs));
+      for (const CurvePoint& point : curve.points) {
+        series.marks.push_back({static_cast<double>(point.step), point.mean,
+                                point.seed_low, point.seed_high});
+      }
+      some_ended |=
+          !curve.points.empty() && curve.points.back().runs < curve.runs;
+    }
+  }
+  const ValueRange range = value_range(all);
+  figure.y.range = {range.low, range.high};
+  figure.y.logarithmic = range.logarithmic;
+  const std::string title = (logged.on_validation ? "Validation " : "") +
+                            names_.metric(logged.metric);
+  figure.y.title = scale_title(title, figure.y);
+  figure.x.title = "Step";
+  figure.x.whole = true;
+  return finished(
+      std::move(figure),
+      fmt::format(
+          "{} by step. A line is the mean of the runs that finished, "
+          "and its band the range of their seeds. {}{}{}",
+          title,
+          some_ended ? "A run that has ended counts with its last value. " : "",
+          std::isfinite(range.limit)
+              ? "Values far outside the rest are cut off. "
+              : "",
+          unseen_axes(results_, arrangement, names_)));
+}
+
 }  // namespace ablate::reports

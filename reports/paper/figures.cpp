@@ -1,7 +1,6 @@
 #include "reports/paper/figures.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -9,6 +8,7 @@
 #include "common/text.h"
 #include "common/wording.h"
 #include "reports/render/latex.h"
+#include "reports/sections/wording.h"
 
 namespace ablate::reports {
 namespace {
@@ -20,6 +20,7 @@ struct FigureKind {
 
 constexpr FigureKind kFigureKinds[] = {{"effects", &FigureMaker::effects},
                                        {"trend", &FigureMaker::trend},
+                                       {"curves", &FigureMaker::curves},
                                        {"cost", &FigureMaker::cost}};
 
 const FigureKind& kind_of(const PaperRequest& request) {
@@ -84,8 +85,9 @@ std::string FigureMaker::with_task(std::string name, const Measures& measures,
 std::string FigureMaker::noted(const std::string& name,
                                const std::string& note) {
   if (note.empty()) return name;
-  const std::string sentence = name.empty() ? note : "† " + name + ": " + note;
-  if (std::ranges::count(notes_, sentence) == 0) notes_.push_back(sentence);
+  std::vector<std::string>& names = notes_[note];
+  if (!name.empty() && std::ranges::count(names, name) == 0)
+    names.push_back(name);
   return name.empty() ? name : name + "†";
 }
 
@@ -128,13 +130,15 @@ Measures FigureMaker::one_metric() const {
 }
 
 Figure FigureMaker::finished(Figure figure, const std::string& caption) const {
+  std::string notes;
+  for (const auto& [note, names] : notes_)
+    notes += (names.empty() ? " " : " † " + listed(names) + ": ") + note;
   std::erase_if(figure.series, [](const FigureSeries& series) {
     return series.marks.empty();
   });
   if (figure.series.empty()) {
-    throw InputError(
-        fmt::format("{} has no results for this figure{}", results_.study,
-                    notes_.empty() ? "" : fmt::format(". {}", notes_.front())));
+    throw InputError(fmt::format("{} has no results for this figure.{}",
+                                 results_.study, notes));
   }
   if (figure.series.size() > Figure::kMostSeries) {
     throw InputError(fmt::format(
@@ -143,8 +147,7 @@ Figure FigureMaker::finished(Figure figure, const std::string& caption) const {
         figure.series.size(), Figure::kMostSeries));
   }
   figure.width = width_in_points(request_.width).value_or(kColumnWidth);
-  figure.description =
-      tidied(printable(fmt::format("{} {}", caption, fmt::join(notes_, " "))));
+  figure.description = tidied(printable(caption + notes));
   tidy_text(figure.x.title);
   tidy_text(figure.y.title);
   std::ranges::for_each(figure.rows, tidy_text, &FigureRow::text);

@@ -45,7 +45,7 @@ class FigureMaker {
   const Results& results_;
   Names names_;
   LevelChoices where_;
-  std::vector<std::string> notes_;
+  std::map<std::string, std::vector<std::string>> notes_;  // With their names.
 };
 
 }  // namespace ablate::reports

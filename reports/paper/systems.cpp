@@ -122,7 +122,7 @@ void note_difference(const Standing& baseline, Standing& own) {
     own.notes.emplace_back("Its results are identical to the baseline's.");
   } else if (!contrast.p_adjusted) {
     own.notes.emplace_back(
-        "The difference is not tested, as the runs give no measure of noise.");
+        "The difference is not tested: the runs give no measure of noise.");
   } else if (contrast.omissions.awaited > 0) {
     own.notes.emplace_back(
         "The test is provisional: some runs are pending or need a retry.");

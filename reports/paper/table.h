@@ -35,12 +35,15 @@ struct PaperTable {
   /// Each column's headings, the outermost first. All have equally many.
   std::vector<std::vector<std::string>> columns;
   std::vector<PaperRow> rows;
-  /// What the numbers and marks mean. It calls the SD by kSdPlace.
+  /// What the numbers and marks mean.
   std::string explanation;
   std::vector<PaperNote> notes;
 
-  /// A format puts here how it sets the SD.
+  // In place of these, a format says how it sets the SD and the difference.
+  static constexpr std::string_view kDeltaPlace = "\xFD";
   static constexpr std::string_view kSdPlace = "\xFE";
+
+  std::string explained(std::string_view sd, std::string_view delta) const;
 };
 
 /// Throws InputError if the request does not suit the study.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string.hpp>
 #include <cmath>
 
@@ -13,6 +14,7 @@ namespace {
 // Beside the table's own type.
 constexpr double kBoldWidth = 1.15;
 constexpr double kScriptWidth = 0.86;
+constexpr double kScriptSpace = 0.08;
 constexpr double kDifferenceWidth = 0.94;
 
 constexpr double kNarrowestTitle = 7;
@@ -46,7 +48,11 @@ std::vector<Span> spans_at(const PaperTable& table, Span within, size_t depth) {
 }
 
 std::string superscript(const std::string& marks) {
-  return marks.empty() ? "" : "\\textsuperscript{" + marks + "}";
+  // The asterisk of text is raised already.
+  return marks.empty()
+             ? ""
+             : "\\textsuperscript{" +
+                   boost::replace_first_copy(marks, "*", "$\\ast$") + "}";
 }
 
 /// A table whose columns are dealt into panels, which stand one above another.
@@ -134,16 +140,25 @@ class PanelSetter {
                                                             : "±" + entry.sd;
   }
 
+  /// A difference on a line of its own needs none.
+  std::string bracket(const char* text) const {
+    return density_ == Density::kOneLine ? text : "";
+  }
+
+  static double script_width(const std::string& text) {
+    return text.empty() ? 0 : (latex_width(text) * kScriptWidth) + kScriptSpace;
+  }
+
   /// The widths of an entry's parts, in the order of entry_parts().
   std::array<double, 4> part_widths(const PaperEntry& entry) const {
     std::array<double, 4> widths{latex_width(entry.mean) * kBoldWidth,
-                                 latex_width(sd_text(entry)) * kScriptWidth};
-    const double marks = latex_width(marks_of(entry)) * kScriptWidth;
+                                 script_width(sd_text(entry))};
+    const double marks = script_width(marks_of(entry));
     if (entry.delta.empty()) {
       widths[1] += marks;
     } else {
-      widths[2] = latex_width("(" + entry.delta) * kDifferenceWidth;
-      widths[3] = (latex_width(")") * kDifferenceWidth) + marks;
+      widths[2] = latex_width(bracket("(") + entry.delta) * kDifferenceWidth;
+      widths[3] = (latex_width(bracket(")")) * kDifferenceWidth) + marks;
     }
     return widths;
   }
@@ -157,8 +172,8 @@ class PanelSetter {
     if (entry.delta.empty()) {
       cells[1] += superscript(marks_of(entry));
     } else {
-      cells[2] = "\\scriptsize(" + latex_text(entry.delta);
-      cells[3] = "{\\scriptsize)}" + superscript(marks_of(entry));
+      cells[2] = "\\scriptsize " + bracket("(") + latex_text(entry.delta);
+      cells[3] = bracket("{\\scriptsize)}") + superscript(marks_of(entry));
     }
     return cells;
   }
@@ -347,11 +362,11 @@ std::string to_latex(const PaperTable& table, Number width,
   floats.caption = latex_text(table.caption);
   floats.label = latex_label(label);
   floats.spans_columns = *width > 1.25 * kColumnWidth;
-  std::string note = boost::trim_copy(
-      boost::replace_all_copy(table.explanation, PaperTable::kSdPlace,
-                              setter->density() == Density::kBareSd
-                                  ? "with the standard deviation as a subscript"
-                                  : "± the standard deviation"));
+  std::string note = table.explained(
+      setter->density() == Density::kBareSd
+          ? "with the standard deviation as a subscript"
+          : "± the standard deviation",
+      setter->density() == Density::kOneLine ? "In parentheses" : "Below it");
   boost::replace_all(note, "p < 0.05", raw_latex("$p<0.05$"));
   floats.note = latex_text(note);
   for (const auto& [letter, text] : table.notes)

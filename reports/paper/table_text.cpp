@@ -52,9 +52,8 @@ std::string to_markdown(const PaperTable& table) {
       text += " " + markdown_entry(entry) + " |";
     text += "\n";
   }
-  text += "\n" + markdown_line(boost::trim_copy(boost::replace_all_copy(
-                     table.explanation, PaperTable::kSdPlace,
-                     "± the standard deviation")));
+  text += "\n" + markdown_line(table.explained("± the standard deviation",
+                                               "In parentheses"));
   for (const auto& [letter, note] : table.notes)
     text += " " + raised(letter) + markdown_text(note);
   return text + "\n";

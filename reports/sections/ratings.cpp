@@ -9,7 +9,8 @@
 namespace ablate::reports {
 namespace {
 
-Table agreement_table(const std::vector<CriterionSummary>& criteria) {
+Table agreement_table(const Results& results,
+                      const std::vector<CriterionSummary>& criteria) {
   Table table{
       .id = "agreement",
       .columns = {{"Criterion"}, {"Krippendorff’s α", Content::kNumber}},
@@ -19,8 +20,8 @@ Table agreement_table(const std::vector<CriterionSummary>& criteria) {
           "usually "
           "thought unreliable. It needs replies that two people rated."};
   for (const auto& [name, agreement, cells] : criteria) {
-    table.rows.push_back(
-        {{name}, {agreement ? fixed(*agreement, 2) : kNoValue}});
+    table.rows.push_back({{metric_title(results, name)},
+                          {agreement ? fixed(*agreement, 2) : kNoValue}});
   }
   return table;
 }
@@ -41,7 +42,8 @@ Sections earlier_rating_sections(const Results& results,
                                  const Ratings& ratings) {
   if (ratings.earlier.empty()) return {};
   Table table{.id = "earlier-ratings"};
-  for (const Axis& axis : results.axes) table.columns.push_back({axis.name});
+  for (const Axis& axis : results.axes)
+    table.columns.push_back({axis_title(axis)});
   table.columns.insert(table.columns.end(), {{"Seed", Content::kNumber},
                                              {"Version", Content::kNumber},
                                              {"Criterion"},
@@ -56,7 +58,7 @@ Sections earlier_rating_sections(const Results& results,
       row.push_back(level_entry(results.axes[axis], earlier.levels[axis]));
     row.insert(row.end(), {count(earlier.seed),
                            count(earlier.version),
-                           {earlier.criterion},
+                           {metric_title(results, earlier.criterion)},
                            {fixed(earlier.mean, 2), earlier.mean},
                            count(earlier.scores)});
   }
@@ -106,11 +108,13 @@ Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
 
   CellTable table(analysis, std::move(cells), "ratings");
   for (const auto& criterion : criteria) {
-    table.add({criterion.name, Content::kNumber}, [&](const Cell& cell) {
-      if (!criterion.cells.contains(&cell)) return Entry{kNoValue};
-      const RatingMean& own = criterion.cells.at(&cell);
-      return mean_entry(own, rated.at(&cell).examples);
-    });
+    table.add(
+        {metric_title(*analysis.results, criterion.name), Content::kNumber},
+        [&](const Cell& cell) {
+          if (!criterion.cells.contains(&cell)) return Entry{kNoValue};
+          const RatingMean& own = criterion.cells.at(&cell);
+          return mean_entry(own, rated.at(&cell).examples);
+        });
   }
   const auto add_count = [&](const char* title, size_t RatingMean::* count) {
     table.add({title, Content::kNumber}, [&](const Cell& cell) {
@@ -134,7 +138,7 @@ Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
         std::move(means)}},
       {"agreement",
        "Agreement between raters",
-       {agreement_table(criteria)},
+       {agreement_table(*analysis.results, criteria)},
        Rank::kSubpart}};
   append(sections, std::move(earlier));
   return sections;

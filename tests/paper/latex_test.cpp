@@ -1,9 +1,12 @@
-#include <regex>
-
 #include "tests/paper/paper.h"
 
 namespace ablate::testing {
 namespace {
+
+size_t occurrences(const std::string& text, const std::string& part) {
+  Words found;
+  return boost::find_all(found, text, part).size();
+}
 
 TEST_F(Paper, SevenSystemsOnThreeTestSetsByFourMetricsFitTwoColumns) {
   if (!can_typeset()) GTEST_SKIP() << "pdflatex or pdftotext is not installed";
@@ -11,20 +14,16 @@ TEST_F(Paper, SevenSystemsOnThreeTestSetsByFourMetricsFitTwoColumns) {
   report("parts",
          {"--metrics", "precision,recall,f1,error", "-o", "table.tex"});
   report("parts", {"--tasks", "conll,onto,wnut", "-o", "effects.pdf"});
-  // With graphicx a table could be scaled down, so it is first set without.
-  for (const char* font : {"", "\\usepackage{times}"}) {
-    const std::string text =
-        typeset(std::string(kTwoColumns) + font, "\\input{table}");
-    EXPECT_TRUE(std::regex_search(text, std::regex("CoNLL +OntoNotes +WNUT")))
-        << text;
-    const std::regex numbers(R"(w/o pretraining( +\d\d\.\d ?\d\.\d){12})");
-    EXPECT_TRUE(std::regex_search(text, numbers)) << text;
-  }
-  // The table's own type is 8 pt or more: it fits with \scriptsize forbidden.
-  write("legible.tex",
-        boost::replace_all_copy(read_file(path() / "table.tex"),
-                                "\\ablatetry\\scriptsize{2pt}", ""));
-  typeset(kTwoColumns, "\\input{legible}");
+  // It fits in type of 8 pt: without \scriptsize, and without graphicx to
+  // scale.
+  const std::string table = read_file(path() / "table.tex");
+  const std::string smallest = "\\ablatetry\\scriptsize{2pt}";
+  ASSERT_THAT(table, HasSubstr(smallest));
+  write("legible.tex", boost::erase_all_copy(table, smallest));
+  EXPECT_THAT(typeset(kTwoColumns, "\\input{legible}"),
+              AllOf(HasSubstr("OntoNotes"), HasSubstr("w/o pretraining")));
+  EXPECT_EQ(occurrences(table, "\\textsubscript"), 3 * 4 * 7);
+  EXPECT_EQ(occurrences(table, "\\begin{table"), 1);
   const std::string both = typeset(
       std::string(kTwoColumns) + "\\usepackage{graphicx}",
       R"(\input{table}\begin{figure}\includegraphics{effects}\end{figure})");

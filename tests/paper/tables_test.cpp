@@ -67,7 +67,7 @@ TEST_F(Paper, ASystemDoesNotWinByLosingItsWeakSettings) {
   import(kHoledRuns);
   EXPECT_THAT(markdown({"--rows", "method"}),
               AllOf(HasSubstr("| a | **81.0** ± 1.0 |"),
-                    HasSubstr("| b<sup>a</sup> | 80.0 ± 1.0 (−1.0)\\* |"),
+                    HasSubstr("| b<sup>a,b</sup> | 80.0 ± 1.0 (−1.0)\\* |"),
                     HasSubstr("Averaged over model"),
                     HasSubstr("3 of 6 runs have a result")));
   EXPECT_THAT(markdown({"--rows", "method", "--columns", "model"}),

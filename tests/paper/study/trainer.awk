@@ -1,7 +1,7 @@
-# A made-up trainer, whose scores fall by `loss`. Its noise is the same in every awk.
+# A made-up trainer, whose scores fall by `loss`. It avoids rand(), which differs between awks.
 function noise() {
   state = (state * 16807) % 2147483647
-  return state / 2147483647 - 0.5
+  return sin(state) / 2
 }
 
 function report(task, f1,    gap) {
