@@ -7,6 +7,7 @@
 
 #include "common/http/http.h"
 #include "harness/database/unavailable.h"
+#include "harness/results/provenance.h"
 #include "harness/system/console.h"
 
 namespace ablate::dashboard {
@@ -96,7 +97,9 @@ Response dispatch(const Visit& visit, const RoutedPath& path,
 }
 
 Response failure_response(const Visit& visit, int status, const char* title,
-                          const std::string& message) {
+                          std::string message) {
+  if (!visit.is_owner())
+    message = reports::Redactor("", private_variables("")).text(message);
   if (visit.here.path().starts_with("/api/"))
     return json_response({{"error", message}}, status);
   return page_response(
