@@ -148,14 +148,29 @@ Takers count_takers(Database& database, std::int64_t study) {
 
 std::vector<std::string> placement_problems(Database& database,
                                             std::optional<std::int64_t> study) {
-  const auto rows = database.exec(with_study_jobs(study) + R"sql(
-      SELECT reason, count(*) FROM (
-        SELECT min(misfit(j, w)) AS reason
-        FROM ready_job j JOIN study_job USING (id), worker w
+  // Jobs that ask for the same, and are open to the same workers, are judged by
+  // one of them: misfit() is slow, and a queue may be long.
+  const auto rows = database.exec(R"sql(
+      WITH other_scope AS (
+        SELECT job_id, array_agg(DISTINCT study_id) AS studies FROM wanted_job
+        WHERE study_id IN (SELECT only_study FROM worker WHERE only_study IS DISTINCT FROM $1)
+        GROUP BY job_id
+      ), alike AS MATERIALIZED (
+        SELECT min(j.id) AS id, count(*) AS jobs
+        FROM ready_job j LEFT JOIN other_scope ON job_id = j.id
+        WHERE )sql" + jobs_of(study, "j.id") +
+                                      R"sql(
+        GROUP BY cpus, gpus, device, memory, memory_estimated, precision,
+          launch -> 'gpu_memory', launch -> 'gpu_share', studies,
+          CASE WHEN slurm_id IS NOT NULL OR j.id IN (SELECT only_job FROM worker) THEN j.id END)
+      SELECT reason, sum(jobs) FROM (
+        SELECT min(misfit(j, w)) AS reason, jobs
+        FROM alike JOIN ready_job j USING (id), worker w
         WHERE (j.slurm_id IS NULL OR w.only_job = j.id) AND NOT lease_expired(w) AND in_scope(j.id, w)
-        GROUP BY j.id
+        GROUP BY j.id, jobs
         HAVING bool_and(misfit(j, w) IS NOT NULL)
-      ) AS stuck GROUP BY reason ORDER BY 2 DESC LIMIT 10)sql");
+      ) AS stuck GROUP BY reason ORDER BY 2 DESC LIMIT 10)sql",
+                                  pqxx::params{study});
   std::vector<std::string> problems;
   for (const auto& [reason, jobs] : rows.iter<std::string, std::int64_t>()) {
     problems.push_back("no worker can take " + count_of(jobs, "job") + ": " +

@@ -107,9 +107,21 @@ TEST_F(Outcomes, ARunnerGetsItsJobButNoWayToTheDatabase) {
 }
 
 TEST_F(Outcomes, ProgressIsPlainLinesWithTheTimeLeft) {
-  trainer("if [ $level = 1 ]; then sleep 3; else wait_for go; fi; score 0.5");
+  trainer(R"sh(
+      if [ $level = 1 ]; then wait_for first; else
+        echo '{"facts": {"total_steps": 9000}}' >> "$ABLATE_EVENTS"
+        echo '{"split": "validation", "step": 1, "scores": {"f1": 0.25}}' >> "$ABLATE_EVENTS"
+        wait_for go
+      fi
+      score 0.5)sh");
   study("[1, 2]");
-  const auto run = start({"run", "s.yaml"});
+  const auto run = start({"run", "s.yaml", "--slots", "2"});
+  EXPECT_TRUE(eventually([&] {
+    return ablate({"status"})
+               .output.find("step 1 of 9000  validation f1 0.25") !=
+           std::string::npos;
+  }));
+  set_mark("first");
   EXPECT_TRUE(eventually([&] {
     return run->errors().find("1 of 2 jobs done, 1 running, about ") !=
            std::string::npos;
