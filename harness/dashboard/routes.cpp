@@ -38,8 +38,9 @@ Response report_file(const Visit& visit) {
 
 /// Likewise for the default table, or a `figure`.
 Response paper_file(const Visit& visit) {
+  const std::string name = visit.here["format"];
   const PaperFormat& format =
-      entry_named(paper_formats(), visit.here["format"], "format");
+      entry_named(paper_formats(), name.empty() ? "latex" : name, "format");
   reports::PaperRequest request;
   request.figure = visit.here["figure"];
   const Outline outline = load_outline(visit.database, visit.subject);

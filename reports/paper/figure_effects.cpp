@@ -111,6 +111,13 @@ Figure FigureMaker::effects() {
         "effects are those of a compared axis, with several levels and under "
         "neither 'tune' nor 'by'; there is none here");
   }
+  for (const auto& [axis, levels] :
+       level_choices(results_, request_.baselines, "--baseline")) {
+    if (levels.size() > 1 || std::ranges::count(axes, axis) == 0) {
+      throw InputError(
+          "--baseline takes one level of an axis that the figure compares");
+    }
+  }
   const Measures measures = one_metric();
   const Measure& first = measures.all.front();
   Figure figure;

@@ -211,9 +211,8 @@ Figure FigureMaker::cost() {
 Figure FigureMaker::curves() {
   constexpr size_t kMostPoints = 200;
   const auto axis = axis_or_first_compared();
-  Arrangement arrangement =
+  const Arrangement arrangement =
       showing(axis ? std::vector{*axis} : std::vector<size_t>());
-  arrangement.averaged.clear();
   Levels filter(results_.axes.size(), kNoLevel);
   for (const auto& [own, levels] : where_) {
     if (levels.size() == 1) filter[own] = levels.front();

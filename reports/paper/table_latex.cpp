@@ -19,6 +19,7 @@ constexpr double kDifferenceWidth = 0.94;
 
 constexpr double kNarrowestTitle = 7;
 constexpr double kNarrowestHeading = 4;
+constexpr double kWidestHeading = 9;
 
 /// Ways to set an entry, from the plainest to the narrowest.
 enum class Density {
@@ -198,7 +199,8 @@ class PanelSetter {
       const double numbers = parts() == 4
                                  ? mean + sd + delta + marks + 0.35
                                  : std::max(mean, delta) + std::max(sd, marks);
-      widths.push_back(std::max(numbers, titles[i]));
+      // Numbers would not stand in the middle of a much wider heading.
+      widths.push_back(std::max(numbers, std::min(titles[i], kWidestHeading)));
       // A short heading is not worth breaking.
       least_.push_back(std::max(numbers, std::min(titles[i], 6.0)));
     }
@@ -232,7 +234,9 @@ class PanelSetter {
         double room = 0;
         for (size_t i = first; i < end; ++i) {
           const size_t place = stub + i - panel.first;
-          room += is_last ? limit(place) : least_[place];
+          room += is_last
+                      ? std::max(least_[place], std::min(most_, kWidestHeading))
+                      : least_[place];
         }
         const size_t start = stub + (parts() * (first - panel.first));
         const size_t count = parts() * (end - first);

@@ -1,7 +1,7 @@
 # A made-up trainer, whose scores fall by `loss`. It avoids rand(), which differs between awks.
 function noise() {
-  state = (state * 16807) % 2147483647
-  return sin(state) / 2
+  state = (state * state + 12345) % 9999991
+  return state / 9999991 - 0.5
 }
 
 function report(task, f1,    gap) {
@@ -14,7 +14,7 @@ function report(task, f1,    gap) {
 
 BEGIN {
   events = ENVIRON["ABLATE_EVENTS"]
-  state = seed * 7919 + cost * 104729
+  state = seed * 7919 + cost * 10007
   printf "{\"facts\": {\"trainable_parameters\": %d}}\n", cost * 1e6 >> events
   for (step = 10; step <= 600; step += 10) {
     printf "{\"step\": %d, \"metrics\": {\"loss\": %f}}\n",
