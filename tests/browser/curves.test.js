@@ -1,0 +1,407 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import { accessibilityFaults, settle } from "./checks.js";
+import { openDashboard } from "./dashboard.js";
+
+/** @import { Locator, Page } from "playwright-core" */
+
+const { project, address, write, api, browse } = await openDashboard();
+
+/**
+ * Writes a study whose trainer is an awk program, with the axes as variables.
+ * @param {string} name
+ * @param {{axes: Record<string, unknown[]>, [key: string]: unknown}} keys
+ * @param {string} program
+ */
+function study(name, keys, program) {
+  write(
+    `${name}.awk`,
+    `function emit(line) {
+       gsub(/'/, "\\"", line); print line >> ENVIRON["ABLATE_EVENTS"]; fflush() }
+     function point(name, step, value) {
+       emit("{'step': " step ", 'metrics': {'" name "': " value "}}") }
+     function score(part, value, more) {
+       emit("{'split': '" part "', 'scores': {'f1': " value "}" more "}") }
+     BEGIN { ${program} }`,
+  );
+  const variables = ["seed", ...Object.keys(keys.axes)];
+  write(`${name}.yaml`, {
+    name,
+    command: ["awk", ...variables.flatMap((one) => ["-v", `${one}={${one}}`]), "-f", `${name}.awk`],
+    inputs: [`${name}.awk`],
+    metric: "f1",
+    seeds: [1],
+    ...keys,
+  });
+  return `${name}.yaml`;
+}
+
+/** @param {string} name */
+async function runsOf(name) {
+  const { runs } = await api(`/studies/${name}/runs?sort=run`);
+  return runs.map((/** @type {any} */ run) => run.run_id);
+}
+
+/** The means of each curve, by its label. @param {any} chart */
+function means({ curves }) {
+  return Object.fromEntries(curves.map((/** @type {any} */ curve) => [curve.label, curve.mean]));
+}
+
+/**
+ * @param {Page} page
+ * @param {string} title
+ */
+function chart(page, title) {
+  const caption = page.locator("figcaption").getByText(title, { exact: true });
+  return page.locator("figure").filter({ has: caption }).first();
+}
+
+/**
+ * A place in the plot, as shares of its width and height from the top left.
+ * @param {Locator} figure
+ * @returns {Promise<[number, number]>}
+ */
+async function place(figure, across = 0.5, down = 0.5) {
+  await figure.scrollIntoViewIfNeeded();
+  await settle(figure.page());
+  const box = await figure.locator(".u-over").boundingBox();
+  assert.ok(box);
+  return [box.x + across * box.width, box.y + down * box.height];
+}
+
+/** Waits for the detail. @param {Page} page */
+async function loaded(page) {
+  await settle(page);
+  await page.waitForFunction(() => !document.querySelector("[aria-busy=true]"));
+  await settle(page);
+}
+
+/**
+ * @param {Locator} figure
+ * @param {number} from
+ * @param {number} to
+ */
+async function drag(figure, from, to) {
+  const { mouse } = figure.page();
+  await mouse.move(...(await place(figure, from)));
+  await mouse.down();
+  await mouse.move(...(await place(figure, to)));
+  await mouse.up();
+  await loaded(figure.page());
+}
+
+/** @param {Locator} figure */
+async function readout(figure) {
+  return (await figure.locator(".readout").innerText()).replace(/\s+/g, " ");
+}
+
+/**
+ * @param {Locator} figure
+ * @param {number} across
+ * @param {number} down
+ */
+async function hover(figure, across, down) {
+  await figure.page().mouse.move(...(await place(figure, across, down)));
+  return readout(figure);
+}
+
+project.ablate(
+  "run",
+  study(
+    "long",
+    { axes: { size: [1] } },
+    `for (step = 1; step <= 20000; step++) {
+       point("loss", step, step == 12345 ? "7.123456789" : 1 + step % 7 / 10)
+       if (step % 100 == 0) point("lr", step, step)
+     }
+     for (step = 5000; step <= 20000; step += 5000) {
+       score("validation", 0.2, ", 'task': 'easy', 'step': " step)
+       score("validation", 0.8, ", 'task': 'hard', 'step': " step)
+     }
+     score("test", 0.5, ", 'task': 'easy'"); score("test", 0.5, ", 'task': 'hard'")`,
+  ),
+);
+const [long] = await runsOf("long");
+const longRun = address(`/runs/${long}`);
+const spike = /^step 12,345 .*7\.123456789/;
+
+project.ablate(
+  "run",
+  study(
+    "many",
+    { axes: { k: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] } },
+    `for (step = 1; step <= 50; step++) point("loss", step, k == 3 && step == 25 ? "1e30" : k)
+     score("test", 0.5)`,
+  ),
+);
+const manyRuns = address(`/compare?run=${(await runsOf("many")).join("&run=")}`);
+
+test("a study's curves are of the runs that its verdicts rest on", async () => {
+  project.ablate(
+    "run",
+    study(
+      "chosen",
+      { axes: { opt: [0, 1], lr: [0, 1], data: [0, 1] }, seeds: [1, 2], tune: ["lr"], by: ["data"] },
+      `if (opt == 1 && seed == 2 && data == 0) {
+         point("loss", 1, 5000); emit("{'diverged': 'overflow'}"); exit }
+       point("loss", 1, 1 + opt + 10 * lr + 100 * data)
+       score("validation", lr == opt ? 0.9 : 0.1); score("test", 0.5)`,
+    ),
+  );
+  const report = await api("/studies/chosen/report");
+  const inFile = report.curves.filter((/** @type {any} */ one) => one.axis === "opt");
+  for (const charts of [inFile, await api("/studies/chosen/curves")]) {
+    assert.deepEqual(charts.map(means), [{ 0: [1], 1: [12] }, { 0: [101], 1: [112] }]);
+    assert.deepEqual(charts.map((/** @type {any} */ one) => one.within), ["data=0", "data=1"]);
+    assert.equal(charts[0].curves[1].failed_runs, 1);
+    assert.equal(
+      charts[0].note,
+      "Left out: 4 runs whose tuned values were not chosen; 1 run that diverged or failed.",
+    );
+  }
+  // The candidates can be asked for.
+  const [byRate] = await api("/studies/chosen/curves?by=lr&level.data=1&level.opt=0");
+  assert.deepEqual(means(byRate), { 0: [101], 1: [111] });
+});
+
+test("a level does not gain by losing a hard setting", async () => {
+  project.ablate(
+    "run",
+    study(
+      "matched",
+      { axes: { opt: [0, 1], hard: [0, 1] } },
+      `if (opt && hard) { emit("{'diverged': 'overflow'}"); exit }
+       point("loss", 1, 1 + 8 * hard); score("test", 0.5)`,
+    ),
+  );
+  const [byOpt] = await api("/studies/matched/curves");
+  assert.deepEqual(means(byOpt), { 0: [1], 1: [1] });
+  assert.match(byOpt.note, /1 run in settings where another level has no result/);
+});
+
+test("runs of different lengths and rhythms give no sawtooth", async () => {
+  project.ablate(
+    "run",
+    study(
+      "uneven",
+      { axes: { size: [1] }, seeds: [1, 2, 3] },
+      `for (step = 0; step <= 3000 * seed; step += 70 + 60 * seed)
+         point("loss", step, 10 * seed - step / 1000)
+       score("test", 0.5)`,
+    ),
+  );
+  const [{ curves }] = await api("/studies/uneven/curves");
+  for (const measure of ["mean", "seed_low", "seed_high", "lowest", "highest"]) {
+    /** @type {number[]} */
+    const values = curves[0][measure];
+    assert.ok(values.length > 50);
+    assert.ok(values.every((value, i) => i === 0 || value <= values[i - 1] + 0.005), measure);
+  }
+  assert.deepEqual([...new Set(curves[0].runs_going)], [3, 2, 1]);
+});
+
+test("tasks are kept apart", async () => {
+  const [ofRun] = await api(`/runs/${long}/curves?metric=validation f1`);
+  assert.deepEqual(means(ofRun), { easy: [0.2, 0.2, 0.2, 0.2], hard: [0.8, 0.8, 0.8, 0.8] });
+  const ofStudy = await api("/studies/long/curves?metric=validation f1");
+  assert.deepEqual(
+    ofStudy.map((/** @type {any} */ one) => [one.metric, one.curves[0].mean[0]]),
+    [["validation f1, easy", 0.2], ["validation f1, hard", 0.8]],
+  );
+});
+
+test("a range gives every point in it, and a bad one is refused", async () => {
+  for (const path of [`/runs/${long}/curves`, "/studies/long/curves"]) {
+    const [{ curves }] = await api(`${path}?metric=loss&from=12344&to=12346`);
+    assert.deepEqual(curves[0].step, [12344, 12345, 12346]);
+    assert.deepEqual(curves[0].mean, [1.3, 7.123456789, 1.5]);
+    for (const query of ["from=5&to=4", "from=x", "points=1", "spacing=odd"]) {
+      assert.equal((await fetch(address(`/api${path}?${query}`))).status, 400);
+    }
+  }
+});
+
+test("a run that is trained again loses its old curve", async () => {
+  const file = study("again", { axes: { size: [1] } }, `getline value < "${join(project.folder, ".ablate/value")}"; point("loss", 1, value); score("test", 0.5)`);
+  write(".ablate/value", "1\n");
+  project.ablate("run", file);
+  const [run] = await runsOf("again");
+  const paths = [`/runs/${run}/curves`, "/studies/again/curves"];
+  for (const path of paths) assert.deepEqual((await api(path))[0].curves[0].mean, [1]);
+  write(".ablate/value", "2\n");
+  project.ablate("redo", String(run));
+  project.ablate("run", file);
+  for (const path of paths) assert.deepEqual((await api(path))[0].curves[0].mean, [2]);
+});
+
+browse("a spike among 20,000 steps is read in two gestures", async (page) => {
+  /** @type {string[]} */
+  const complaints = [];
+  page.on("console", (message) => complaints.push(message.text()));
+  await page.goto(longRun);
+  const loss = chart(page, "loss");
+  assert.match(await hover(loss, 0.3, 0.9), /^mean of \d+ points from step/);
+  await drag(loss, 0.605, 0.625);
+  assert.match(await hover(loss, 0.52, 0.05), spike);
+  // Its neighbours were fetched, and the other charts follow.
+  assert.match(await hover(loss, 0.1, 0.9), /^step 12,\d{3} 1(\.\d)?$/);
+  assert.match(await readout(chart(page, "lr")), /^step (12,\d00) \1$/);
+  assert.deepEqual(await accessibilityFaults(page), []);
+
+  await page.waitForURL(/chart\.step=\d+_\d+/);
+  await page.reload();
+  await place(loss);
+  await loaded(page);
+  assert.match(await hover(loss, 0.1, 0.9), /^step 12,\d{3} /);
+  await page.mouse.dblclick(...(await place(loss)));
+  assert.match(await hover(loss, 0.1, 0.9), /^mean of \d+ points from step [12],/);
+  assert.deepEqual(complaints, []);
+});
+
+browse("the keyboard reads and zooms", async (page) => {
+  await page.goto(longRun);
+  const loss = chart(page, "loss");
+  await place(loss);
+  await loss.getByRole("application").press("h");
+  assert.match(await readout(loss), spike);
+  for (const key of "+++") {
+    await page.keyboard.press(key);
+    await loaded(page);
+  }
+  await page.keyboard.press("ArrowRight");
+  assert.equal(await readout(loss), "step 12,346 1.5");
+  const tools = page.getByRole("group", { name: "Chart settings" }).first();
+  await tools.getByLabel("from").fill("100");
+  await tools.getByLabel("to", { exact: true }).fill("120");
+  await page.keyboard.press("Enter");
+  await loaded(page);
+  await loss.getByRole("application").press("End");
+  assert.equal(await readout(loss), "step 120 1.1");
+});
+
+browse(
+  "a finger reads and zooms",
+  async (page) => {
+    await page.goto(longRun);
+    const loss = chart(page, "loss");
+    const session = await page.context().newCDPSession(page);
+    for (const across of [0.5, 0.6, 0.7]) {
+      const [x, y] = await place(loss, across);
+      await session.send("Input.dispatchTouchEvent", {
+        type: across === 0.5 ? "touchStart" : "touchMove",
+        touchPoints: [{ x, y }],
+      });
+    }
+    await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    await page.waitForURL(/chart\.step=(9|10)\d{3}_14\d{3}/);
+    await loaded(page);
+    await page.touchscreen.tap(...(await place(loss, 0.57, 0.05)));
+    assert.match(await readout(loss), spike);
+  },
+  { hasTouch: true, viewport: { width: 390, height: 800 } },
+);
+
+browse("smoothing, log scales and time change what is drawn", async (page) => {
+  await page.goto(longRun);
+  const rate = chart(page, "lr");
+  const stepAt = async (across = 0.5, down = 0.5) =>
+    Number((await hover(rate, across, down)).split(" ")[1].replace(",", ""));
+  // This one rises from 100 to 20,000, which is far enough for a log scale.
+  await rate.getByLabel("Log scale").uncheck();
+  assert.ok(Math.abs((await stepAt()) - 10000) <= 300);
+  await page.getByLabel("Log x").first().check();
+  await rate.getByLabel("Log scale").check();
+  assert.ok(Math.abs((await stepAt()) - 1400) <= 100);
+
+  await page.getByLabel("Smoothing").first().fill("0.5");
+  await place(rate);
+  await rate.getByRole("application").press("End");
+  assert.equal(await readout(rate), "step 20,000 20,000 smoothed 19,900");
+
+  await page.getByLabel("Along").first().selectOption("time");
+  await place(rate);
+  await rate.getByRole("application").press("End");
+  assert.match(await readout(rate), /^step 20,000, after [\d.]+s /);
+});
+
+browse("an overflow flattens no curve, and ten runs look different", async (page) => {
+  await page.goto(manyRuns);
+  const loss = chart(page, "loss");
+  assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=10 10 /);
+  assert.match(await hover(loss, 0.1, 0.95), /^step \d+ run \d+: k=1 1 /);
+  assert.match(await hover(loss, 0.49, 0), /^step 25 run \d+: k=3 1e30 /);
+  const pens = await loss.locator(".keys path").evaluateAll((paths) =>
+    paths.map((path) => getComputedStyle(path)).map((style) => style.stroke + style.strokeDasharray),
+  );
+  assert.equal(new Set(pens).size, 10);
+
+  const picture = () => loss.locator("canvas").evaluate((/** @type {HTMLCanvasElement} */ canvas) => canvas.toDataURL());
+  await page.mouse.move(0, 0);
+  const plain = await picture();
+  await loss.getByRole("button", { name: "k=10" }).hover();
+  assert.notEqual(await picture(), plain);
+  await loss.getByRole("button", { name: "k=10" }).click();
+  assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=9 9 /);
+  await loss.getByRole("button", { name: "k=4" }).click({ modifiers: ["Shift"] });
+  assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=4 4$/);
+});
+
+browse("a zoom outlives new points, which the Curves tab shows too", async (page) => {
+  const gate = join(project.folder, ".ablate/gate");
+  const file = study(
+    "growing",
+    { axes: { size: [1] } },
+    `for (step = 1; step <= 2000; step++) {
+       point("loss", step, 1)
+       if (step == 1000) system("until [ -e '${gate}' ]; do sleep 0.1; done")
+     }
+     score("test", 0.5)`,
+  );
+  project.ablate("submit", file);
+  project.start("run", file);
+  await page.goto(address("/studies/growing/curves"));
+  await chart(page, "loss").locator("canvas").waitFor();
+  await page.goto(address(`/runs/${await runsOf("growing")}?chart.step=900_1100`));
+  const loss = chart(page, "loss");
+  await place(loss);
+  await loaded(page);
+  await loss.getByRole("application").press("End");
+  assert.equal(await readout(loss), "step 1,000 1");
+  write(".ablate/gate", "");
+  await page.waitForFunction(() => /\b19\d\d\b/.test(JSON.parse(document.querySelector(".plot")?.getAttribute("data-curves") ?? "").curves[0].step.join()));
+  await loaded(page);
+  await page.keyboard.press("End");
+  assert.equal(await readout(loss), "step 1,100 1");
+});
+
+const reportFile = pathToFileURL(join(project.folder, ".ablate/reports/long.html")).href;
+
+browse("the report file has working charts, and prints drawn ones", async (page) => {
+  /** @type {string[]} */
+  const requests = [];
+  page.on("request", (request) => requests.push(request.url()));
+  await page.goto(reportFile);
+  const loss = chart(page, "loss");
+  await drag(loss, 0.605, 0.625);
+  assert.match(await hover(loss, 0.52, 0.05), spike);
+  assert.deepEqual(requests, [reportFile]);
+  assert.match(await page.content(), /Copyright \(c\) \d+ Leon Sorokin/);
+  await page.emulateMedia({ media: "print" });
+  assert.ok(await loss.getByRole("img").isVisible());
+  assert.ok(await loss.locator("canvas").isHidden());
+});
+
+browse(
+  "without JavaScript, charts show and an overflow flattens none",
+  async (page) => {
+    await page.goto(manyRuns);
+    const drawing = chart(page, "loss").getByRole("img");
+    assert.ok(await drawing.isVisible());
+    assert.equal(await drawing.locator("path.line").count(), 10);
+    assert.deepEqual(await drawing.locator("text.end").allTextContents(), ["2", "4", "6", "8", "10"]);
+  },
+  { javaScriptEnabled: false },
+);
