@@ -54,7 +54,7 @@ export class Plot {
     this.widget = widget;
     const log = plotElement(
       "label",
-      { className: "log" },
+      { className: "log-scale" },
       this.#log,
       "Log scale",
     );
