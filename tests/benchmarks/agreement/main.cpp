@@ -38,7 +38,7 @@ void compare_with_peer(Scoreboard& board) {
     for (const auto& example : runner.run(jobs.at(1)).events<ExampleEvent>()) {
       outputs.push_back(example.output.value());
     }
-    auto cell = peer.training(jobs[0]);
+    auto cell = peer.training(jobs[0], "lean");
     cell.update(Peer::generation(jobs[1]));
     ours.push_back(f1_points(jobs[1], outputs));
     theirs.push_back(f1_points(

@@ -1,6 +1,6 @@
 // From a study file to its report, against PEFT running the same twelve cells.
 // Each side has a single-threaded process on every core. `--model` replaces
-// SmolLM2.
+// SmolLM2, and `--setup` chooses among those of peft_peer.py.
 
 #include <thread>
 
@@ -29,7 +29,8 @@ constexpr auto kLastLoss = R"sql(
     WHERE metric = 'loss' AND adapter = '{}' AND format = '{}'
     ORDER BY step DESC LIMIT 1)sql";
 
-void measure_grid(Scoreboard& board, const Json& settings) {
+void measure_grid(Scoreboard& board, const Json& settings,
+                  const std::string& setup) {
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
   // Planning here also downloads the model before either clock starts.
   Peer peer;
@@ -42,7 +43,7 @@ void measure_grid(Scoreboard& board, const Json& settings) {
       auto own = settings;
       own.update({{"adapter", adapter}, {"format", format}});
       const auto jobs = jobs_for(own);
-      cells.push_back(peer.training(jobs.at(0)));
+      cells.push_back(peer.training(jobs.at(0), setup));
       cells.back().update(Peer::generation(jobs.at(1)));
       loss_queries.push_back(fmt::format(kLastLoss, adapter, format));
     }
@@ -60,10 +61,14 @@ void measure_grid(Scoreboard& board, const Json& settings) {
   Scoreboard::note("Ablate", ours, "s");
   const auto [results, usage] = peer.run(cells, cores);
   Scoreboard::note("PEFT", usage.seconds, "s");
-  board.at_least("sooner by", usage.seconds / ours, 4, "x");
+  board.at_least("sooner by", usage.seconds / ours, 3, "x");
   const double reuse = project.value(kReuse);
   Scoreboard::note("  from reuse", reuse, "x");
-  Scoreboard::note("  from speed", usage.seconds / ours / reuse, "x");
+  const double speed = usage.seconds / ours / reuse;
+  Scoreboard::note("  from speed", speed, "x");
+  // Runs under a budget each have a seed of their own, and so share no job.
+  board.at_least("144 cells: `budget: 48` against three seeds of each",
+                 speed * 3 * 144 / 48, 25, "x");
 
   double difference = 0;
   for (size_t i = 0; i < loss_queries.size(); ++i) {
@@ -84,6 +89,7 @@ int main(int count, char** words) {
   return ablate::Scoreboard::run([&](ablate::Scoreboard& board) {
     auto settings = bc5cdr_settings(16, 8);
     settings["model"] = option({words, words + count}, "--model", kSmallModel);
-    measure_grid(board, settings);
+    measure_grid(board, settings,
+                 option({words, words + count}, "--setup", "lean"));
   });
 }

@@ -34,8 +34,7 @@ Json common_to_cells(const Job& job) {
           {"precision", job.precision}};
 }
 
-}  // namespace
-
+/// The places of the items in each step of a training.
 std::vector<std::vector<size_t>> order_of(const Job& training, size_t items) {
   const auto& settings = training.payload.at("settings");
   OrderRecorder recorder;
@@ -50,6 +49,8 @@ std::vector<std::vector<size_t>> order_of(const Job& training, size_t items) {
       .run();
   return recorder.steps;
 }
+
+}  // namespace
 
 std::vector<Example> examples_of(const Job& job, const std::string& split) {
   const auto runner = make_runner(display(job.payload.at("runner")));
@@ -82,8 +83,9 @@ Steps steps_of(const Job& training) {
   return steps;
 }
 
-Json Peer::training(const Job& job) {
+Json Peer::training(const Job& job, const std::string& setup) {
   auto cell = common_to_cells(job);
+  cell["setup"] = setup;
   cell["settings"] = job.payload.at("settings");
   for (const auto& step : steps_of(job)) {
     auto& sequences = cell["steps"].emplace_back();
@@ -121,13 +123,18 @@ Json Peer::generation(const Job& job) {
   return cell;
 }
 
-Peer::Outcome Peer::run(const Json& cells, int processes,
-                        const std::string& script) {
+Peer::Outcome Peer::run(const Json& cells, int processes) {
   const auto work = scratch_.write(std::to_string(++files_), to_text(cells));
   const auto results = scratch_ / std::to_string(++files_);
+  // The loader would split a whole path at its spaces. A GPU's bundle lacks it.
+  const auto library = programs_folder() / "libany_vendor.so";
+  if (exists(library) && !exists(scratch_ / "vendor.so"))
+    create_symlink(library, scratch_ / "vendor.so");
+  const ScopedVariable preload(
+      "LD_PRELOAD", exists(library) ? (scratch_ / "vendor.so").string() : "");
   const auto usage =
       measure({environment_value("PYTHON").value_or("python3"),
-               source_folder() / "tests/benchmarks/runner" / script, work,
+               source_folder() / "tests/benchmarks/runner/peft_peer.py", work,
                results, std::to_string(processes)},
               1, work);
   return {Json::parse(read_file(results)), usage};

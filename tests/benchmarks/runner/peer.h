@@ -13,17 +13,15 @@ namespace ablate::testing {
 std::vector<Example> examples_of(const Job& job, const std::string& split);
 RelationTask relation_task_of(const Job& job);
 
-/// The places of the items in each step of a training.
-std::vector<std::vector<size_t>> order_of(const Job& training, size_t items);
-
 /// A training's prompts, as documents within steps, in the trainer's order.
 using Steps = std::vector<std::vector<AnswerLoss::Item>>;
 Steps steps_of(const Job& training);
 
 class Peer {
  public:
-  /// The same steps from the same starting weights.
-  Json training(const Job& job);
+  /// The same steps from the same starting weights. peft_peer.py describes the
+  /// set-ups.
+  Json training(const Job& job, const std::string& setup);
 
   /// The same questions about the same documents.
   static Json generation(const Job& job);
@@ -35,8 +33,7 @@ class Peer {
 
   /// A cell is what the two above give, or both merged. Each of the `processes`
   /// has one thread, which is where PyTorch gets the most from a core.
-  Outcome run(const Json& cells, int processes = 1,
-              const std::string& script = "peft_peer.py");
+  Outcome run(const Json& cells, int processes = 1);
 
  private:
   ScratchFolder scratch_;

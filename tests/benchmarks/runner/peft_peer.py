@@ -2,9 +2,14 @@
 
 peft_peer.py CELLS RESULTS PROCESSES
 
-It uses SDPA, groups each step's sequences by length, merges the adapter before it
-generates, and generates in batches of like length. Its adapter is bf16 under bf16,
-and it checkpoints layers only once a GPU's memory has run out.
+It uses SDPA and fused AdamW, merges the adapter before it generates, and generates in
+batches of like length. Its adapter is bf16 under bf16, and it checkpoints layers only
+once a GPU's memory has run out. A cell's `setup` says how it trains:
+
+    padded    In batches of like length, which suits a GPU.
+    lean      One sequence at a time, with logits only at the answer.
+    compiled  The same, with each layer under torch.compile.
+    trl       By TRL's SFTTrainer, one sequence at a time.
 """
 
 import contextlib
@@ -13,6 +18,7 @@ import itertools
 import json
 import multiprocessing
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -21,6 +27,7 @@ import torch
 from peft import LoraConfig, get_peft_model
 from peft.optimizers import create_loraplus_optimizer
 from safetensors.torch import load_file
+from torch.nn.functional import cross_entropy
 from transformers import (
     AutoModelForCausalLM,
     PreTrainedTokenizerFast,
@@ -71,6 +78,73 @@ def padded(
     return torch.tensor(whole, device=device)
 
 
+def accumulate_singly(model: Any, step: list[dict[str, Any]], cell: Cell) -> float:
+    labelled = sum(len(one["tokens"]) - one["prompt_length"] for one in step)
+    total = 0.0
+    for one in step:
+        tokens = torch.tensor(one["tokens"], device=cell["device"])
+        answer = tokens[one["prompt_length"] :]
+        logits = model(
+            input_ids=tokens[None, :-1], logits_to_keep=len(answer), use_cache=False
+        ).logits[0]
+        loss = cross_entropy(logits.float(), answer, reduction="sum") / labelled
+        loss.backward()
+        total += loss.item()
+    return total
+
+
+def compile_layers(model: Any, cell: Cell) -> float:
+    """Returns the seconds that it took. Inductor keeps most of its work on disk."""
+    start = now()
+    for layer in model.get_base_model().model.layers:
+        layer.compile(dynamic=True)
+    short = {"tokens": cell["steps"][0][0]["tokens"][:24], "prompt_length": 20}
+    accumulate_singly(model, [short], cell)
+    return now() - start
+
+
+def train_by_trl(model: Any, cell: Cell) -> Cell:
+    from datasets import Dataset, disable_progress_bars
+    from trl import SFTConfig, SFTTrainer
+
+    disable_progress_bars()
+    settings, steps = cell["settings"], cell["steps"]
+    rows = [
+        {
+            "input_ids": one["tokens"],
+            "labels": [-100] * one["prompt_length"]
+            + one["tokens"][one["prompt_length"] :],
+        }
+        for step in steps
+        for one in step
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        config = SFTConfig(
+            folder,
+            per_device_train_batch_size=1,
+            gradient_accumulation_steps=len(steps[0]),
+            train_sampling_strategy="sequential",
+            num_train_epochs=1,
+            learning_rate=settings["lr"],
+            max_length=None,
+            dataset_kwargs={"skip_prepare_dataset": True},
+            gradient_checkpointing=False,
+            bf16=False,
+            use_cpu=True,
+            logging_steps=1,
+            save_strategy="no",
+        )
+        trainer = SFTTrainer(model, config, train_dataset=Dataset.from_list(rows))
+        start = now()
+        with contextlib.redirect_stdout(None):
+            trainer.train()
+    return {
+        "losses": [one["loss"] for one in trainer.state.log_history if "loss" in one],
+        "training_seconds": now() - start,
+        "step_seconds": [],
+    }
+
+
 def accumulate(model: Any, step: list[dict[str, Any]], cell: Cell) -> float:
     step = sorted(step, key=lambda one: len(one["tokens"]))
     labelled = sum(len(one["tokens"]) - one["prompt_length"] for one in step)
@@ -95,7 +169,10 @@ def accumulate(model: Any, step: list[dict[str, Any]], cell: Cell) -> float:
 
 
 def train(model: Any, cell: Cell) -> Cell:
-    settings = cell["settings"]
+    settings, setup = cell["settings"], cell["setup"]
+    if setup == "trl":
+        return train_by_trl(model, cell)
+    step_through = accumulate if setup == "padded" else accumulate_singly
     trainable = [one for one in model.parameters() if one.requires_grad]
     if settings["adapter"] == "lora_plus":
         optimizer = create_loraplus_optimizer(
@@ -110,17 +187,19 @@ def train(model: Any, cell: Cell) -> Cell:
         )
     schedule = get_scheduler(settings["schedule"], optimizer, 0, len(cell["steps"]))
     model.train()
+    compiling = compile_layers(model, cell) if setup == "compiled" else 0
     losses = []
     times = [now()]
     for step in cell["steps"]:
         optimizer.zero_grad()
-        losses.append(accumulate(model, step, cell))
+        losses.append(step_through(model, step, cell))
         torch.nn.utils.clip_grad_norm_(trainable, settings["clip"])
         optimizer.step()
         schedule.step()
         times.append(now())
     return {
         "losses": losses,
+        "compiling_seconds": compiling,
         "training_seconds": times[-1] - times[0],
         "step_seconds": [end - start for start, end in itertools.pairwise(times)],
     }
@@ -200,10 +279,32 @@ class Writer:
         return float(first - second)
 
 
+class PrepackedLinear(torch.nn.Module):
+    """In oneDNN's own layout, which products with few rows need not pack again."""
+
+    def __init__(self, linear: Any, rows: int) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, rows)
+        self.bias = linear.bias
+
+    def forward(self, x: torch.Tensor) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(
+            x, self.packed, self.bias, "none", [], ""
+        )
+
+
+def prepack(model: Any) -> None:
+    for name, module in list(model.named_modules()):
+        if isinstance(module, torch.nn.Linear):
+            model.set_submodule(name, PrepackedLinear(module, rows=8))
+
+
 def generate(model: Any, cell: Cell) -> Cell:
     writer = Writer(model, cell)
     start = now()
     writer.model = model.merge_and_unload().eval()
+    if cell.get("prepacks"):
+        prepack(writer.model)
     prompts = writer.relation_prompts()
     answers = writer.answers(prompts)
     found = {
@@ -238,7 +339,8 @@ def run_cell(cell: Cell) -> Cell:
     torch.backends.cuda.enable_cudnn_sdp(False)
     model, found = loaded_and_trained(cell)
     if "texts" in cell:
-        with torch.inference_mode():
+        # Compiled layers would be compiled again for decoding, at a net loss.
+        with torch.inference_mode(), torch.compiler.set_stance("force_eager"):
             found |= generate(model, cell)
     return found
 

@@ -1,5 +1,6 @@
-// One job at a time on one core, Ablate and then PEFT, on the same abstracts in
-// the same steps. `--rounds N` sets the repeats. With `--device cuda` or
+// One job at a time on one core, Ablate and then each set-up of PEFT, on the
+// same abstracts in the same steps. The fastest set-up is the peer. `--rounds
+// N` sets the repeats. With `--device cuda` or
 // `--shape`, the study is a RandomStudy.
 
 #include <ATen/Parallel.h>
@@ -7,6 +8,7 @@
 #include <ATen/ops/randn.h>
 
 #include <ranges>
+#include <set>
 
 #include "model_zoo/ops/products.h"
 #include "runners/kit/training/checkpoint_choice.h"
@@ -81,7 +83,8 @@ Workload workload_of(const Job& job) {
 
 class Contest {
  public:
-  explicit Contest(Json settings) : settings_(std::move(settings)) {}
+  Contest(Json settings, std::vector<std::string> peer_setups)
+      : setups(std::move(peer_setups)), settings_(std::move(settings)) {}
 
   void round() {
     const auto [plain, evaluation] = jobs_with(Json::object());
@@ -105,6 +108,7 @@ class Contest {
     figures.add("sgemm, oneDNN", gigaflops_of(wide_product));
   }
 
+  std::vector<std::string> setups;
   Figures figures;
 
  private:
@@ -126,20 +130,23 @@ class Contest {
   }
 
   void train_peer(const std::string& name, const FinishedJob& ours) {
-    const auto [cells, usage] =
-        peer_.run(Json::array({peer_.training(ours.job)}));
-    figures.add(name + ", PEFT",
-                workload_of(ours.job).tokens /
-                    cells[0]["training_seconds"].get<double>());
-    for (const double seconds : cells[0]["step_seconds"]) {
-      figures.add(name + ", a step, PEFT", 1e3 * seconds);
-    }
-    figures.add(name + ", memory, PEFT", usage.peak_bytes / 1e9);
-    for (const auto& [step, metrics] : ours.events<PointsEvent>()) {
-      const double theirs = cells[0]["losses"].at(step - 1);
-      const double difference = std::abs((metrics.at("loss") / theirs) - 1);
-      figures.add("loss", difference);
-      if (step == 1) figures.add("first loss", difference);
+    for (const auto& setup : setups) {
+      const auto [cells, usage] =
+          peer_.run(Json::array({peer_.training(ours.job, setup)}));
+      const auto peer = ", PEFT " + setup;
+      figures.add(name + peer, workload_of(ours.job).tokens /
+                                   cells[0]["training_seconds"].get<double>());
+      for (const double seconds : cells[0]["step_seconds"]) {
+        figures.add(fmt::format("{}, a step{}", name, peer), 1e3 * seconds);
+      }
+      figures.add(fmt::format("{}, memory{}", name, peer),
+                  usage.peak_bytes / 1e9);
+      for (const auto& [step, metrics] : ours.events<PointsEvent>()) {
+        const double theirs = cells[0]["losses"].at(step - 1);
+        const double difference = std::abs((metrics.at("loss") / theirs) - 1);
+        figures.add("loss", difference);
+        if (step == 1) figures.add("first loss", difference);
+      }
     }
   }
 
@@ -164,10 +171,20 @@ class Contest {
   Peer peer_;
 };
 
-double against_peer(const Figures& figures, const std::string& name,
-                    const char* unit) {
-  const double ours = figures.show(name, unit);
-  return ours / figures.show(name + ", PEFT", unit);
+/// Ablate's figure over the best of the set-ups'. Only a rate is better high.
+double against_peer(const Contest& contest, const std::string& name,
+                    const std::string& unit) {
+  const double ours = contest.figures.show(name, unit);
+  std::set<double> theirs;
+  for (const auto& setup : contest.setups)
+    theirs.insert(
+        contest.figures.show(fmt::format("{}, PEFT {}", name, setup), unit));
+  return ours / (unit == "tok/s" ? *theirs.rbegin() : *theirs.begin());
+}
+
+double generation_against_peer(const Figures& figures) {
+  const double ours = figures.show("generation", "s");
+  return figures.show("generation, PEFT", "s") / ours;
 }
 
 double percent_longer_than_lora(const Figures& figures,
@@ -176,20 +193,21 @@ double percent_longer_than_lora(const Figures& figures,
          ((figures.median("LoRA, plain") / figures.show(name, "tok/s")) - 1);
 }
 
-void judge_speed(Scoreboard& board, const Figures& figures, double plain,
-                 double mixed) {
+void judge_speed(Scoreboard& board, const Contest& contest, double plain,
+                 double mixed, double generation) {
+  const auto& figures = contest.figures;
   board.at_least("  against PEFT",
-                 against_peer(figures, "LoRA, plain", "tok/s"), plain, "x");
+                 against_peer(contest, "LoRA, plain", "tok/s"), plain, "x");
   board.at_least("  against PEFT",
-                 against_peer(figures, "LoRA, mixed", "tok/s"), mixed, "x");
+                 against_peer(contest, "LoRA, mixed", "tok/s"), mixed, "x");
   board.at_most("  longer than LoRA by",
                 percent_longer_than_lora(figures, "DoRA, plain"), 10, "%");
-  board.at_least("  against PEFT", 1 / against_peer(figures, "generation", "s"),
-                 2, "x");
+  board.at_least("  against PEFT", generation_against_peer(figures), generation,
+                 "x");
 }
 
 void run_random_study(Scoreboard& board, const RandomStudy& study, int rounds) {
-  Contest contest(study.settings);
+  Contest contest(study.settings, {"padded"});
   for (int round = 0; round < rounds; ++round) contest.round();
   const auto& figures = contest.figures;
   // Later steps drift apart in 16 bits, where PEFT has no fp32 master weights.
@@ -199,10 +217,10 @@ void run_random_study(Scoreboard& board, const RandomStudy& study, int rounds) {
                 1e6 * figures.worst(wide ? "loss" : "first loss"),
                 wide ? 100 : 5000, "e-6");
   if (study.on_gpu && !study.small) {
-    judge_speed(board, figures, 2, 4);
+    judge_speed(board, contest, 2, 4, 2);
     // A long job's speed: neither warming up nor saving moves a median.
     for (const char* name : {"LoRA, plain, a step", "LoRA, mixed, a step"}) {
-      Scoreboard::note("  against PEFT", 1 / against_peer(figures, name, "ms"),
+      Scoreboard::note("  against PEFT", 1 / against_peer(contest, name, "ms"),
                        "x");
     }
     figures.show("DoRA, plain, a step", "ms");
@@ -216,20 +234,23 @@ void run_random_study(Scoreboard& board, const RandomStudy& study, int rounds) {
     return;
   }
   fmt::print("Speed has targets only at 7B's shape on a GPU.\n");
-  against_peer(figures, "LoRA, plain", "tok/s");
-  against_peer(figures, "LoRA, mixed", "tok/s");
+  against_peer(contest, "LoRA, plain", "tok/s");
+  against_peer(contest, "LoRA, mixed", "tok/s");
   figures.show("DoRA, plain", "tok/s");
-  against_peer(figures, "generation", "s");
+  generation_against_peer(figures);
 }
 
 void run_bc5cdr(Scoreboard& board, int rounds) {
-  Contest contest(bc5cdr_settings(8, 8));
+  auto settings = bc5cdr_settings(8, 8);
+  // As the peer does, so that their memory can be compared.
+  settings["micro_batch"] = 1;
+  Contest contest(settings, {"lean", "compiled", "trl"});
   for (int round = 0; round < rounds; ++round) {
     contest.round();
     contest.cpu_round();
   }
   const auto& figures = contest.figures;
-  judge_speed(board, figures, 1.6, 3);
+  judge_speed(board, contest, 1, 2.5, 2.5);
   board.at_most("  largest gap of top logits where outputs differ",
                 1e6 * figures.worst("gap"), 100, "e-6");
   board.at_most("largest relative difference in a step's loss",
@@ -241,9 +262,9 @@ void run_bc5cdr(Scoreboard& board, int rounds) {
   const double products = figures.show("products in LoRA, plain", "GFLOP/s");
   const double limit = std::max(figures.show("sgemm, MKL", "GFLOP/s"),
                                 figures.show("sgemm, oneDNN", "GFLOP/s"));
-  board.at_least("  share of the faster", 100 * products / limit, 70, "%");
+  board.at_least("  share of the faster", 100 * products / limit, 85, "%");
   for (const char* name : {"LoRA, plain, memory", "LoRA, mixed, memory"}) {
-    board.at_most("  share of PEFT's", 100 * against_peer(figures, name, "GB"),
+    board.at_most("  share of PEFT's", 100 * against_peer(contest, name, "GB"),
                   50, "%");
   }
 }
