@@ -1,6 +1,7 @@
 // Scores are held as [keys, queries]. Each lane is then a query, the softmax
 // needs no sum across lanes, and keys and values are read where they lie.
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -10,6 +11,8 @@ namespace ablate::kernels {
 namespace {
 
 constexpr std::int64_t kWidth = kWide ? 64 : 48;
+/// Up to this many queries would leave most lanes idle, and go one at a time.
+constexpr std::int64_t kFewQueries = kLanes / 4;
 constexpr float kUnseen = -std::numeric_limits<float>::infinity();
 
 /// Near zero the usual formula cancels, so the series takes over.
@@ -57,14 +60,15 @@ class DropoutFactors {
   float kept_;
 };
 
-/// Up to kWidth of the pairs of a query and one of its heads.
+/// Up to `most` of the pairs of a query and one of its heads.
 class QueryBlock {
  public:
-  QueryBlock(const HeadAttention& head, std::int64_t first, float* space)
+  QueryBlock(const HeadAttention& head, std::int64_t first, float* space,
+             std::int64_t most = kWidth)
       : head_(head),
         size_(head.head_size),
         first_(first),
-        count_(least(kWidth, (head.queries * head.sharing) - first)),
+        count_(least(most, (head.queries * head.sharing) - first)),
         padded_((count_ + kLanes - 1) / kLanes * kLanes),
         first_key_(-least(0, head.behind - position(0))),
         keys_(least(position(count_ - 1) + 1 + head.ahead, head.keys) -
@@ -101,6 +105,46 @@ class QueryBlock {
       copy_scaled(by_query_[i], 1 / totals[i], place(head_.output, i, size_));
       *place(head_.log_total, i, 1) = highest[i] + std::log(totals[i]);
     }
+  }
+
+  /// For a block of one query without dropout, as in decoding. Here each lane
+  /// is a key.
+  void forward_alone() {
+    float* const scores = scores_.data;
+    float* const query = by_query_.data;
+    copy_scaled(place(head_.query, 0, size_), scale_, query);
+    for_spans([&](std::int64_t row, std::int64_t key, std::int64_t count) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        scores[key + i] = dot(query, head_.key[row + i]);
+      }
+    });
+    if (head_.bias.data != nullptr) {
+      const float* own =
+          head_.bias[first_ % head_.sharing] + position(0) - first_key_;
+      for (std::int64_t key = 0; key < keys_; ++key) scores[key] += own[-key];
+    }
+    // Whole vectors from here on, whose lanes past the last key weigh nothing.
+    const auto end = (keys_ + kLanes - 1) / kLanes * kLanes;
+    for (std::int64_t key = 0; head_.soft_cap > 0 && key < end; key += kLanes) {
+      store(capped(load(scores + key)), scores + key);
+    }
+    std::fill(scores + keys_, scores + end, kUnseen);
+    Lanes tops(kUnseen);
+    for (std::int64_t key = 0; key < end; key += kLanes) {
+      tops = maximum(tops, load(scores + key));
+    }
+    const Lanes top(at::vec::vec_reduce_all<float>(
+        [](Lanes a, Lanes b) { return maximum(a, b); }, tops));
+    auto totals = top * Lanes(0);  // As in forward().
+    for (std::int64_t key = 0; key < end; key += kLanes) {
+      const auto weights = (load(scores + key) - top).exp_u20();
+      store(weights, scores + key);
+      totals = totals + weights;
+    }
+    mix({scores, 1}, head_.value);
+    const float total = sum_of(totals);
+    copy_scaled(query, 1 / total, place(head_.output, 0, size_));
+    store(top + Lanes(std::log(total)), place(head_.log_total, 0, 1), 1);
   }
 
   void backward(const HeadGradients& gradients) {
@@ -203,7 +247,7 @@ class QueryBlock {
   /// by_query_ = weightsᵀ · values
   void mix(Rows<float> weights, Rows<const float> values) {
     for_spans([&](std::int64_t row, std::int64_t key, std::int64_t count) {
-      OwnLoops::multiply(by_query_, {weights[key], 1, kWidth},
+      OwnLoops::multiply(by_query_, {weights[key], 1, weights.stride},
                          {values[row], values.stride}, {count_, size_, count},
                          key > 0);
     });
@@ -236,20 +280,21 @@ class QueryBlock {
     }
   }
 
+  Lanes capped(Lanes scores) const {
+    return Lanes(head_.soft_cap) * tanh_of(scores * Lanes(1 / head_.soft_cap));
+  }
+
   void cap_scores() {
-    const Lanes cap(head_.soft_cap);
-    const Lanes inverse(1 / head_.soft_cap);
     for (std::int64_t key = 0; key < keys_; ++key) {
       for (std::int64_t lane = 0; lane < padded_; lane += kLanes) {
-        store(cap * tanh_of(load(scores_[key] + lane) * inverse),
-              scores_[key] + lane);
+        store(capped(load(scores_[key] + lane)), scores_[key] + lane);
       }
     }
   }
 
   /// Zero for a key that is unseen.
-  Lanes slope_of_cap(Lanes capped) const {
-    const auto share = capped * Lanes(1 / head_.soft_cap);
+  Lanes slope_of_cap(Lanes scores) const {
+    const auto share = scores * Lanes(1 / head_.soft_cap);
     return maximum(Lanes(1) - (share * share), Lanes(0));
   }
 
@@ -299,7 +344,14 @@ std::int64_t OwnLoops::attention_space(const HeadAttention& head) {
 
 template <>
 void OwnLoops::attend(const HeadAttention& head, float* space) {
-  for (std::int64_t i = 0; i < head.queries * head.sharing; i += kWidth) {
+  const auto pairs = head.queries * head.sharing;
+  if (pairs <= kFewQueries && head.dropout == 0) {
+    for (std::int64_t i = 0; i < pairs; ++i) {
+      QueryBlock(head, i, space, 1).forward_alone();
+    }
+    return;
+  }
+  for (std::int64_t i = 0; i < pairs; i += kWidth) {
     QueryBlock(head, i, space).forward();
   }
 }

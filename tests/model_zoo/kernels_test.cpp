@@ -105,6 +105,7 @@ TEST(Attention, EveryFormAgreesOverSpansAndOptions) {
       expect_forms_agree(mask, 6, {.scale = 0.05, .window = window}, true);
       expect_forms_agree(mask, 2, {.window = window}, true);
       expect_forms_agree(mask, 2, {.soft_cap = 2, .window = window}, false);
+      expect_forms_agree(mask, 6, {.soft_cap = 2, .window = window}, false);
       expect_forms_agree(mask, 2, {.soft_cap = 50, .window = window}, true);
     }
   }
