@@ -23,6 +23,10 @@ class Encoder {
     return stack_(batch, after_first);
   }
 
+  /// [texts, hidden]: each one's first row. The last layer computes no other.
+  at::Tensor read_first_rows(std::span<const std::span<const Token>> texts,
+                             const at::Tensor& segments) const;
+
   const EncoderDesign& design() const { return design_; }
   const at::Tensor& token_table() const { return stack_.token_table(); }
 

@@ -46,6 +46,12 @@ class Stack {
   at::Tensor operator()(const Batch& batch,
                         const LayerFunction& after_first = {}) const;
 
+  /// Whether its attention has a window, or a bias by distance.
+  bool last_layer_minds_distance() const {
+    const auto& attention = parts_.layers.back().attention;
+    return attention.options.window != kNoWindow || attention.position_bias;
+  }
+
   const at::Tensor& token_table() const { return parts_.embeddings.tokens; }
 
  private:

@@ -63,19 +63,17 @@ at::Tensor SequenceClassifier::pooled_states(
   const auto device = model_->placement().device;
   std::vector<std::span<const Token>> sequences;
   Tokens segments;
-  std::vector<std::int64_t> first_rows;
   for (const auto* text : texts) {
     sequences.emplace_back(text->tokens);
-    first_rows.push_back(std::ssize(segments));
     segments.insert(segments.end(), text->segments.begin(),
                     text->segments.end());
   }
-  const auto states =
-      encoder.read(sequences, {}, index_tensor(segments, device));
+  const auto parts = index_tensor(segments, device);
   const auto& heads = encoder.design().heads;
-  auto pooled = heads.mean_pooling
-                    ? mean_by_text(states, sequences)
-                    : states.index_select(0, index_tensor(first_rows, device));
+  auto pooled =
+      heads.mean_pooling
+          ? mean_by_text(encoder.read(sequences, {}, parts), sequences)
+          : encoder.read_first_rows(sequences, parts);
   if (heads.dropout_before_pooler) pooled = model_->dropped(pooled);
   return model_->dropped((*pooler_)(pooled));
 }

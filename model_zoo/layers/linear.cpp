@@ -13,7 +13,10 @@ at::Tensor Linear::operator()(const at::Tensor& x) const {
 
 at::Tensor Linear::biased(const at::Tensor& y) const {
   if (!bias_.defined()) return y;
-  return y.add((adapter_ ? adapter_->bias(bias_) : bias_).to(y.scalar_type()));
+  const auto bias =
+      (adapter_ ? adapter_->bias(bias_) : bias_).to(y.scalar_type());
+  // A backward pass may have kept y.
+  return at::GradMode::is_enabled() ? y.add(bias) : y.add_(bias);
 }
 
 std::vector<at::Tensor> Linear::all(const at::Tensor& x,

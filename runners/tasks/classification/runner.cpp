@@ -30,6 +30,7 @@ class ClassificationRunner final : public Runner {
   const RunnerInfo& info() const override {
     static const RunnerInfo info{
         .noun = "text",
+        .training_recipe = 2,
         .model = ModelRole{{ModelKind::kEncoder, ModelKind::kDecoder},
                            "an encoder or a decoder alone"},
         .settings = classification_settings(),
