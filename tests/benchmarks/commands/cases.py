@@ -9,6 +9,8 @@ import transformers
 
 QUESTION = "Which chemicals induce which diseases? List each as (chemical, disease)."
 
+LORA: dict[str, Any] = {"adapter": "lora"}
+
 
 @dataclass
 class Case:
@@ -108,7 +110,7 @@ def all_cases() -> list[Case]:
     silent: dict[str, Any] = {"generate": []}
     for family in FAMILIES:
         cases.append(
-            Case(family, "tagging", family, 256, 64, {"adapter": "lora"})
+            Case(family, "tagging", family, 256, 64, LORA)
             if family in ENCODERS
             else Case(family, "instruction", family, 32, 8, silent)
         )

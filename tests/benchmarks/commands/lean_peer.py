@@ -5,6 +5,7 @@ computed only at the answer, and AdamW is fused. No layer is compiled, since tha
 take longer than any of these jobs.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -124,7 +125,13 @@ class Peer:
             config = peft.LoraConfig(
                 r=8,
                 lora_alpha=16,
-                target_modules="all-linear",
+                target_modules=[
+                    name
+                    for name, module in model.named_modules()
+                    if isinstance(module, torch.nn.Linear | transformers.Conv1D)
+                    and re.search(r"\.\d+\.", name)
+                ],
+                fan_in_fan_out=self.config.model_type == "gpt2",
                 task_type="TOKEN_CLS" if self.case.runner == "tagging" else None,
                 use_dora=adapter == "dora",
                 use_rslora=adapter == "rslora",

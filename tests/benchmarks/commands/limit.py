@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 import torch
-from peer import Item, Peer
+from lean_peer import Item, Peer
 
 RANK = 8
 

@@ -18,16 +18,15 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import corpus
 import torch
 import transformers
-from cases import QUESTION, Case, all_cases, model_of
+from cases import LORA, QUESTION, Case, all_cases, model_of
+from lean_peer import Peer
 from limit import sgemm_rate, training_operations
-from peer import Peer
 
 JOB_SECONDS = """SELECT kind, extract(epoch FROM finished_at - started_at)::float8 AS s
     FROM ablate.attempts WHERE study = '{}'"""
@@ -66,14 +65,17 @@ class Benchmark:
         self.program, self.scratch = programs / "ablate", scratch
         self.figures: list[Figure] = []
         self.rate = sgemm_rate()
-        start = partial(subprocess.run, [sys.executable, "-c", IMPORTS], check=True)
-        self.imports = min(seconds_of(start), seconds_of(start))
+        # This process has just brought the same files into the page cache.
+        self.imports = seconds_of(
+            lambda: subprocess.run([sys.executable, "-c", IMPORTS], check=True)
+        )
         print(f"sgemm: {self.rate / 1e9:.0f} GFLOP/s; imports: {self.imports:.1f} s")
 
     def ablate(self, *words: str | Path) -> str:
         home = {"ABLATE_HOME": str(self.scratch / ".ablate"), "ABLATE_DATABASE_URL": ""}
         finished = subprocess.run(
             [self.program, *words],
+            check=False,
             cwd=self.scratch,
             env=os.environ | home | {"LD_PRELOAD": ""},
             capture_output=True,
@@ -193,6 +195,9 @@ def main() -> int:
         benchmark = Benchmark(options.programs, Path(scratch))
         benchmark.ablate("db", "start")
         try:
+            # Once beforehand, for what Python imports only when it is first used.
+            benchmark.time_case(Case("warm-up", "tagging", "bert", 2, 2, LORA, False))
+            benchmark.figures.clear()
             for case in all_cases():
                 if re.search(options.only, case.name):
                     benchmark.time_case(case)

@@ -61,6 +61,10 @@ void measure_grid(Scoreboard& board, const Json& settings,
   Scoreboard::note("Ablate", ours, "s");
   const auto [results, usage] = peer.run(cells, cores);
   Scoreboard::note("PEFT", usage.seconds, "s");
+  double compiling = 0;
+  for (const auto& cell : results)
+    compiling += cell.value("compiling_seconds", 0.0);
+  Scoreboard::note("  of which compiling", compiling / cores, "s");
   board.at_least("sooner by", usage.seconds / ours, 3, "x");
   const double reuse = project.value(kReuse);
   Scoreboard::note("  from reuse", reuse, "x");
@@ -90,6 +94,6 @@ int main(int count, char** words) {
     auto settings = bc5cdr_settings(16, 8);
     settings["model"] = option({words, words + count}, "--model", kSmallModel);
     measure_grid(board, settings,
-                 option({words, words + count}, "--setup", "lean"));
+                 option({words, words + count}, "--setup", "compiled"));
   });
 }

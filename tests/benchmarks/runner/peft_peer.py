@@ -96,6 +96,7 @@ def accumulate_singly(model: Any, step: list[dict[str, Any]], cell: Cell) -> flo
 def compile_layers(model: Any, cell: Cell) -> float:
     """Returns the seconds that it took. Inductor keeps most of its work on disk."""
     start = now()
+    torch._dynamo.config.recompile_limit = 64  # Each kind of adapter is another.
     for layer in model.get_base_model().model.layers:
         layer.compile(dynamic=True)
     short = {"tokens": cell["steps"][0][0]["tokens"][:24], "prompt_length": 20}
@@ -128,7 +129,7 @@ def train_by_trl(model: Any, cell: Cell) -> Cell:
             learning_rate=settings["lr"],
             max_length=None,
             dataset_kwargs={"skip_prepare_dataset": True},
-            gradient_checkpointing=False,
+            activation_checkpointing=False,
             bf16=False,
             use_cpu=True,
             logging_steps=1,
@@ -279,32 +280,10 @@ class Writer:
         return float(first - second)
 
 
-class PrepackedLinear(torch.nn.Module):
-    """In oneDNN's own layout, which products with few rows need not pack again."""
-
-    def __init__(self, linear: Any, rows: int) -> None:
-        super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, rows)
-        self.bias = linear.bias
-
-    def forward(self, x: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(
-            x, self.packed, self.bias, "none", [], ""
-        )
-
-
-def prepack(model: Any) -> None:
-    for name, module in list(model.named_modules()):
-        if isinstance(module, torch.nn.Linear):
-            model.set_submodule(name, PrepackedLinear(module, rows=8))
-
-
 def generate(model: Any, cell: Cell) -> Cell:
     writer = Writer(model, cell)
     start = now()
     writer.model = model.merge_and_unload().eval()
-    if cell.get("prepacks"):
-        prepack(writer.model)
     prompts = writer.relation_prompts()
     answers = writer.answers(prompts)
     found = {
