@@ -67,11 +67,10 @@ settings:
   }
 
   /// The number of runners that it took.
-  size_t run(const std::vector<std::string>& more = {}) const {
+  size_t run() const {
     fs::remove(path() / ".processes");
-    auto words = copy_of({"run", "s.yaml", "--slots", "1"});
-    words.arguments.insert(words.arguments.end(), more.begin(), more.end());
-    const auto finished = run_to_end(words);
+    const auto finished =
+        run_to_end(copy_of({"run", "s.yaml", "--slots", "1"}));
     EXPECT_TRUE(finished.exit.succeeded()) << finished.errors;
     EXPECT_THAT(job_processes(), ::testing::IsEmpty());
     return lines(".processes").size();
@@ -106,10 +105,14 @@ TEST_F(ResidentRunner, GivesTheBitsThatAProcessForEachJobGives) {
 }
 
 TEST_F(ResidentRunner, AnotherModelOrPrecisionGetsAProcessOfItsOwn) {
-  study("seeds: [1]\naxes: {adapter: [none]}");
-  EXPECT_EQ(run({"--set", "precision=[fp32, fp16]"}), 2);
-  EXPECT_EQ(run({"--set", "model=['${MODELS}/llama', '${MODELS}/mistral']"}),
-            2);
+  study(R"(seeds: [1]
+axes:
+  adapter: [none]
+  base:
+    wide: {precision: fp32}
+    half: {precision: fp16}
+    other: {precision: fp16, model: "${MODELS}/mistral"})");
+  EXPECT_EQ(run(), 3);
 }
 
 TEST_F(ResidentRunner, EachJobHasItsOwnPeakMemory) {

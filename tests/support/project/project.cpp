@@ -34,8 +34,8 @@ Background::Background(Command command)
     : process_(writing_to(std::move(command), output_, errors_)) {}
 
 Project::Project() : environment(environment_without_database()) {
-  for (const char* name :
-       {"ABLATE_LAUNCHER", "ABLATE_LEASE", "CUDA_VISIBLE_DEVICES"})
+  for (const char* name : {"ABLATE_BUILDER", "ABLATE_LAUNCHER", "ABLATE_LEASE",
+                           "CUDA_VISIBLE_DEVICES"})
     environment.erase(name);
   environment["ABLATE_HOME"] = path() / ".ablate";
   environment["ABLATE_CACHE"] = path() / ".cache";
