@@ -47,7 +47,8 @@ class Case:
         return settings | self.settings
 
 
-TASKS = {
+# Each runner's model, numbers of training and test examples, and settings.
+TASKS: dict[str, tuple[str, int, int, dict[str, Any]]] = {
     "extraction": ("HuggingFaceTB/SmolLM2-135M-Instruct", 16, 16, {"lr": 2e-3}),
     "instruction": ("google/flan-t5-small", 96, 64, {"lr": 1e-3}),
     "dialogue": ("distilbert/distilgpt2", 64, 16, {"beams": 10}),

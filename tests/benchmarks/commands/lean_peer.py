@@ -155,11 +155,13 @@ class Peer:
         model.save_pretrained(folder)
         return model
 
-    @torch.inference_mode()
     def answer(self, rows: list[Row], *, with_perplexity: bool = False) -> None:
         """With the weights that Ablate trained, so that the answers are as long."""
-        model = self.load(self.exported).eval()
-        items = list(map(self.item, rows))
+        with torch.inference_mode():
+            model = self.load(self.exported).eval()
+            self.run_through(model, list(map(self.item, rows)), with_perplexity)
+
+    def run_through(self, model: Any, items: list[Item], with_perplexity: bool) -> None:
         if self.case.labels_texts():
             for part in by_length(items, 32):
                 model(**inputs_of(part)).logits.argmax(-1).tolist()

@@ -160,9 +160,9 @@ class Benchmark:
         ours = self.timed("predict", run, folder / "test.jsonl", "-o", output)
         theirs = seconds_of(lambda: peer.answer(rows["test"]))
         self.add(f"{case.name}: predict", ours, "peer", self.imports + theirs)
-        for words in (["plan", study], ["score", study, output]):
-            ours = self.timed(*words)
-            self.add(f"{case.name}: {words[0]}", ours, "limit", PROMPT_SECONDS)
+        for verb, files in (("plan", [study]), ("score", [study, output])):
+            ours = self.timed(verb, *files)
+            self.add(f"{case.name}: {verb}", ours, "limit", PROMPT_SECONDS)
 
     def time_import(self, seeds: int, most_seconds: float) -> None:
         noise = random.Random(seeds)
