@@ -39,6 +39,19 @@ TEST(Serve, ItsAddressOutlivesARestartUntilTheTokenIsReplaced) {
   EXPECT_EQ(fetch(link).status, 200);
 }
 
+TEST(Serve, TheTokenIsOfNoUseToAnotherUserOfTheMachine) {
+  if (::geteuid() != 0) GTEST_SKIP() << "only root can act as another user";
+  const Project project;
+  const Serving server(project.command({"serve", "--port", "0"}));
+  const Words other{"setpriv", "--reuid=65534", "--regid=65534",
+                    "--clear-groups"};
+  const Answer refused = fetch(server.url, {}, other);
+  EXPECT_EQ(refused.status, 403);
+  EXPECT_THAT(refused.body, HasSubstr("ablate share read"));
+  EXPECT_EQ(fetch(server.url).status, 200);
+  EXPECT_EQ(fetch(share(project, {"read", "Ann"}), {}, other).status, 200);
+}
+
 TEST(Serve, SilentAndSlowClientsKeepNobodyOut) {
   const Project project;
   const Serving server(project.command({"serve", "--port", "0"}));

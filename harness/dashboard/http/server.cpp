@@ -12,6 +12,7 @@
 #include "common/http/http.h"
 #include "harness/dashboard/http/channel.h"
 #include "harness/dashboard/http/connections.h"
+#include "harness/dashboard/http/local_peer.h"
 #include "harness/dashboard/http/site.h"
 
 namespace ablate::dashboard {
@@ -138,6 +139,7 @@ struct NoQueue : httplib::TaskQueue {
 
 /// Of the connection that this thread serves.
 thread_local Connections::Activity* own_activity = nullptr;
+thread_local int own_socket = -1;
 
 }  // namespace
 
@@ -222,6 +224,13 @@ class Server::Listener : public httplib::Server {
   Response answer(const httplib::Request& received) {
     const Request request = request_from(received);
     const bool owner = is_owner_(request);
+    // Whoever takes the port between two starts is sent the lasting token.
+    if (owner && is_loopback(options_.address) &&
+        options_.public_origin.empty() && is_from_another_user(own_socket)) {
+      return refusal(403,
+                     "This address is for the account that started `ablate "
+                     "serve`. `ablate share read` makes one for others.");
+    }
     own_activity->last_request = std::chrono::steady_clock::now();
     own_activity->serves_owner = owner;
     if (owner) return in_turn(owner_turns_, request);
@@ -244,6 +253,7 @@ class Server::Listener : public httplib::Server {
     connections_.add(Descriptor(socket), peer,
                      [this, socket](Connections::Activity& activity) {
                        own_activity = &activity;
+                       own_socket = socket;
                        try {
                          converse(socket);
                        } catch (const std::exception&) {
