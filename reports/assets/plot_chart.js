@@ -46,7 +46,7 @@ export class Plot {
   #readout = plotElement("div", { className: "readout", role: "status" });
   #cursor = plotElement("div", { className: "cursor", hidden: true });
   #dot = plotElement("div", { hidden: true });
-  #selection = plotElement("div", { className: "selection" });
+  #selection = plotElement("div", { className: "dragged" });
   #status = plotElement("p", { className: "quiet" });
 
   /** @param {HTMLElement} widget */
@@ -84,6 +84,7 @@ export class Plot {
       ...readCurvePoints(columns),
       series: columns.series,
       key: (data.axis && `${data.axis}=`) + columns.label,
+      label: columns.label,
       legend: columns.legend ?? "",
       style: columns.style,
       runs: columns.runs,
@@ -144,7 +145,10 @@ export class Plot {
       return;
     }
     const { left, top } = canvas.position(shown[0]);
-    const across = canvas.position({ x, y: 0 }).left;
+    const across = Math.min(
+      canvas.chart.over.clientWidth,
+      Math.max(0, canvas.position({ x, y: 0 }).left),
+    );
     this.#cursor.style.left = `${across}px`;
     this.#dot.className = `spot ${shown[0].line.curve.style}`;
     this.#dot.style.translate = `${left}px ${top}px`;

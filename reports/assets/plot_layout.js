@@ -9,7 +9,8 @@ import { plotView } from "./plot_view.js";
  * @typedef {object} PlotCurveFacts
  * @property {number} series
  * @property {string} key What it is hidden and highlighted by, in all charts.
- * @property {string} legend
+ * @property {string} label
+ * @property {string} legend The label, with a count of failed runs.
  * @property {string} style
  * @property {number} runs
  * @typedef {PlotCurveFacts & CurvePoints} PlotCurve

@@ -10,7 +10,7 @@ const mostPlotRows = 8;
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {object} properties
  * @param {(Node | string)[]} children
  */
 export function plotElement(tag, properties, ...children) {
@@ -96,7 +96,11 @@ function plotRemarks({ line, kind, index }) {
   const point = line.points[index];
   const { runs } = line.curve;
   if (kind !== "mean")
-    return runs > 1 ? [`logged by run ${point[`${kind}_run`]}`] : [];
+    return runs > 1
+      ? [
+          `the ${kind}, by run ${point[`${kind}_run`]}; mean ${plotNumber(point.mean, 5)}`,
+        ]
+      : [];
   const remarks = [];
   if (plotView.smoothing > 0)
     remarks.push(`smoothed ${plotNumber(line.ys[index], 5)}`);
@@ -131,7 +135,7 @@ export function plotReadout({ axis }, [first, ...others]) {
       "div",
       { className: mark === first ? "row first" : "row" },
       plotSwatch(mark.line.curve),
-      plotElement("span", {}, mark.line.curve.legend),
+      plotElement("span", {}, mark.line.curve.label),
       " ",
       plotElement("b", {}, plotValue(mark), plotElement("small", {}, aside)),
     );

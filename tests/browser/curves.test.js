@@ -30,7 +30,12 @@ function study(name, keys, program) {
   const variables = ["seed", ...Object.keys(keys.axes)];
   write(`${name}.yaml`, {
     name,
-    command: ["awk", ...variables.flatMap((one) => ["-v", `${one}={${one}}`]), "-f", `${name}.awk`],
+    command: [
+      "awk",
+      ...variables.flatMap((one) => ["-v", `${one}={${one}}`]),
+      "-f",
+      `${name}.awk`,
+    ],
     inputs: [`${name}.awk`],
     metric: "f1",
     seeds: [1],
@@ -47,7 +52,9 @@ async function runsOf(name) {
 
 /** The means of each curve, by its label. @param {any} chart */
 function means({ curves }) {
-  return Object.fromEntries(curves.map((/** @type {any} */ curve) => [curve.label, curve.mean]));
+  return Object.fromEntries(
+    curves.map((/** @type {any} */ curve) => [curve.label, curve.mean]),
+  );
 }
 
 /**
@@ -137,14 +144,21 @@ project.ablate(
      score("test", 0.5)`,
   ),
 );
-const manyRuns = address(`/compare?run=${(await runsOf("many")).join("&run=")}`);
+const manyRuns = address(
+  `/compare?run=${(await runsOf("many")).join("&run=")}`,
+);
 
 test("a study's curves are of the runs that its verdicts rest on", async () => {
   project.ablate(
     "run",
     study(
       "chosen",
-      { axes: { opt: [0, 1], lr: [0, 1], data: [0, 1] }, seeds: [1, 2], tune: ["lr"], by: ["data"] },
+      {
+        axes: { opt: [0, 1], lr: [0, 1], data: [0, 1] },
+        seeds: [1, 2],
+        tune: ["lr"],
+        by: ["data"],
+      },
       `if (opt == 1 && seed == 2 && data == 0) {
          point("loss", 1, 5000); emit("{'diverged': 'overflow'}"); exit }
        point("loss", 1, 1 + opt + 10 * lr + 100 * data)
@@ -152,10 +166,18 @@ test("a study's curves are of the runs that its verdicts rest on", async () => {
     ),
   );
   const report = await api("/studies/chosen/report");
-  const inFile = report.curves.filter((/** @type {any} */ one) => one.axis === "opt");
+  const inFile = report.curves.filter(
+    (/** @type {any} */ one) => one.axis === "opt",
+  );
   for (const charts of [inFile, await api("/studies/chosen/curves")]) {
-    assert.deepEqual(charts.map(means), [{ 0: [1], 1: [12] }, { 0: [101], 1: [112] }]);
-    assert.deepEqual(charts.map((/** @type {any} */ one) => one.within), ["data=0", "data=1"]);
+    assert.deepEqual(charts.map(means), [
+      { 0: [1], 1: [12] },
+      { 0: [101], 1: [112] },
+    ]);
+    assert.deepEqual(
+      charts.map((/** @type {any} */ one) => one.within),
+      ["data=0", "data=1"],
+    );
     assert.equal(charts[0].curves[1].failed_runs, 1);
     assert.equal(
       charts[0].note,
@@ -163,7 +185,9 @@ test("a study's curves are of the runs that its verdicts rest on", async () => {
     );
   }
   // The candidates can be asked for.
-  const [byRate] = await api("/studies/chosen/curves?by=lr&level.data=1&level.opt=0");
+  const [byRate] = await api(
+    "/studies/chosen/curves?by=lr&level.data=1&level.opt=0",
+  );
   assert.deepEqual(means(byRate), { 0: [101], 1: [111] });
 });
 
@@ -179,7 +203,10 @@ test("a level does not gain by losing a hard setting", async () => {
   );
   const [byOpt] = await api("/studies/matched/curves");
   assert.deepEqual(means(byOpt), { 0: [1], 1: [1] });
-  assert.match(byOpt.note, /1 run in settings where another level has no result/);
+  assert.match(
+    byOpt.note,
+    /1 run in settings where another level has no result/,
+  );
 });
 
 test("runs of different lengths and rhythms give no sawtooth", async () => {
@@ -194,22 +221,40 @@ test("runs of different lengths and rhythms give no sawtooth", async () => {
     ),
   );
   const [{ curves }] = await api("/studies/uneven/curves");
-  for (const measure of ["mean", "seed_low", "seed_high", "lowest", "highest"]) {
+  for (const measure of [
+    "mean",
+    "seed_low",
+    "seed_high",
+    "lowest",
+    "highest",
+  ]) {
     /** @type {number[]} */
     const values = curves[0][measure];
     assert.ok(values.length > 50);
-    assert.ok(values.every((value, i) => i === 0 || value <= values[i - 1] + 0.005), measure);
+    assert.ok(
+      values.every((value, i) => i === 0 || value <= values[i - 1] + 0.005),
+      measure,
+    );
   }
   assert.deepEqual([...new Set(curves[0].runs_going)], [3, 2, 1]);
 });
 
 test("tasks are kept apart", async () => {
   const [ofRun] = await api(`/runs/${long}/curves?metric=validation f1`);
-  assert.deepEqual(means(ofRun), { easy: [0.2, 0.2, 0.2, 0.2], hard: [0.8, 0.8, 0.8, 0.8] });
+  assert.deepEqual(means(ofRun), {
+    easy: [0.2, 0.2, 0.2, 0.2],
+    hard: [0.8, 0.8, 0.8, 0.8],
+  });
   const ofStudy = await api("/studies/long/curves?metric=validation f1");
   assert.deepEqual(
-    ofStudy.map((/** @type {any} */ one) => [one.metric, one.curves[0].mean[0]]),
-    [["validation f1, easy", 0.2], ["validation f1, hard", 0.8]],
+    ofStudy.map((/** @type {any} */ one) => [
+      one.metric,
+      one.curves[0].mean[0],
+    ]),
+    [
+      ["validation f1, easy", 0.2],
+      ["validation f1, hard", 0.8],
+    ],
   );
 });
 
@@ -225,16 +270,22 @@ test("a range gives every point in it, and a bad one is refused", async () => {
 });
 
 test("a run that is trained again loses its old curve", async () => {
-  const file = study("again", { axes: { size: [1] } }, `getline value < "${join(project.folder, ".ablate/value")}"; point("loss", 1, value); score("test", 0.5)`);
+  const file = study(
+    "again",
+    { axes: { size: [1] } },
+    `getline value < "${join(project.folder, ".ablate/value")}"; point("loss", 1, value); score("test", 0.5)`,
+  );
   write(".ablate/value", "1\n");
   project.ablate("run", file);
   const [run] = await runsOf("again");
   const paths = [`/runs/${run}/curves`, "/studies/again/curves"];
-  for (const path of paths) assert.deepEqual((await api(path))[0].curves[0].mean, [1]);
+  for (const path of paths)
+    assert.deepEqual((await api(path))[0].curves[0].mean, [1]);
   write(".ablate/value", "2\n");
   project.ablate("redo", String(run));
   project.ablate("run", file);
-  for (const path of paths) assert.deepEqual((await api(path))[0].curves[0].mean, [2]);
+  for (const path of paths)
+    assert.deepEqual((await api(path))[0].curves[0].mean, [2]);
 });
 
 browse("a spike among 20,000 steps is read in two gestures", async (page) => {
@@ -257,7 +308,10 @@ browse("a spike among 20,000 steps is read in two gestures", async (page) => {
   await loaded(page);
   assert.match(await hover(loss, 0.1, 0.9), /^step 12,\d{3} /);
   await page.mouse.dblclick(...(await place(loss)));
-  assert.match(await hover(loss, 0.1, 0.9), /^mean of \d+ points from step [12],/);
+  assert.match(
+    await hover(loss, 0.1, 0.9),
+    /^mean of \d+ points from step [12],/,
+  );
   assert.deepEqual(complaints, []);
 });
 
@@ -295,7 +349,10 @@ browse(
         touchPoints: [{ x, y }],
       });
     }
-    await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    await session.send("Input.dispatchTouchEvent", {
+      type: "touchEnd",
+      touchPoints: [],
+    });
     await page.waitForURL(/chart\.step=(9|10)\d{3}_14\d{3}/);
     await loaded(page);
     await page.touchscreen.tap(...(await place(loss, 0.57, 0.05)));
@@ -327,72 +384,102 @@ browse("smoothing, log scales and time change what is drawn", async (page) => {
   assert.match(await readout(rate), /^step 20,000, after [\d.]+s /);
 });
 
-browse("an overflow flattens no curve, and ten runs look different", async (page) => {
-  await page.goto(manyRuns);
-  const loss = chart(page, "loss");
-  assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=10 10 /);
-  assert.match(await hover(loss, 0.1, 0.95), /^step \d+ run \d+: k=1 1 /);
-  assert.match(await hover(loss, 0.49, 0), /^step 25 run \d+: k=3 1e30 /);
-  const pens = await loss.locator(".keys path").evaluateAll((paths) =>
-    paths.map((path) => getComputedStyle(path)).map((style) => style.stroke + style.strokeDasharray),
-  );
-  assert.equal(new Set(pens).size, 10);
+browse(
+  "an overflow flattens no curve, and ten runs look different",
+  async (page) => {
+    await page.goto(manyRuns);
+    const loss = chart(page, "loss");
+    assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=10 10 /);
+    assert.match(await hover(loss, 0.1, 0.95), /^step \d+ run \d+: k=1 1 /);
+    assert.match(await hover(loss, 0.49, 0), /^step 25 run \d+: k=3 1e30 /);
+    const pens = await loss
+      .locator(".keys path")
+      .evaluateAll((paths) =>
+        paths
+          .map((path) => getComputedStyle(path))
+          .map((style) => style.stroke + style.strokeDasharray),
+      );
+    assert.equal(new Set(pens).size, 10);
 
-  const picture = () => loss.locator("canvas").evaluate((/** @type {HTMLCanvasElement} */ canvas) => canvas.toDataURL());
-  await page.mouse.move(0, 0);
-  const plain = await picture();
-  await loss.getByRole("button", { name: "k=10" }).hover();
-  assert.notEqual(await picture(), plain);
-  await loss.getByRole("button", { name: "k=10" }).click();
-  assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=9 9 /);
-  await loss.getByRole("button", { name: "k=4" }).click({ modifiers: ["Shift"] });
-  assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=4 4$/);
-});
+    const picture = () =>
+      loss
+        .locator("canvas")
+        .evaluate((/** @type {HTMLCanvasElement} */ canvas) =>
+          canvas.toDataURL(),
+        );
+    await page.mouse.move(0, 0);
+    const plain = await picture();
+    await loss.getByRole("button", { name: "k=10" }).hover();
+    assert.notEqual(await picture(), plain);
+    await loss.getByRole("button", { name: "k=10" }).click();
+    assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=9 9 /);
+    await loss
+      .getByRole("button", { name: "k=4" })
+      .click({ modifiers: ["Shift"] });
+    assert.match(await hover(loss, 0.1, 0.05), /^step \d+ run \d+: k=4 4$/);
+  },
+);
 
-browse("a zoom outlives new points, which the Curves tab shows too", async (page) => {
-  const gate = join(project.folder, ".ablate/gate");
-  const file = study(
-    "growing",
-    { axes: { size: [1] } },
-    `for (step = 1; step <= 2000; step++) {
+browse(
+  "a zoom outlives new points, which the Curves tab shows too",
+  async (page) => {
+    const gate = join(project.folder, ".ablate/gate");
+    const file = study(
+      "growing",
+      { axes: { size: [1] } },
+      `for (step = 1; step <= 2000; step++) {
        point("loss", step, 1)
        if (step == 1000) system("until [ -e '${gate}' ]; do sleep 0.1; done")
      }
      score("test", 0.5)`,
-  );
-  project.ablate("submit", file);
-  project.start("run", file);
-  await page.goto(address("/studies/growing/curves"));
-  await chart(page, "loss").locator("canvas").waitFor();
-  await page.goto(address(`/runs/${await runsOf("growing")}?chart.step=900_1100`));
-  const loss = chart(page, "loss");
-  await place(loss);
-  await loaded(page);
-  await loss.getByRole("application").press("End");
-  assert.equal(await readout(loss), "step 1,000 1");
-  write(".ablate/gate", "");
-  await page.waitForFunction(() => /\b19\d\d\b/.test(JSON.parse(document.querySelector(".plot")?.getAttribute("data-curves") ?? "").curves[0].step.join()));
-  await loaded(page);
-  await page.keyboard.press("End");
-  assert.equal(await readout(loss), "step 1,100 1");
-});
+    );
+    project.ablate("submit", file);
+    project.start("run", file);
+    await page.goto(address("/studies/growing/curves"));
+    await chart(page, "loss").locator("canvas").waitFor();
+    await page.goto(
+      address(`/runs/${await runsOf("growing")}?chart.step=900_1100`),
+    );
+    const loss = chart(page, "loss");
+    await place(loss);
+    await loaded(page);
+    await loss.getByRole("application").press("End");
+    assert.equal(await readout(loss), "step 1,000 1");
+    write(".ablate/gate", "");
+    await page.waitForFunction(() =>
+      /\b19\d\d\b/.test(
+        JSON.parse(
+          document.querySelector(".plot")?.getAttribute("data-curves") ?? "",
+        ).curves[0].step.join(),
+      ),
+    );
+    await loaded(page);
+    await page.keyboard.press("End");
+    assert.equal(await readout(loss), "step 1,100 1");
+  },
+);
 
-const reportFile = pathToFileURL(join(project.folder, ".ablate/reports/long.html")).href;
+const reportFile = pathToFileURL(
+  join(project.folder, ".ablate/reports/long.html"),
+).href;
 
-browse("the report file has working charts, and prints drawn ones", async (page) => {
-  /** @type {string[]} */
-  const requests = [];
-  page.on("request", (request) => requests.push(request.url()));
-  await page.goto(reportFile);
-  const loss = chart(page, "loss");
-  await drag(loss, 0.605, 0.625);
-  assert.match(await hover(loss, 0.52, 0.05), spike);
-  assert.deepEqual(requests, [reportFile]);
-  assert.match(await page.content(), /Copyright \(c\) \d+ Leon Sorokin/);
-  await page.emulateMedia({ media: "print" });
-  assert.ok(await loss.getByRole("img").isVisible());
-  assert.ok(await loss.locator("canvas").isHidden());
-});
+browse(
+  "the report file has working charts, and prints drawn ones",
+  async (page) => {
+    /** @type {string[]} */
+    const requests = [];
+    page.on("request", (request) => requests.push(request.url()));
+    await page.goto(reportFile);
+    const loss = chart(page, "loss");
+    await drag(loss, 0.605, 0.625);
+    assert.match(await hover(loss, 0.52, 0.05), spike);
+    assert.deepEqual(requests, [reportFile]);
+    assert.match(await page.content(), /Copyright \(c\) \d+ Leon Sorokin/);
+    await page.emulateMedia({ media: "print" });
+    assert.ok(await loss.getByRole("img").isVisible());
+    assert.ok(await loss.locator("canvas").isHidden());
+  },
+);
 
 browse(
   "without JavaScript, charts show and an overflow flattens none",
@@ -401,7 +488,13 @@ browse(
     const drawing = chart(page, "loss").getByRole("img");
     assert.ok(await drawing.isVisible());
     assert.equal(await drawing.locator("path.line").count(), 10);
-    assert.deepEqual(await drawing.locator("text.end").allTextContents(), ["2", "4", "6", "8", "10"]);
+    assert.deepEqual(await drawing.locator("text.end").allTextContents(), [
+      "2",
+      "4",
+      "6",
+      "8",
+      "10",
+    ]);
   },
   { javaScriptEnabled: false },
 );

@@ -53,7 +53,9 @@ export async function openDashboard() {
      * @returns {Promise<any>}
      */
     async api(path) {
-      const response = await fetch(address(`/api${path}`));
+      // While a command blocks this process, an idle connection could close unseen.
+      const headers = { connection: "close" };
+      const response = await fetch(address(`/api${path}`), { headers });
       assert.equal(response.status, 200, await response.clone().text());
       return response.json();
     },
