@@ -72,9 +72,11 @@ reports::Field metric_choice(const Visit& visit,
                              const std::vector<LoggedMetric>& metrics,
                              const char* usual) {
   std::vector<std::string> titles;
+  std::string family;
   for (const LoggedMetric& metric : metrics) {
-    if (titles.empty() || titles.back() != metric.family())
-      titles.push_back(metric.family());
+    if (std::exchange(family, metric.family()) != metric.family())
+      titles.push_back(family);
+    if (metric.title() != family) titles.push_back(metric.title());
   }
   return choice(visit.here, "metric", "Metric", titles, usual);
 }
@@ -83,8 +85,8 @@ reports::Block run_chart_block(const Visit& visit,
                                const std::vector<std::int64_t>& runs,
                                std::vector<CurveChart> charts,
                                const std::string& id_suffix = "") {
+  const std::string wanted = visit.here["metric"];
   if (charts.empty()) {
-    const std::string wanted = visit.here["metric"];
     return reports::Paragraph{
         wanted.empty() ? "No points have been logged."
                        : "No points of " + wanted + " have been logged.",
@@ -95,7 +97,10 @@ reports::Block run_chart_block(const Visit& visit,
   for (const std::int64_t run : runs) source += fmt::format("&run={}", run);
   reports::Charts drawn;
   for (CurveChart& chart : charts) {
-    chart.source = source + "&metric=" + url_escape(chart.metric);
+    // One run's chart may have been narrowed to one of its tasks.
+    const bool as_asked = runs.size() == 1 && !wanted.empty();
+    chart.source =
+        source + "&metric=" + url_escape(as_asked ? wanted : chart.metric);
     drawn.charts.emplace_back(curve_chart(chart)).id += id_suffix;
   }
   return drawn;
@@ -146,6 +151,11 @@ reports::Sections single_run_sections(
                          main_metrics(curves.metrics(), results.metric)),
           {}),
       "-" + section.id));
+  reports::Links pages;
+  for (const std::int64_t run : runs)
+    pages.links.push_back(
+        {fmt::format("Run {}", run), visit.here.run(run).text()});
+  section.blocks.emplace_back(std::move(pages));
   return {std::move(section)};
 }
 

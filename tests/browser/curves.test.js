@@ -291,6 +291,7 @@ test("a run that is trained again loses its old curve", async () => {
 browse("a spike among 20,000 steps is read in two gestures", async (page) => {
   /** @type {string[]} */
   const complaints = [];
+  await page.setViewportSize({ width: 1280, height: 1400 });
   page.on("console", (message) => complaints.push(message.text()));
   await page.goto(longRun);
   const loss = chart(page, "loss");
