@@ -7,23 +7,23 @@ TEST_F(Paper, MarksAreTheReportsVerdictsAndEachMetricHasItsOwnBest) {
   run_parts();
   const Json whole = Json::parse(report("parts", {"--format", "json"}));
   auto cells = csv_cells(report("parts", {"--table", "--format", "csv"}));
-  const Json labels{{"no_crf", "w/o CRF"},
-                    {"no_chars", "w/o char CNN"},
-                    {"no_aux", "w/o aux loss"}};
+  const Json labels{
+      {"no_crf", "w/o CRF"},         {"no_lexicon", "w/o lexicon"},
+      {"no_chars", "w/o char CNN"},  {"no_pretraining", "w/o pretraining"},
+      {"no_dropout", "w/o dropout"}, {"no_aux", "w/o aux loss"}};
   std::set<std::string> verdicts;
   for (const Json& contrast : whole["contrasts"]) {
-    if (!labels.contains(contrast["level"])) continue;
     auto& row = cells.at(labels[display(contrast["level"])]);
     EXPECT_DOUBLE_EQ(std::stod(row.at("Mean p_adjusted")),
                      contrast["p_adjusted"]);
     EXPECT_DOUBLE_EQ(std::stod(row.at("Mean delta")), contrast["delta"]);
     EXPECT_EQ(row.at("Mean significant") == "true",
-              contrast["verdict"] == "worse");
+              contrast["verdict"] != "inconclusive");
     EXPECT_DOUBLE_EQ(std::stod(row.at("WNUT low")),
                      contrast["tasks"]["wnut"]["low"]);
     verdicts.insert(contrast["verdict"]);
   }
-  EXPECT_EQ(verdicts.size(), 2);
+  EXPECT_THAT(verdicts, ::testing::IsSupersetOf({"worse", "inconclusive"}));
 
   // A mark on another metric is the verdict that it would get as the primary.
   const Words others{"--metrics", "error,drift", "--tasks",
