@@ -223,25 +223,25 @@ size_t erase_alike(ValuesByName& values) {
   });
 }
 
-Page compare_page(const Visit& asked) {
-  std::vector<std::string> words = asked.here.all("run");
+Page compare_page(const Visit& visit) {
+  std::vector<std::string> words = visit.here.all("run");
   std::erase(words, "");
-  std::ranges::move(typed_numbers(asked.here["add"]),
+  std::ranges::move(typed_numbers(visit.here["add"]),
                     std::back_inserter(words));
   std::vector<std::string> faults;
-  std::vector<Json> runs = named_runs(asked, words, faults);
-  Visit visit = asked;
-  visit.here = comparing(asked.here, runs);
-  Comparison comparison{visit, std::move(runs)};
+  std::vector<Json> runs = named_runs(visit, words, faults);
+  Visit shown = visit;
+  shown.here = comparing(visit.here, runs);
+  Comparison comparison{shown, std::move(runs)};
 
   std::vector<reports::Field> fields{
       {"text", "add", "Add runs of any study, by their numbers",
-       faults.empty() ? "" : asked.here["add"]},
+       faults.empty() ? "" : visit.here["add"]},
       {.kind = "button", .label = "Add"}};
-  for (const std::string& id : visit.here.all("run"))
+  for (const std::string& id : shown.here.all("run"))
     fields.push_back({.kind = "hidden", .name = "run", .value = id});
   reports::Section controls{
-      "controls", "", {visit.here.form("add-run", std::move(fields))}};
+      "controls", "", {shown.here.form("add-run", std::move(fields))}};
   for (const std::string& fault : faults)
     controls.blocks.emplace_back(
         reports::Paragraph{"Not added: " + fault + ".", "warning"});
@@ -263,7 +263,7 @@ Page compare_page(const Visit& asked) {
     return page;
   }
   add_differences(page, comparison);
-  paginate(page.sections, visit.here);
+  paginate(page.sections, shown.here);
   return page;
 }
 

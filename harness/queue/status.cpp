@@ -40,7 +40,8 @@ std::string jobs_of(std::optional<std::int64_t> study,
 }
 
 Progress progress_of(Database& database, std::optional<std::int64_t> study) {
-  Progress progress{.running = running_jobs(database, study)};
+  Progress progress;
+  progress.running = running_jobs(database, study);
   std::map<std::string, KindTimes> kinds;
   const auto rows = database.exec(with_study_jobs(study) + R"sql(,
       timed AS (
@@ -140,7 +141,8 @@ Takers count_takers(Database& database, std::int64_t study) {
                        .exec(with_study_jobs(study) + R"sql(
       SELECT (SELECT count(*) FROM live_worker
               WHERE only_job IS NULL AND coalesce(only_study, $1) = $1),
-        (SELECT count(slurm_id) FROM study_job WHERE state IN ('queued', 'running')))sql",
+        (SELECT count(*) FROM study_job
+         WHERE slurm_id IS NOT NULL AND state IN ('queued', 'running')))sql",
                              pqxx::params{study})
                        .one_row();
   return {row[0].as<std::int64_t>(), row[1].as<std::int64_t>()};
