@@ -152,6 +152,9 @@ export function printFaults(page) {
         faults.add(`${table} has cells that overflow`);
     }
     for (const box of document.querySelectorAll("main :not(svg, svg *)")) {
+      const { position } = getComputedStyle(box);
+      if (box.checkVisibility() && ["sticky", "fixed"].includes(position))
+        faults.add(`${box.outerHTML.slice(0, 80)} floats over the rows`);
       if (
         box.checkVisibility() &&
         !box.matches(".unseen, input, select") &&
