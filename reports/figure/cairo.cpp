@@ -85,7 +85,7 @@ void draw_text(cairo_t* cairo, const Font& font, const Text& text) {
   cairo_text_cluster_t* clusters = nullptr;
   unsigned glyph_count = 0;
   unsigned cluster_count = 0;
-  cairo_text_cluster_flags_t flags{};
+  cairo_text_cluster_flags_t flags = CAIRO_TEXT_CLUSTER_FLAG_BACKWARD;
   const double units_per_point = font.units_per_em() / Font::kSize;
   const auto length = static_cast<int>(text.text.size());
   hb_cairo_glyphs_from_buffer(font.shaped(text.text).get(), 1, units_per_point,

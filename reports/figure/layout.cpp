@@ -98,7 +98,7 @@ class Layout {
   void add_x_axis(const Ruler& x, bool with_grid) {
     rule({left_, bottom_}, {right_, bottom_});
     const double middle = bottom_ + kTickLength + 1 + (Font::kLineHeight / 2);
-    double taken = -INFINITY;
+    double taken = 0;  // Where the last number ended.
     for (const auto& [position, text] : x.ticks()) {
       if (with_grid) rule({position, top_}, {position, bottom_}, kGridColour);
       rule({position, bottom_}, {position, bottom_ + kTickLength});

@@ -85,6 +85,30 @@ std::string scale_title(const std::string& title, const FigureAxis& axis) {
   return axis.logarithmic ? title + " (log scale)" : title;
 }
 
+/// Puts the marks in the largest unit that suits them.
+void set_cost_axis(const Cost& cost, const Extent& extent, Figure& figure) {
+  auto unit = cost.units.front();
+  for (const auto& larger : cost.units) {
+    if (extent.high >= 3 * larger.second) unit = larger;
+  }
+  for (FigureSeries& series : figure.series) {
+    for (FigureMark& mark : series.marks) mark.x /= unit.second;
+  }
+  figure.x.logarithmic = extent.low > 0 && extent.high > 20 * extent.low;
+  figure.x.from_zero = true;
+  figure.x.title = scale_title(unit.first, figure.x);
+}
+
+std::vector<FigureMark> curve_marks(const Curve& curve) {
+  std::vector<FigureMark> marks;
+  marks.reserve(curve.points.size());
+  for (const CurvePoint& point : curve.points) {
+    marks.push_back({static_cast<double>(point.step), point.mean,
+                     point.seed_low, point.seed_high});
+  }
+  return marks;
+}
+
 }  // namespace
 
 Figure FigureMaker::trend() {
@@ -184,16 +208,7 @@ Figure FigureMaker::cost() {
         "or parameters",
         cost.name));
   }
-  auto unit = cost.units.front();
-  for (const auto& larger : cost.units) {
-    if (extent.high >= 3 * larger.second) unit = larger;
-  }
-  for (FigureSeries& series : figure.series) {
-    for (FigureMark& mark : series.marks) mark.x /= unit.second;
-  }
-  figure.x.logarithmic = extent.low > 0 && extent.high > 20 * extent.low;
-  figure.x.from_zero = true;
-  figure.x.title = scale_title(unit.first, figure.x);
+  set_cost_axis(cost, extent, figure);
   figure.y.title = measures_title(measures, names_);
   std::vector<size_t> shown;
   for (size_t other = 0; other < results_.axes.size(); ++other) {
@@ -238,10 +253,7 @@ Figure FigureMaker::curves() {
         name += (name.empty() ? "" : ", ") + names_.task(chart.task);
       FigureSeries& series = figure.series.emplace_back();
       series.name = noted(name, failed_runs(curve.failed_runs));
-      for (const CurvePoint& point : curve.points) {
-        series.marks.push_back({static_cast<double>(point.step), point.mean,
-                                point.seed_low, point.seed_high});
-      }
+      series.marks = curve_marks(curve);
       some_ended |=
           !curve.points.empty() && curve.points.back().runs < curve.runs;
     }
