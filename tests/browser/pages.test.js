@@ -197,7 +197,7 @@ visit(
     assert.deepEqual(await column(page, "differences", "Setting"), ["seed"]);
     await follow(page, "2");
     await page.getByText("training lora on small").waitFor();
-    assert.equal(await page.getByRole("img", { name: "loss" }).count(), 1);
+    await page.getByRole("application", { name: /^loss\./ }).waitFor();
   },
 );
 
