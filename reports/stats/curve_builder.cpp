@@ -8,10 +8,10 @@
 namespace ablate::reports {
 namespace {
 
-// Stretches are laid out as floating-point numbers are: the first 2,048 are one
-// step wide, and each later 1,024 are twice as wide as those before. So a short
+// Stretches are laid out as floating-point numbers are: the first 1,024 are one
+// step wide, and each later 512 are twice as wide as those before. So a short
 // run keeps its detail beside a long one.
-constexpr int kStretchBits = 10;
+constexpr int kStretchBits = 9;
 
 std::ptrdiff_t stretch_at(std::uint64_t offset) {
   const int shift =

@@ -58,9 +58,9 @@ TEST(Curves, EveryRunCountsAtEveryStepOfAnyView) {
     const Curve curve = std::move(builder).finish("");
     ASSERT_GE(curve.points.size(), 12);
     for (const CurvePoint& point : curve.points) {
-      // A stretch is at most a thousandth of the view wide, and the slope 2.
+      // A stretch is at most a 512th of the view wide, and the slope 2.
       EXPECT_NEAR(point.mean, mean_at(static_cast<double>(point.step)),
-                  2 * ((to - from) / 1024) + 1e-6);
+                  2 * ((to - from) / 512) + 1e-6);
       if (std::abs(point.step - 60'000) > 100) {
         EXPECT_EQ(point.runs, point.step < 60'000 ? 2 : 1);
       }
