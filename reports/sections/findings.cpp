@@ -23,7 +23,7 @@ constexpr size_t kMostDecidedSentences = 6;
 std::string basis_phrase(const Contrast& contrast) {
   const Estimate& estimate = contrast.estimate;
   if (!estimate.pairs) return count_of(estimate.runs, "run");
-  const std::string pairs =
+  std::string pairs =
       Wording::pairs(estimate, contrast.omissions.missing.size());
   if (contrast.has_few_seeds()) return pairs;
   return count_of(estimate.noise.seeds, "seed") + (pairs.empty() ? "" : ", ") +

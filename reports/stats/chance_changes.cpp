@@ -26,8 +26,7 @@ size_t steadiness(const BlockGains& gains, size_t reversed) {
 }  // namespace
 
 ChanceFilter::ChanceFilter(std::span<const BlockGains* const> examples,
-                           size_t blocks)
-    : cut_off_(kGrades) {
+                           size_t blocks) {
   // Reversing all blocks changes nothing, so the last keeps its sign.
   const size_t ways = size_t{1} << (blocks - 1);
   std::array<double, kGrades> seen{};
@@ -52,7 +51,7 @@ ChanceFilter::ChanceFilter(std::span<const BlockGains* const> examples,
 }
 
 bool ChanceFilter::passes(const BlockGains& gains) const {
-  return steadiness(gains, 0) >= cut_off_;
+  return cut_off_ && steadiness(gains, 0) >= *cut_off_;
 }
 
 }  // namespace ablate::reports

@@ -30,7 +30,7 @@ class ChanceFilter {
   double by_chance() const { return by_chance_; }
 
  private:
-  size_t cut_off_;
+  std::optional<size_t> cut_off_;  // Absent if no example passes.
   double by_chance_ = 0;
 };
 
