@@ -14,8 +14,7 @@ namespace {
 constexpr int kStretchBits = 9;
 
 std::ptrdiff_t stretch_at(std::uint64_t offset) {
-  const int shift =
-      std::max(0, static_cast<int>(std::bit_width(offset)) - kStretchBits - 1);
+  const int shift = std::max(0, std::bit_width(offset) - kStretchBits - 1);
   return (std::ptrdiff_t{shift} << kStretchBits) +
          static_cast<std::ptrdiff_t>(offset >> shift);
 }

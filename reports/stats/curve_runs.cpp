@@ -22,7 +22,7 @@ class CurveRunChooser {
       : results_(*analysis.results),
         axis_(axis),
         tuning_(untuned(results_, filter) == filter &&
-                !(axis && results_.axes[*axis].role == Role::kTuned)) {
+                (!axis || results_.axes[*axis].role != Role::kTuned)) {
     for (const Cell& cell : analysis.cells) {
       const int level = level_of(cell);
       if (!passes(cell.levels, filter) || level == kNoLevel ||
