@@ -7,9 +7,9 @@ namespace {
 
 template <typename Key>
 std::string labelled(const std::map<Key, Title>& labels, const Key& key,
-                     std::string name) {
+                     const std::string& name) {
   const auto found = labels.find(key);
-  return found == labels.end() ? std::move(name) : found->second.text;
+  return found == labels.end() ? name : found->second.text;
 }
 
 }  // namespace

@@ -69,7 +69,9 @@ function visit(name, start, steps, options = {}) {
  */
 async function column(page, table, title) {
   await page.waitForLoadState();
-  const titles = await page.locator(`#${table}-table th`).allInnerTexts();
+  const heads = await page.locator(`#${table}-table th`).allInnerTexts();
+  // The console gives each column's type on a second line.
+  const titles = heads.map((head) => head.split("\n")[0]);
   const cells = `#${table}-table td:nth-child(${titles.indexOf(title) + 1}):visible`;
   return [...new Set(await page.locator(cells).allInnerTexts())];
 }
