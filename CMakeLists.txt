@@ -4,6 +4,8 @@ project(ablate VERSION 0.1.0 LANGUAGES C CXX)
 option(ABLATE_HARNESS "Build ablate, the program that users call" ON)
 option(ABLATE_RUNNER "Build ablate-runner, which needs libtorch" ON)
 option(ABLATE_TESTS "Build the tests" ON)
+set(ABLATE_TORCH_DIR "" CACHE PATH
+  "An installed PyTorch, with include/ and lib/, in place of find_package(Torch)")
 
 include(cmake/Settings.cmake)
 include(cmake/Targets.cmake)

@@ -12,6 +12,12 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# mold would return while a child of its own still has the program open, and
+# the launcher, which starts it at once, would find the file busy.
+if(CMAKE_LINKER_TYPE STREQUAL MOLD)
+  add_link_options(LINKER:--no-fork)
+endif()
+
 # Keep the system's PostgreSQL and OpenSSL out of a build in a conda prefix.
 if(DEFINED ENV{CONDA_PREFIX})
   list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")

@@ -1,5 +1,3 @@
-set(ABLATE_TORCH_DIR "" CACHE PATH
-  "An installed PyTorch, with include/ and lib/, in place of find_package(Torch)")
 set(oldest_torch 2.10)
 
 # A wheel's own CMake files demand a CUDA toolkit. Ablate compiles no CUDA code,
