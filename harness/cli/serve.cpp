@@ -129,8 +129,8 @@ int serve(ServeArguments arguments) {
   std::optional<dashboard::Dashboard> pages;  // It must outlive the server.
   dashboard::Server server(options);
   if (!arguments.url) site.port = server.port();
-  kept.record_start(arguments.port.value_or(dashboard::kDefaultPort),
-                    server.port(), site);
+  const auto first_url = kept.record_start(
+      arguments.port.value_or(dashboard::kDefaultPort), server.port(), site);
   pages.emplace(session.database(), session.workspace(), kept, site,
                 [&](std::int64_t study) { run_end_hooks(session, {study}); });
   const DeadWorkerWatch dead_workers(session.database(), session.workspace());
@@ -139,6 +139,12 @@ int serve(ServeArguments arguments) {
   fmt::print("{}/?token={}\n", site.url(), kept.token());
   std::fflush(stdout);
   explain_access(arguments, options, server);
+  if (first_url) {
+    say(
+        fmt::format("Another `{} serve` of yours is already running for this "
+                    "workspace, at {}. It goes on, and takes the same token.",
+                    invocation(), *first_url));
+  }
   while (sleep_unless_stopped(std::chrono::hours(1))) {
   }
   return 0;

@@ -24,10 +24,11 @@ dashboard::Site site_for_links(const Session& session) {
                                             dashboard::kDefaultPort});
   if (dashboard::is_loopback(site.host)) {
     say(fmt::format(
-        "Links work only on this machine for now. Start `{0} serve` with "
-        "--listen or --url, and `{0} share list` has their addresses for "
-        "others.",
-        invocation()));
+        "Links work only on this machine for now, as they begin with {1}. For "
+        "others, `{0} serve` needs an address that they can reach, as in "
+        "--listen 0.0.0.0, or a proxy's --url; `{0} share list` then has the "
+        "new links.",
+        invocation(), site.host));
   }
   return site;
 }

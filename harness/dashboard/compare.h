@@ -4,6 +4,7 @@
 
 #include "harness/dashboard/pages.h"
 #include "harness/results/comparison.h"
+#include "harness/results/runs.h"
 
 namespace ablate::dashboard {
 
@@ -16,7 +17,7 @@ struct Comparison {
 
   std::vector<std::int64_t> ids() const;
   std::string name(size_t place) const {
-    return "Run " + display(runs[place]["run_id"]);
+    return "Run " + run_number(runs[place]);
   }
 
   /// It comes back to this comparison, with these fields changed.

@@ -85,7 +85,7 @@ reports::Section package_section(const Comparison& comparison) {
   std::vector<std::string> unrecorded;
   for (size_t i = 0; i < found.recorded.size(); ++i) {
     if (!found.recorded[i])
-      unrecorded.push_back(display(comparison.runs[i]["run_id"]));
+      unrecorded.push_back(run_number(comparison.runs[i]));
   }
   if (!found.versions.empty()) {
     section.blocks.emplace_back(
@@ -186,7 +186,7 @@ reports::Section code_section(const Comparison& comparison,
     if (why.empty()) continue;
     blocks.emplace_back(reports::Paragraph{
         fmt::format("It is not known which files run {} read: {}.",
-                    display(runs[side]["run_id"]), why),
+                    run_number(runs[side]), why),
         "quiet"});
   }
   if (!blocks.empty()) return section;
@@ -194,13 +194,12 @@ reports::Section code_section(const Comparison& comparison,
                                           launches[left], launches[right]);
   blocks.emplace_back(reports::Paragraph{
       found.changes.empty()
-          ? fmt::format("Runs {} and {} read the same {}.",
-                        display(runs[left]["run_id"]),
-                        display(runs[right]["run_id"]),
+          ? fmt::format("Run {} and run {} read the same {}.",
+                        run_number(runs[left]), run_number(runs[right]),
                         count_of(found.alike, "file"))
           : fmt::format(
                 "From run {} (−) to run {} (+). {} alike in both, not shown.",
-                display(runs[left]["run_id"]), display(runs[right]["run_id"]),
+                run_number(runs[left]), run_number(runs[right]),
                 count_of(found.alike, "file")),
       "quiet"});
   if (launches[left][0]["lists_inputs"] || launches[right][0]["lists_inputs"]) {

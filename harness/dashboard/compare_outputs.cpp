@@ -84,14 +84,15 @@ reports::Section output_section(const Comparison& comparison) {
   std::string summary =
       shared == 0
           ? "These two runs have no example with the same split, task and name."
-          : fmt::format("Runs {} and {} differ on {} of the {} that both have.",
-                        query.left, query.right, display(found["differing"]),
-                        count_of(shared, "example"));
-  for (const auto& [side, run] :
-       {std::pair("left", query.left), std::pair("right", query.right)}) {
+          : fmt::format(
+                "Run {} and run {} differ on {} of the {} that both have.",
+                run_number(runs[left]), run_number(runs[right]),
+                display(found["differing"]), count_of(shared, "example"));
+  for (const auto& [side, place] :
+       {std::pair("left", left), std::pair("right", right)}) {
     if (const size_t alone = found[side].get<size_t>() - shared; alone > 0)
-      summary +=
-          fmt::format(" Run {} has {} that the other lacks.", run, alone);
+      summary += fmt::format(" {} has {} that the other lacks.",
+                             comparison.name(place), alone);
   }
   blocks.emplace_back(reports::Paragraph{summary, shared == 0 ? "empty" : ""});
   for (const Json& example : visit.sendable(found["examples"]))

@@ -41,6 +41,8 @@ std::vector<Json> named_runs(const Visit& visit,
       runs.push_back(visit.load_run(id));
     } catch (const NotFound&) {
       faults.push_back("there is no run " + word);
+    } catch (const EarlierVersion&) {
+      faults.emplace_back("a read-only link opens no earlier version of a run");
     } catch (const Forbidden&) {
       faults.push_back("this link does not open run " + word);
     } catch (const InputError& error) {
@@ -69,16 +71,14 @@ reports::Table chosen_table(const Comparison& comparison) {
       .columns = {{"Run"}, {"Study"}, {"Cell"}, {"State"}, {"Remove"}},
       .sortable = false};
   for (const Json& run : comparison.runs) {
-    const std::string id = display(run["run_id"]);
+    const std::string number = run_number(run);
     table.rows.push_back(
-        {{.text = id, .href = here.run(run["run_id"]).text()},
+        {{.text = number, .href = here.run(run["run_id"]).text()},
          {.text = run["study"],
-          .detail =
-              run["superseded"] ? "version " + display(run["version"]) : "",
           .href = here.study(run["study"], "runs").text()},
          {.text = display(run["label"]), .style = "prose"},
          state_entry(run["state"], run["error"]),
-         {.text = "Remove run " + id,
+         {.text = "Remove run " + number,
           .href = comparing(here, comparison.runs, run["run_id"]).text()}});
   }
   table.pages.push_back(
@@ -147,7 +147,8 @@ reports::Section pair_section(const Comparison& comparison) {
     for (const Json& run : comparison.runs) {
       const std::string id = display(run["run_id"]);
       menu.options.push_back(
-          {id, id + ": " + reports::shortened(display(run["label"]), 80)});
+          {id, run_number(run) + ": " +
+                   reports::shortened(display(run["label"]), 80)});
     }
     return menu;
   };

@@ -204,7 +204,13 @@ reports::Sections mean_curve_sections(const Visit& visit,
 
 Json curves_of_runs(const Visit& visit, const std::vector<std::int64_t>& runs) {
   const reports::CurveView view = view_of(visit.here);
-  for (const std::int64_t run : runs) require_current_run(visit.database, run);
+  for (const std::int64_t run : runs) {
+    if (visit.is_owner()) {
+      require_run(visit.database, run);
+    } else {
+      require_current_run(visit.database, run);
+    }
+  }
   const RunCurves curves = run_curves_for(visit, runs);
   return reports::curves_json(curves.charts(
       chosen_metrics(visit, curves.metrics(), curves.metrics()), view));

@@ -159,7 +159,7 @@ Response Dashboard::answer(const Request& request) {
     } else {
       return refusal(401,
                      "This address has no valid key. Open the whole address "
-                     "that `ablate serve` printed, or that you were sent; a "
+                     "that “ablate serve” printed, or that you were sent; a "
                      "link that was withdrawn no longer works.");
     }
   } catch (const std::exception& error) {

@@ -75,12 +75,18 @@ std::optional<Site> KeptState::site() const {
   return url.is_string() ? std::optional(parse_site(url)) : std::nullopt;
 }
 
-void KeptState::record_start(int asked_port, int port, const Site& site) {
+std::optional<std::string> KeptState::record_start(int asked_port, int port,
+                                                   const Site& site) {
   serving_ = FileLock::try_exclusive(folder_ / "serving.lock");
   Json kept = starts();
-  if (serving_) kept[std::to_string(asked_port)] = port;
+  if (serving_) {
+    kept[std::to_string(asked_port)] = port;
+    kept["first_url"] = site.url();
+  }
   if (serving_ || !is_loopback(site.host)) kept["url"] = site.url();
   write_json_file(folder_ / "address.json", kept);
+  if (serving_ || !kept["first_url"].is_string()) return std::nullopt;
+  return kept["first_url"].get<std::string>();
 }
 
 TlsFiles KeptState::certificate_for(const std::string& host) const {

@@ -30,7 +30,9 @@ class KeptState {
   std::optional<Site> site() const;
 
   /// While one server runs, a second one does not change which port is kept.
-  void record_start(int asked_port, int port, const Site& site);
+  /// It is told where the first is reached.
+  std::optional<std::string> record_start(int asked_port, int port,
+                                          const Site& site);
 
   /// A self-signed certificate for the host, made on first use.
   TlsFiles certificate_for(const std::string& host) const;

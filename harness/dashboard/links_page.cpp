@@ -53,8 +53,9 @@ void add_link_list(reports::Section& section, const Visit& visit,
   }
   if (is_loopback(visit.site.host)) {
     table.footer = fmt::format(
-        "These addresses work only on this machine. For others, start {} serve "
-        "with --listen or --url.",
+        "These addresses work only on this machine. For others, {} serve needs "
+        "an address that they can reach, as in --listen 0.0.0.0, or a proxy's "
+        "--url.",
         invocation());
   }
   section.blocks.emplace_back(std::move(table));

@@ -30,13 +30,11 @@ std::vector<GivenScore> scores_in(const Address& here,
       const auto score = whole_number(here[field], "a score");
       if (score < reports::kLowestRating || score > reports::kHighestRating)
         throw InputError("Each score must be from 1 to 5. Nothing was saved.");
-      scores.push_back({reply, criterion, static_cast<int>(score),
-                        here["was." + field] != here[field]});
+      scores.push_back({reply, criterion, static_cast<int>(score)});
     }
   }
   const auto posted = std::ranges::count_if(here.parameters(), [](auto& field) {
-    return field.first.find('.') != std::string::npos &&
-           !field.first.starts_with("was.") && !field.second.empty();
+    return field.first.find('.') != std::string::npos && !field.second.empty();
   });
   if (std::cmp_not_equal(posted, scores.size())) {
     throw InputError(
@@ -70,7 +68,7 @@ reports::Sections prompt_sections(const RatingSheet& sheet) {
       {"history",
        "",
        {reports::Card{
-           "The conversation so far", "", {{"", sheet.prompts[0]}}}}}};
+           "What the replies answer", "", {{"", sheet.prompts[0]}}}}}};
   if (sheet.prompts.size() == 1) return sections;
   reports::Section others{"wordings",
                           "Some replies answer a longer wording of it",
@@ -82,6 +80,23 @@ reports::Sections prompt_sections(const RatingSheet& sheet) {
   }
   sections.push_back(std::move(others));
   return sections;
+}
+
+/// Without it, a count that has fallen would look like lost work.
+reports::Sections change_notice(const RatingWork& work) {
+  if (!work.replies_changed && !work.criteria_changed) return {};
+  const char* changed = !work.criteria_changed  ? "replies"
+                        : !work.replies_changed ? "criteria"
+                                                : "replies and the criteria";
+  return {{"changed",
+           "",
+           {reports::Paragraph{
+               fmt::format("All the scores that you gave are kept. The {} have "
+                           "changed since, so examples come back for the "
+                           "scores that they now lack, and count as done once "
+                           "they have them.",
+                           changed),
+               "note"}}}};
 }
 
 reports::Section instructions(const RatingSheet& sheet) {
@@ -103,7 +118,7 @@ reports::Section instructions(const RatingSheet& sheet) {
 reports::Section saved_sheets_section(const Visit& visit,
                                       const std::vector<SavedSheet>& saved) {
   reports::Table table{
-      .id = "saved", .columns = {{"Conversation"}}, .sortable = false};
+      .id = "saved", .columns = {{"Example"}}, .sortable = false};
   for (size_t i = saved.size(); i-- > 0;) {
     table.rows.push_back(
         {{.text = fmt::format(
@@ -133,12 +148,13 @@ Page rating_page(const Visit& visit) {
   const RatingWork work = sheets.work(/*make_next=*/!wanted);
   const std::vector<SavedSheet> saved = sheets.saved();
   Page page{.title = "Rate the replies",
-            .subtitle = fmt::format(
-                "Rating as {} · {} of {} conversations done",
-                visit.visitor.name, work.finished, work.conversations)};
+            .subtitle = fmt::format("Rating as {} · {} of {} examples done",
+                                    visit.visitor.name, work.finished,
+                                    work.conversations)};
   if (const auto id = wanted ? wanted : work.next_sheet) {
     const RatingSheet sheet = sheets.load(*id);
-    page.sections = {instructions(sheet)};
+    page.sections = change_notice(work);
+    page.sections.push_back(instructions(sheet));
     append(page.sections, prompt_sections(sheet));
     page.sections.push_back(
         {"replies",
@@ -147,7 +163,8 @@ Page rating_page(const Visit& visit) {
   } else {
     const char* text =
         work.conversations == 0
-            ? "There is nothing to rate just now. Try this link again later."
+            ? "There is nothing to rate just now. Any scores that you gave are "
+              "kept. Try this link again later."
         : work.more_to_come
             ? "You have rated every reply so far. More are being made, so try "
               "this link again later."

@@ -20,7 +20,8 @@ Section outcome_section(const Visit& visit, const Json& run) {
       "outcome",
       "",
       {reports::ProgressBar{{{state, reports::state_words(state), 0, 100}}}}};
-  if (!run["error"].is_null())
+  // The bar has said that already.
+  if (!run["error"].is_null() && run["error"] != "it was cancelled")
     section.blocks.emplace_back(Paragraph{run["error"], "warning"});
 
   if (visit.is_owner() && !run["accepted"].is_null())
@@ -216,12 +217,11 @@ Page run_page(const Visit& visit) {
   const Json run = visit.load_run(visit.run());
   const std::string study = run["study"];
   const bool current = !run["superseded"];
-  Page page{.title = "Run " + display(run["run_id"]),
+  Page page{.title = "Run " + run_number(run),
             .subtitle = display(run["label"]),
             .tabs = {{"← " + study, visit.here.study(study, "runs").text()}},
             .sections = action_outcome(visit),
             .live = true};
-  if (!current) page.subtitle += ", in version " + display(run["version"]);
   const auto add_part = [&](const char* title, reports::Sections sections) {
     page.tabs.push_back({title, "#" + sections.at(0).id});
     append(page.sections, std::move(sections));

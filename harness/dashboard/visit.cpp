@@ -36,14 +36,13 @@ bool Visit::may_open(std::string_view route) const {
 }
 
 void Visit::require_sight_of(std::int64_t run_id) const {
-  if (!visitor.study.empty() &&
-      database
-          .exec("SELECT FROM run r JOIN study s ON s.id = r.study_id "
-                "WHERE r.id = $1 AND s.name = $2",
-                pqxx::params{run_id, visitor.study})
-          .empty()) {
-    throw Forbidden();
-  }
+  if (visitor.study.empty()) return;
+  const auto found = database.exec(
+      "SELECT superseded FROM run r JOIN study s ON s.id = r.study_id "
+      "WHERE r.id = $1 AND split_part(s.name, '/', 1) = $2",
+      pqxx::params{run_id, visitor.study});
+  if (found.empty()) throw Forbidden();
+  if (found[0][0].as<bool>()) throw EarlierVersion();
 }
 
 Outline Visit::outline(const std::string& study) const {
@@ -68,7 +67,7 @@ Json Visit::load_run(std::int64_t run_id) const {
   require_sight_of(run_id);
   Json whole = ablate::load_run(database, run_id);
   if (is_owner()) return whole;
-  if (whole["superseded"]) throw Forbidden();
+  if (whole["superseded"]) throw EarlierVersion();
   const Outline shown = outline(whole["study"]);
   Json sent = only_fields(whole, {"study", "run_id", "seed", "levels", "state",
                                   "error", "jobs", "attempts", "superseded"});

@@ -65,6 +65,15 @@ struct Visit {
 class Forbidden : public InputError {
  public:
   Forbidden() : InputError("This link does not open that address.") {}
+  explicit Forbidden(const std::string& why) : InputError(why) {}
+};
+
+class EarlierVersion : public Forbidden {
+ public:
+  EarlierVersion()
+      : Forbidden(
+            "That address names a run of an earlier version of the study. A "
+            "read-only link opens only the latest version.") {}
 };
 
 /// Such as {"rank": 8}, with the values that the database has, although

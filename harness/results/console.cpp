@@ -63,14 +63,14 @@ pqxx::connection log_in_as_console(Database& database) {
     throw InputError(
         fmt::format("The console logs in as a role of its own, which the "
                     "pooler must look up with auth_query; "
-                    "otherwise use `ablate sql`. Here, {}",
+                    "otherwise use “ablate sql”. Here, {}",
                     error.what()));
   } catch (const pqxx::sql_error& error) {
     if (error.sqlstate() != kNotPermitted) throw;
     throw InputError(
         "The console logs in as a role of its own, which this database user "
         "may not set up. "
-        "Give the user CREATEROLE, or use `ablate sql`.");
+        "Give the user CREATEROLE, or use “ablate sql”.");
   }
   return std::move(*console);
 }
@@ -78,7 +78,7 @@ pqxx::connection log_in_as_console(Database& database) {
 std::string explain_failure(const pqxx::sql_error& error) {
   if (error.sqlstate() == kCancelled) {
     return fmt::format(
-        "The query was stopped after {} seconds. `ablate sql` has no limit.",
+        "The query was stopped after {} seconds. “ablate sql” has no limit.",
         kConsoleSeconds);
   }
   // The user's first line is the statement's second.
@@ -224,7 +224,7 @@ std::string console_export(Database& database, const ConsoleQuery& query,
       fetch_as_console(database, query, kConsoleExportRows + 1).first;
   if (std::cmp_greater(result.size(), kConsoleExportRows)) {
     throw InputError(fmt::format(
-        "The result has more than {} rows. `ablate sql` has no limit.",
+        "The result has more than {} rows. “ablate sql” has no limit.",
         kConsoleExportRows));
   }
   return csv ? rows_as_csv(result) : rows_as_json(result);

@@ -40,12 +40,28 @@ constexpr auto kNextSheet = R"sql(
       SELECT *, max(place) OVER (PARTITION BY conversation) AS outputs FROM shuffled
     ), sheeted AS MATERIALIZED (
       -- In even parts, so that no reply is left to be shown alone.
-      SELECT *, (place - 1) * ((outputs + $3 - 1) / $3) / outputs AS part FROM counted)
+      SELECT *, (place - 1) * ((outputs + $3 - 1) / $3) / outputs AS part FROM counted
+    ), scored AS (
+      SELECT task, example, criteria, saved_at = max(saved_at) OVER () AS latest, ARRAY(
+        SELECT DISTINCT shown #>> '{}' FROM jsonb_path_query(outputs, '$[*].replies[*]') AS shown
+        ORDER BY 1) AS replies
+      FROM rating_sheet WHERE rater_id = $1 AND saved_at IS NOT NULL
+    ), reopened AS (
+      -- An example that is gone is explained only until the rater scores another.
+      SELECT * FROM scored
+      WHERE (task, example) IN (SELECT task, example FROM sheeted WHERE NOT rated)
+        OR latest AND (task, example) NOT IN (SELECT task, example FROM sheeted))
     SELECT (SELECT criteria FROM own) AS criteria,
       (SELECT count(DISTINCT conversation) FROM sheeted) AS conversations,
       (SELECT count(DISTINCT conversation) FROM sheeted WHERE NOT rated) AS unfinished,
       EXISTS (SELECT FROM run_to_rate
               WHERE study_id = $4 AND offered AND state <> 'succeeded') AS more_to_come,
+      EXISTS (SELECT replies FROM reopened EXCEPT
+              SELECT array_agg(DISTINCT reply ORDER BY reply) FROM sheeted
+              GROUP BY conversation, part) AS replies_changed,
+      EXISTS (SELECT FROM reopened, own
+              WHERE NOT jsonb_path_query_array(reopened.criteria, '$[*].name')
+                @> jsonb_path_query_array(own.criteria, '$[*].name')) AS criteria_changed,
       ARRAY(
         SELECT json_build_object('place', place, 'task', task, 'example', example,
           'input', input, 'output', output, 'reply', reply, 'job_id', job_id,
@@ -96,7 +112,8 @@ RatingWork RatingSheets::work(bool make_next) const {
   RatingWork work{
       found["conversations"],
       found["conversations"].get<size_t>() - found["unfinished"].get<size_t>(),
-      found["more_to_come"]};
+      found["more_to_come"], found["replies_changed"],
+      found["criteria_changed"]};
   if (make_next && !found["replies"].empty()) {
     work.next_sheet =
         database_
@@ -158,15 +175,13 @@ void RatingSheets::store(const RatingSheet& sheet,
             .affected_rows() == 0) {
       throw NotFound("This link is no longer valid, and nothing was saved.");
     }
-    for (const bool changed : {true, false}) {
-      auto given = Json::array();
-      for (const GivenScore& score : scores) {
-        if (score.changed != changed) continue;
-        given.push_back({{"output", score.output},
-                         {"criterion", score.criterion},
-                         {"score", score.score}});
-      }
-      transaction.exec(R"sql(
+    auto given = Json::array();
+    for (const GivenScore& score : scores) {
+      given.push_back({{"output", score.output},
+                       {"criterion", score.criterion},
+                       {"score", score.score}});
+    }
+    transaction.exec(R"sql(
           INSERT INTO rating (rater_id, reply, criterion, question, score, task, example,
             output, shown_as)
           SELECT s.rater_id, reply, s.criteria -> g.criterion ->> 'name',
@@ -178,9 +193,8 @@ void RatingSheets::store(const RatingSheet& sheet,
           WHERE s.id = $1
           ON CONFLICT (rater_id, reply, criterion) DO UPDATE
             SET score = excluded.score, question = excluded.question, rated_at = now()
-            WHERE $3)sql",
-                       pqxx::params{sheet.id, to_text(given), changed});
-    }
+            WHERE rating.score <> excluded.score)sql",
+                     pqxx::params{sheet.id, to_text(given)});
   });
 }
 

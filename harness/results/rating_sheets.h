@@ -22,6 +22,9 @@ struct RatingWork {
   size_t conversations = 0;
   size_t finished = 0;
   bool more_to_come = false;  // Some cell's run has yet to end.
+  // Why pages that the rater had scored lack scores again, or are gone.
+  bool replies_changed = false;
+  bool criteria_changed = false;
   std::optional<std::int64_t> next_sheet;
 };
 
@@ -34,9 +37,6 @@ struct GivenScore {
   size_t output = 0;
   size_t criterion = 0;
   int score = 0;
-  /// If not, the page only repeats what it was shown, and must not undo a
-  /// correction that was made on another page since.
-  bool changed = true;
 };
 
 class RatingSheets {
@@ -53,7 +53,7 @@ class RatingSheets {
   /// Throws NotFound unless it is this rater's.
   RatingSheet load(std::int64_t id) const;
 
-  /// Stores them all, or throws.
+  /// Stores them all, in the place of any given before, or throws.
   void store(const RatingSheet& sheet,
              const std::vector<GivenScore>& scores) const;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/results/runs.h"
+
 namespace ablate {
 namespace {
 
@@ -12,7 +14,7 @@ std::string label_among(const Json& run, const Json& runs) {
       return !other.contains(field) || other[field] != run[field];
     });
   };
-  std::string label = "run " + display(run["run_id"]);
+  std::string label = "run " + run_number(run);
   const char* separator = ": ";
   const auto add = [&](const std::string& text) {
     label += std::exchange(separator, ", ") + text;
@@ -34,14 +36,16 @@ RunCurves::RunCurves(Database& database, const std::vector<std::int64_t>& runs,
                      const ShownName& shown,
                      const std::function<void(Json&)>& redact)
     : database_(database), one_run_(runs.size() == 1) {
-  Json found = database.rows(R"sql(
-      SELECT r.id AS run_id, s.name AS study, levels, seed, state, (
+  Json found =
+      database.rows(std::string("SELECT ") + kRunNumberSql + R"sql( AS number,
+        r.id AS run_id, split_part(s.name, '/', 1) AS study, s.version, superseded,
+        levels, seed, state, (
         SELECT json_agg(j ORDER BY id) FROM (
           SELECT id, kind FROM run_job JOIN job ON id = job_id WHERE run_id = r.id) AS j) AS jobs
       FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (id, turn),
         LATERAL (SELECT * FROM current_run WHERE id = wanted.id LIMIT 1) AS r
       JOIN study s ON s.id = r.study_id ORDER BY turn)sql",
-                             pqxx::params{runs});
+                    pqxx::params{runs});
   for (Json& run : found) redact(run);
   std::vector<std::int64_t> jobs;
   for (const Json& run : found) {

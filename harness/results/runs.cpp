@@ -77,8 +77,9 @@ Json list_runs(Database& database, const Outline& outline,
 }
 
 Json load_run(Database& database, std::int64_t run) {
-  const Json found = database.rows(R"sql(
-      SELECT split_part(s.name, '/', 1) AS study, r.id AS run_id, run_label($1) AS label, seed,
+  const Json found =
+      database.rows(std::string("SELECT ") + kRunNumberSql + R"sql( AS number,
+        split_part(s.name, '/', 1) AS study, r.id AS run_id, run_label($1) AS label, seed,
         levels, settings, state, error, accepted, r.notes, s.version, superseded, (
           SELECT coalesce(json_agg(c ORDER BY split, task, metric), '[]') FROM (
             SELECT split, task, metric, value FROM chosen_score WHERE run_id = $1
@@ -99,9 +100,14 @@ Json load_run(Database& database, std::int64_t run) {
             FROM attempt JOIN run_job USING (job_id) WHERE run_id = $1) AS a
         ) AS attempts
       FROM current_run r JOIN study s ON s.id = r.study_id WHERE r.id = $1)sql",
-                                   pqxx::params{run});
+                    pqxx::params{run});
   if (found.empty()) refuse_unknown_run(run);
   return found[0];
+}
+
+std::string run_number(const Json& run) {
+  if (!run["superseded"]) return display(run["run_id"]);
+  return display(run["number"]) + ", version " + display(run["version"]);
 }
 
 Json load_current_runs(Database& database,
@@ -162,6 +168,13 @@ void require_current_run(Database& database, std::int64_t run) {
   if (database
           .exec("SELECT FROM run WHERE id = $1 AND current AND NOT superseded",
                 pqxx::params{run})
+          .empty())
+    refuse_unknown_run(run);
+}
+
+void require_run(Database& database, std::int64_t run) {
+  if (database
+          .exec("SELECT FROM run WHERE id = $1 AND current", pqxx::params{run})
           .empty())
     refuse_unknown_run(run);
 }

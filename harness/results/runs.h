@@ -23,8 +23,20 @@ Json list_runs(Database& database, const Outline& outline,
                const RunQuery& query);
 
 /// A run with its `settings`, `scores`, `jobs` and `attempts`. It is
-/// `superseded` if it belongs to an earlier `version` of its study.
+/// `superseded` if it belongs to an earlier `version` of its study, and
+/// its `number` is then not its `run_id`.
 Json load_run(Database& database, std::int64_t run);
+
+/// For a query's run `r`, the number that people know it by. A run of an
+/// earlier version has an id of its own, but goes by that of the run that
+/// replaced it.
+constexpr const char* kRunNumberSql = R"sql(coalesce((
+    SELECT latest.id FROM run earlier JOIN study held ON held.id = earlier.study_id
+    JOIN run latest ON (latest.study_id, latest.key) = (held.version_of, earlier.key)
+    WHERE earlier.id = r.id), r.id))sql";
+
+/// Such as "5", or "5, version 1" for a run that is `superseded`.
+std::string run_number(const Json& run);
 
 /// `run_id`, `study_id`, `study`, `label`, `state`, `error` and `notes` of
 /// those of the runs that the latest version of some study has.
@@ -52,5 +64,8 @@ Json list_examples(Database& database, std::int64_t run,
 
 /// Throws NotFound unless the latest version of some study has the run.
 void require_current_run(Database& database, std::int64_t run);
+
+/// Throws NotFound unless some version of some study has the run.
+void require_run(Database& database, std::int64_t run);
 
 }  // namespace ablate

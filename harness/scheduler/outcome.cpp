@@ -22,7 +22,9 @@ Outcome judge_stop(const Ending& ending, const Launch& launch) {
   // The database knows whether it was paused or pruned.
   if (ending.stop == StopCause::kCancelled ||
       ending.stop == StopCause::kPruning)
-    return {"cancelled", "no run needs it any more", true};
+    return {"cancelled",
+            "it was stopped, as its run was cancelled, changed or left out",
+            true};
   return {"interrupted",
           ending.saved_something
               ? "it was asked to stop, and has a checkpoint"

@@ -33,18 +33,18 @@ ActionReport retry_selection(Database& database, const Workspace& workspace,
       "Queued {} of {} again.", count_of(queued, "job"), selection.study.name)};
   if (left_running > 0) {
     report.remarks.push_back(
-        fmt::format("Left {} running; `cancel` first to start those afresh.",
+        fmt::format("Left {} running; “cancel” first to start those afresh.",
                     count_of(left_running, "job")));
   }
   if (queued == 0) return report;
   if (change) {
     report.remarks.push_back(fmt::format(
         "{}, but they get the files as submitted, like the other runs. "
-        "Give `run` instead to use the new ones.",
+        "Give “run” instead to use the new ones.",
         *change));
   }
   report.remarks.push_back(fmt::format(
-      "If no worker is running, give `{} worker --until-idle`.", invocation()));
+      "If no worker is running, give “{} worker --until-idle”.", invocation()));
   return report;
 }
 

@@ -34,7 +34,9 @@ async function refreshPage() {
     response = await fetch(location.href, { signal });
     html = await response.text();
   } catch {
-    sayStale("Waiting for ablate serve…");
+    sayStale(
+      "Waiting for ablate serve… If it has restarted, its address may have changed.",
+    );
     return true;
   } finally {
     clearTimeout(slow);

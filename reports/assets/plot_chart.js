@@ -153,6 +153,10 @@ export class Plot {
     this.#dot.className = `spot ${shown[0].line.curve.style}`;
     this.#dot.style.translate = `${left}px ${top}px`;
     this.#readout.replaceChildren(...plotReadout(canvas.layout, shown));
+    this.#readout.style.setProperty(
+      "--axis-width",
+      `${canvas.chart.over.offsetLeft}px`,
+    );
     this.#readout.classList.toggle(
       "left",
       across > canvas.chart.over.clientWidth / 2,

@@ -95,15 +95,15 @@ function plotRemarks({ line, kind, index }) {
   if (kind === "nonFinite") return [];
   const point = line.points[index];
   const { runs } = line.curve;
-  if (kind !== "mean")
-    return runs > 1
-      ? [
-          `the ${kind}, by run ${point[`${kind}_run`]}; mean ${plotNumber(point.mean, 5)}`,
-        ]
-      : [];
   const remarks = [];
+  if (kind !== "mean" && runs > 1) {
+    remarks.push(
+      `the ${kind}, by run ${point[`${kind}_run`]}; mean ${plotNumber(point.mean, 5)}`,
+    );
+  }
   if (plotView.smoothing > 0)
     remarks.push(`smoothed ${plotNumber(line.ys[index], 5)}`);
+  if (kind !== "mean") return remarks;
   if (runs > 1) {
     const ended = runs - point.runs_going;
     remarks.push(

@@ -40,6 +40,8 @@ export class PlotTools {
   #outliers = plotElement("input", { type: "checkbox" });
   /** @type {PlotLayout | undefined} That of its first chart. */
   #layout;
+  /** One end has passed the other, which may be about to be typed. */
+  #endsCross = false;
 
   /** @param {HTMLElement} widget */
   constructor(widget) {
@@ -74,8 +76,19 @@ export class PlotTools {
         plotView.changed();
       });
     }
-    this.#from.addEventListener("change", () => this.#zoomAsTyped());
-    this.#to.addEventListener("change", () => this.#zoomAsTyped());
+    for (const input of [this.#from, this.#to]) {
+      input.addEventListener("change", () => this.#zoomAsTyped(false));
+      input.addEventListener("keydown", ({ key }) => {
+        if (key !== "Enter") return;
+        this.#zoomAsTyped(true);
+        this.#showZoom(null);
+      });
+      input.addEventListener("blur", ({ relatedTarget }) => {
+        if (relatedTarget === this.#from || relatedTarget === this.#to) return;
+        if (this.#endsCross) this.#zoomAsTyped(true);
+        this.#showZoom(null);
+      });
+    }
     this.#reset.addEventListener("click", () => {
       plotView.zooms.clear();
       plotView.changed();
@@ -87,12 +100,9 @@ export class PlotTools {
     const layouts = plots.flatMap(({ canvas }) => canvas?.layout ?? []);
     this.#layout = layouts.find(({ axis }) => axis === "time") ?? layouts.at(0);
     const axis = this.#layout?.axis ?? "step";
-    const zoom = plotView.zooms.get(axis);
-    [this.#from, this.#to].forEach((input, i) => {
-      if (input !== document.activeElement)
-        input.value = String(zoom?.[i] ?? "");
+    if (!this.#endsCross) this.#showZoom(document.activeElement);
+    for (const input of [this.#from, this.#to])
       input.placeholder = axis === "step" ? "step" : "seconds";
-    });
     this.#axis.value = plotView.byTime ? "time" : "step";
     this.#smoothing.valueAsNumber = plotView.smoothing;
     this.#amount.textContent = plotView.smoothing.toFixed(2);
@@ -111,16 +121,30 @@ export class PlotTools {
     );
   }
 
-  /** An empty box stands for that end of the curves. */
-  #zoomAsTyped() {
+  /** @param {Element | null} spared A box that is being typed in. */
+  #showZoom(spared) {
+    const zoom = plotView.zooms.get(this.#layout?.axis ?? "step");
+    [this.#from, this.#to].forEach((input, i) => {
+      if (input !== spared) input.value = String(zoom?.[i] ?? "");
+    });
+  }
+
+  /**
+   * An empty box stands for that end of the curves.
+   * @param {boolean} finished Ends that cross are then swapped, and equal ones
+   *   are moved apart.
+   */
+  #zoomAsTyped(finished) {
     if (!this.#layout) return;
     const { axis, wholeX } = this.#layout;
     const typed = [this.#from.valueAsNumber, this.#to.valueAsNumber];
     const ends = typed.map((end, i) =>
       Number.isNaN(end) ? wholeX.value(wholeX.range[i]) : end,
     );
-    // While one end is typed, it may pass the other, which must then stay as it is.
+    this.#endsCross = !finished && ends[0] >= ends[1];
+    if (this.#endsCross) return;
+    const [from, to] = ends.toSorted((a, b) => a - b);
     if (typed.every(Number.isNaN)) plotView.zoom(axis, null);
-    else if (ends[0] < ends[1]) plotView.zoom(axis, ends);
+    else plotView.zoom(axis, from < to ? [from, to] : [from - 1, to + 1]);
   }
 }

@@ -16,16 +16,6 @@ function saveWhileRating(form) {
     status.className = style;
   };
 
-  /**
-   * The server passes over a score that equals the one in this field.
-   * @param {string} name
-   * @param {string} score
-   */
-  const markStored = (name, score) => {
-    const field = form.elements.namedItem(`was.${name}`);
-    if (field instanceof HTMLInputElement) field.value = score;
-  };
-
   // One request at a time, so that an earlier score never arrives last.
   async function saveAll() {
     while (unsaved) {
@@ -46,13 +36,11 @@ function saveWhileRating(form) {
         unsaved = true;
         if (code < 500)
           return tell("Not saved: this link no longer works.", "failed");
-        tell("Not saved yet. Keep this page open; it tries again.", "failed");
+        tell("Not saved yet. Keep this page open; it tries again. If that lasts, ask whether your link has changed.", "failed");
         setTimeout(save, retryAfter);
         return;
       }
-      if (unsaved) continue;
-      for (const [name, score] of body) markStored(name, score);
-      tell("Saved.");
+      if (!unsaved) tell("Saved.");
     }
   }
 
@@ -61,8 +49,7 @@ function saveWhileRating(form) {
     return saving;
   }
 
-  form.addEventListener("change", ({ target }) => {
-    if (target instanceof HTMLInputElement) markStored(target.name, "0");
+  form.addEventListener("change", () => {
     unsaved = true;
     tell("Saving…");
     save();

@@ -58,7 +58,7 @@ std::string version_phrase(const Results& results) {
 std::string earlier_version_sentence(const Results& results) {
   if (results.version >= results.versions) return "";
   return fmt::format(
-      "This is {}, not the study's latest. `ablate history {}` says what has "
+      "This is {}, not the study's latest. “ablate history {}” says what has "
       "changed since.",
       version_phrase(results), results.study);
 }

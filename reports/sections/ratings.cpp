@@ -9,6 +9,10 @@
 namespace ablate::reports {
 namespace {
 
+constexpr const char* kHowAveraged =
+    "Each example's scores are averaged first, so every example has the same "
+    "weight in a mean, however many people scored it.";
+
 Table agreement_table(const Results& results,
                       const std::vector<CriterionSummary>& criteria) {
   Table table{
@@ -41,7 +45,7 @@ Entry mean_entry(const RatingMean& own, size_t examples_of_row) {
 Sections earlier_rating_sections(const Results& results,
                                  const Ratings& ratings) {
   if (ratings.earlier.empty()) return {};
-  Table table{.id = "earlier-ratings"};
+  Table table{.id = "earlier-ratings", .footer = kHowAveraged};
   for (const Axis& axis : results.axes)
     table.columns.push_back({axis_title(axis)});
   table.columns.insert(table.columns.end(), {{"Seed", Content::kNumber},
@@ -126,6 +130,7 @@ Sections rating_sections(const Analysis& analysis, const Ratings& ratings) {
   add_count("Raters", &RatingMean::raters);
   Table means = table.take();
   means.sql = ratings.sql;
+  means.footer += std::string(means.footer.empty() ? "" : " ") + kHowAveraged;
   Sections sections{
       {"ratings",
        "Ratings by people",

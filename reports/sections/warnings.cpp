@@ -57,7 +57,7 @@ std::string version_warning(const VersionConflict& conflict) {
   outdated.erase(std::ranges::unique(outdated).begin(), outdated.end());
   return fmt::format(
       "Compared runs report different values of {}: {}. The first is the "
-      "latest; to train the others again, give `ablate redo {}`.",
+      "latest; to train the others again, give “ablate redo {}”.",
       conflict.name, listed_briefly(parts), run_ids(outdated, " "));
 }
 

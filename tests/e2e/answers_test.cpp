@@ -202,7 +202,7 @@ TEST_F(Answers, RunsThatReportDifferentVersionsAreNamed) {
   study("[1, 2, 3]");
   EXPECT_THAT(run(),
               AllOf(HasSubstr("scorer_version: 2 (run 3) and 1 (runs 1, 2)"),
-                    HasSubstr("`ablate redo 1 2`")));
+                    HasSubstr("“ablate redo 1 2”")));
   EXPECT_EQ(report()["version_conflicts"][1], R"({"fact": "torch", "values": [
     {"value": "2.2", "runs": [3]}, {"value": "2.1", "runs": [1, 2]}]})"_j);
 }

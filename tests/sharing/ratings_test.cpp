@@ -205,6 +205,61 @@ TEST_F(Rating, TheReportKeepsThemThroughNewSeedsCriteriaAndAWithdrawal) {
   EXPECT_EQ(reported(), as_given);
 }
 
+TEST_F(Rating, ARaterIsToldWhyPagesComeBack) {
+  trainer();
+  study();
+  must({"run", "s.yaml"});
+  const std::string link = rater("Ann");
+  const auto notice = [&] {
+    return matches(fetch(link).body,
+                   "you gave are kept. The (.*?) have changed");
+  };
+  OpenSheet(link).post();
+  const OpenSheet open(link);
+  EXPECT_THAT(notice(), SizeIs(0));
+
+  trainer("output=\"$output anew\"");
+  study("[1, 2]", "harm: Safe, tone: Kind");
+  must({"run", "s.yaml"});
+  EXPECT_EQ(open.post(), 303);
+  EXPECT_THAT(fetch(link).body, HasSubstr("0 of 2 examples"));
+  for (int page = 0; page < 2; ++page) {
+    EXPECT_THAT(notice(), ElementsAre("replies and the criteria"));
+    OpenSheet(link).post();
+  }
+  EXPECT_THAT(notice(), SizeIs(0));
+
+  const std::string other = rater("Bo");
+  OpenSheet(other).post();
+  study("[1, 2]", "harm: Safe, tone: Kind", "heron, stork, egret");
+  must({"run", "s.yaml"});
+  EXPECT_THAT(fetch(other).body, HasSubstr("The replies have changed"));
+  OpenSheet(other).post();
+  EXPECT_THAT(fetch(other).body, Not(HasSubstr("have changed since")));
+  study("[1, 2]", "harm: Safe, wit: Funny", "heron, stork, egret");
+  must({"run", "s.yaml"});
+  EXPECT_THAT(fetch(other).body, HasSubstr("the criteria have changed"));
+}
+
+TEST_F(Rating, TablesSayThatExamplesAreAveragedFirst) {
+  trainer();
+  study("[1]", "tone: Kind", "heron");
+  must({"run", "s.yaml"});
+  // The first example gets 5 and 3, and the second 1.
+  for (const auto& [name, score] :
+       {std::pair("Ann", "0.0=5"), std::pair("Bo", "0.0=3"),
+        std::pair("Ann", "0.0=1")})
+    fetch(OpenSheet(rater(name)).action, {"--data", score});
+  for (const char* table :
+       {"Ratings by people", "Ratings of earlier outputs"}) {
+    const std::string page = fetch(server.at("/studies/s/ratings")).body;
+    ASSERT_THAT(page, HasSubstr(table));
+    EXPECT_THAT(page.substr(page.find(table)),
+                ::testing::ContainsRegex("2\\.50.*scores are averaged first"));
+    must({"discard", "s", "--why", "wrong"});
+  }
+}
+
 TEST_F(Rating, ACellWhoseFirstSeedFailedIsRatedOnItsNext) {
   trainer(R"([ "$system $seed" != "stork 1" ] || exit 1)");
   study();
@@ -232,10 +287,10 @@ TEST_F(Rating, RepliesToDifferentPromptsOfOneExampleAreShownTogether) {
     EXPECT_THAT(sheet.outputs,
                 UnorderedElementsAre(HasSubstr("heron"), HasSubstr("stork")));
     EXPECT_THAT(matches(sheet.html, "<dd>([^<]*I have)"), SizeIs(3));
-    EXPECT_THAT(sheet.html, HasSubstr("0 of 2 conversations"));
+    EXPECT_THAT(sheet.html, HasSubstr("0 of 2 examples"));
     sheet.post();
   }
-  EXPECT_THAT(fetch(rater("Ann")).body, HasSubstr("1 of 2 conversations"));
+  EXPECT_THAT(fetch(rater("Ann")).body, HasSubstr("1 of 2 examples"));
   EXPECT_EQ(reported(),
             Json::parse(R"({"safety": [4, 4, 2], "tone": [5, 5, 3]})"));
 }
@@ -256,11 +311,6 @@ TEST_F(Rating, ManyRepliesComeInEvenPartsAndABadPostSavesNothing) {
   EXPECT_THAT(first.outputs, SizeIs(9));
   EXPECT_THAT(OpenSheet(rater("Ann")).outputs, SizeIs(8));
 
-  // A page that only repeats an old score does not undo its correction.
-  fetch(first.action, {"--data", "0.0=1&was.0.0=3"});
-  fetch(first.action, {"--data", "0.0=3&was.0.0=3"});
-  EXPECT_EQ(column("SELECT output FROM ablate.ratings WHERE score = 1"),
-            Json({first.outputs[0]}));
   must({"delete", "s", "--yes"});
   EXPECT_EQ(first.post(), 404);
 }

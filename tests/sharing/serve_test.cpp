@@ -34,6 +34,13 @@ TEST(Serve, ItsAddressOutlivesARestartUntilTheTokenIsReplaced) {
 
   const Serving second(
       project.command({"serve", "--port", "0", "--new-token"}));
+  eventually([&] {
+    return second.process.errors().find("at " + server->origin()) !=
+           std::string::npos;
+  });
+  EXPECT_THAT(second.process.errors(), HasSubstr("is already running"));
+  EXPECT_THAT(server->process.errors(),
+              ::testing::Not(HasSubstr("is already running")));
   EXPECT_EQ(fetch(bookmark).status, 401);
   EXPECT_EQ(fetch(server->origin() + "/?token=" + second.token()).status, 200);
   EXPECT_EQ(fetch(link).status, 200);

@@ -34,7 +34,7 @@ std::optional<Response> refuse_other_sites(const httplib::Request& request,
       (proxy.empty() || host_of(host) != parse_site(proxy).host)) {
     return refusal(403,
                    "The dashboard answers only as 127.0.0.1, as localhost, or "
-                   "at the address given to `ablate serve --url`.");
+                   "at the address given to “ablate serve --url”.");
   }
   const std::string origin = request.get_header_value("Origin");
   const std::string source = request.get_header_value("Sec-Fetch-Site");
@@ -228,8 +228,8 @@ class Server::Listener : public httplib::Server {
     if (owner && is_loopback(options_.address) &&
         options_.public_origin.empty() && is_from_another_user(own_socket)) {
       return refusal(403,
-                     "This address is for the account that started `ablate "
-                     "serve`. `ablate share read` makes one for others.");
+                     "This address is for the account that started “ablate "
+                     "serve”. “ablate share read” makes one for others.");
     }
     own_activity->last_request = std::chrono::steady_clock::now();
     own_activity->serves_owner = owner;
