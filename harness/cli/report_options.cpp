@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "common/text.h"
+#include "harness/study/labels.h"
 #include "reports/paper/figures.h"
 
 namespace ablate {
@@ -85,7 +86,9 @@ ReportOptions::ReportOptions(CLI::App& command) {
            "Some of mean, sd and delta; by default all"),
       command.add_option("--decimals", request.decimals, "For every number")
           ->check(CLI::Range(0, 8)),
-      command.add_option("--caption", request.caption, "In place of Ablate's")};
+      command.add_option("--caption", request.caption, "In place of Ablate's"),
+      command.add_option("--caption-latex", request.caption_latex,
+                         "The same for LaTeX, which gets it as it is")};
   command.option_defaults()->group("Figures");
   of_figures_ = {
       command.add_option("--figure", request.figure,
@@ -176,6 +179,13 @@ void ReportOptions::check() {
         "not as {}",
         for_table.empty() ? for_either : for_table, name));
   }
+  if (!request.caption_latex.empty() && name != "latex" &&
+      request.caption.empty()) {
+    throw InputError(fmt::format(
+        "--caption-latex is for LaTeX; give --caption for {}", name));
+  }
+  if (const auto fault = latex_fault(request.caption_latex); !fault.empty())
+    throw InputError("--caption-latex: " + fault);
   reports::width_in_points(request.width);
   if (is_figure) check_figure_request(request);
   if (output.ends_with(".tex"))

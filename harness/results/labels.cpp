@@ -152,10 +152,12 @@ reports::ScoreNames load_score_names(Database& database, std::int64_t study) {
       WITH named AS (
         SELECT DISTINCT task, metric FROM run r JOIN chosen_score ON run_id = r.id
         WHERE r.study_id = $1 AND r.current AND split IN ('test', 'validation'))
-      SELECT ARRAY(SELECT DISTINCT task COLLATE "C" FROM named ORDER BY 1) AS tasks,
+      SELECT ARRAY(SELECT task FROM named GROUP BY task
+          ORDER BY (latest.labels->'tasks'->task->>'place')::int, task COLLATE "C") AS tasks,
         ARRAY(SELECT DISTINCT metric COLLATE "C" FROM named ORDER BY 1) AS metrics,
-        jsonb_path_query_array(criteria, '$[*].name') AS criteria
-      FROM study WHERE id = $1)sql",
+        jsonb_path_query_array(s.criteria, '$[*].name') AS criteria
+      FROM study s JOIN study latest ON latest.id = coalesce(s.version_of, s.id)
+      WHERE s.id = $1)sql",
                                    pqxx::params{study})[0];
   reports::ScoreNames names;
   found["tasks"].get_to(names.tasks);

@@ -35,26 +35,10 @@ std::string label_text(const Yaml& value) {
   return text;
 }
 
-/// An open brace or formula would swallow the rest of the table.
 std::string label_latex(const Yaml& value) {
   std::string latex = label_text(value);
-  int depth = 0;
-  bool in_formula = false;
-  for (size_t i = 0; i < latex.size() && depth >= 0; ++i) {
-    const char letter = latex[i];
-    if (letter == '\\') ++i;
-    if (letter == '{') ++depth;
-    if (letter == '}') --depth;
-    if (letter == '$') in_formula = !in_formula;
-    if (letter == '%' || letter == '#' || (letter == '&' && depth == 0)) {
-      value.place.fail(
-          fmt::format("a bare {0} would break a table; write \\{0}", letter));
-    }
-  }
-  if (depth != 0 || in_formula) {
-    value.place.fail(fmt::format("this LaTeX has an unmatched {}",
-                                 depth != 0 ? "brace" : "$"));
-  }
+  if (const std::string fault = latex_fault(latex); !fault.empty())
+    value.place.fail(fault);
   return latex;
 }
 
@@ -163,10 +147,33 @@ Json read_named_labels(const Yaml& part, const PlainTitles& titles) {
   LabelSet set(titles, part.key == "metrics");
   for (const Yaml& entry : part.entries("{name: Its label}"))
     set.add(entry.key, entry);
-  return set.checked();
+  Json labels = set.checked();
+  if (part.key != "tasks") return labels;
+  // JSON keeps no order of keys.
+  for (int place = 0; const Yaml& entry : part.children)
+    labels[entry.key]["place"] = place++;
+  return labels;
 }
 
 }  // namespace
+
+std::string latex_fault(std::string_view latex) {
+  int depth = 0;
+  bool in_formula = false;
+  for (size_t i = 0; i < latex.size() && depth >= 0; ++i) {
+    const char letter = latex[i];
+    if (letter == '\\' && ++i == latex.size())
+      return "this LaTeX ends in a backslash";
+    if (letter == '{') ++depth;
+    if (letter == '}') --depth;
+    if (letter == '$') in_formula = !in_formula;
+    if (letter == '%' || letter == '#' || (letter == '&' && depth == 0))
+      return fmt::format("a bare {0} would break a table; write \\{0}", letter);
+  }
+  if (depth == 0 && !in_formula) return "";
+  return fmt::format("this LaTeX has an unmatched {}",
+                     depth != 0 ? "brace" : "$");
+}
 
 void add_written_axes(const Yaml& document, AxisLevels& axes) {
   const Yaml* written = document.find("axes");

@@ -25,4 +25,7 @@ Json read_labels(const Yaml* labels, const AxisLevels& axes);
 void check_labelled_names(const Yaml& labels, const std::string& key,
                           const std::map<std::string, std::string>& titles);
 
+/// Why this LaTeX would swallow the rest of a table; empty if it would not.
+std::string latex_fault(std::string_view latex);
+
 }  // namespace ablate

@@ -2,6 +2,7 @@
 #include <cairo-pdf.h>
 #include <hb-cairo.h>
 
+#include <boost/crc.hpp>
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
@@ -115,6 +116,28 @@ void draw(cairo_t* cairo, const Drawing& drawing, const Font& font) {
   check(cairo_status(cairo));
 }
 
+/// Cairo does not say how large a pixel is, and LaTeX would take it for a
+/// point.
+void add_resolution(std::string& png) {
+  constexpr size_t kEndOfHeader = 33;
+  constexpr double kPointsPerMetre = 72 / 0.0254;
+  const auto big_endian = [](std::uint32_t number) {
+    std::string bytes;
+    for (const int shift : {24, 16, 8, 0})
+      bytes += static_cast<char>(number >> shift);
+    return bytes;
+  };
+  const std::string per_metre = big_endian(static_cast<std::uint32_t>(
+      std::lround(kPixelsPerPoint * kPointsPerMetre)));
+  const std::string fields = per_metre + per_metre + '\1';  // In metres.
+  const std::string chunk = "pHYs" + fields;
+  boost::crc_32_type crc;
+  crc.process_bytes(chunk.data(), chunk.size());
+  png.insert(kEndOfHeader,
+             big_endian(static_cast<std::uint32_t>(fields.size())) + chunk +
+                 big_endian(crc.checksum()));
+}
+
 }  // namespace
 
 std::string to_pdf(const Drawing& drawing, const Font& font) {
@@ -149,6 +172,7 @@ std::string to_png(const Drawing& drawing, const Font& font) {
   draw(cairo.get(), drawing, font);
   std::string bytes;
   check(cairo_surface_write_to_png_stream(surface.get(), append_bytes, &bytes));
+  add_resolution(bytes);
   return bytes;
 }
 

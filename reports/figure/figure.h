@@ -13,6 +13,8 @@ struct FigureMark {
   double low = 0;
   double high = 0;
   bool filled = true;
+  bool after_gap = false;  // No line joins it to the mark before.
+  std::string text;        // Written beside it.
 };
 
 struct FigureSeries {
@@ -60,7 +62,8 @@ struct Figure {
   std::string description;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FigureMark, x, y, low, high, filled)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FigureMark, x, y, low, high, filled,
+                                   after_gap, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FigureSeries, name, marks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FigureRow, text, is_heading)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FigureTick, value, text)

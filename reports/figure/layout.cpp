@@ -12,8 +12,24 @@ constexpr double kEdge = 1.5;  // Left clear around everything.
 constexpr double kTickLength = 2.5;
 constexpr double kSeriesStep = 5.5;  // Between the intervals of one row.
 constexpr double kIndent = 5;
+constexpr double kMarkerSize = 6;
 constexpr std::uint32_t kGridColour = 0xE2E2E2;
 constexpr size_t kMarkersOnCurve = 5;
+
+struct Box {
+  Point middle;
+  double width = 0;
+  double height = 0;
+
+  double overlap(const Box& other) const {
+    const auto shared = [](double distance, double one, double another) {
+      return std::clamp(((one + another) / 2) - std::abs(distance), 0.0,
+                        std::min(one, another));
+    };
+    return shared(middle.x - other.middle.x, width, other.width) *
+           shared(middle.y - other.middle.y, height, other.height);
+  }
+};
 
 /// Works from the top down: the legend, the plot, and the horizontal axis.
 class Layout {
@@ -224,6 +240,34 @@ class Layout {
         add_points(i, x, y);
       }
     }
+    for (const FigureSeries& series : figure_.series) {
+      for (const FigureMark& mark : series.marks) {
+        if (!mark.text.empty()) add_beside({x(mark.x), y(mark.y)}, mark.text);
+      }
+    }
+  }
+
+  /// On the side where it covers least, and stays within the plot.
+  void add_beside(Point at, const std::string& text) {
+    const Box plot{{(left_ + right_) / 2, (top_ + bottom_) / 2},
+                   right_ - left_,
+                   bottom_ - top_};
+    const double width = font_.width(text);
+    std::vector<Box> places;
+    for (const double down : {0.0, -0.7, 0.7}) {
+      for (const double side : {1.0, -1.0}) {
+        places.push_back({{at.x + (side * (kMarkerSize + 1 + width) / 2),
+                           at.y + (down * Font::kSize)},
+                          width,
+                          Font::kSize});
+      }
+    }
+    taken_.push_back(std::ranges::min(places, {}, [&](const Box& place) {
+      double covered = place.overlap(place) - place.overlap(plot);
+      for (const Box& other : taken_) covered += place.overlap(other);
+      return covered;
+    }));
+    write({text}, taken_.back().middle, Anchor::kMiddle);
   }
 
   void add_points(size_t series, const Ruler& x, const Ruler& y) {
@@ -232,13 +276,21 @@ class Layout {
     const double shift = joined ? dodge(series) * 1.6 : 0;
     const std::vector<FigureMark>& marks = figure_.series[series].marks;
     std::vector<Point> points;
+    std::vector<std::vector<Point>> lines;
     for (const FigureMark& mark : marks) {
       const double at = x(mark.x) + shift;
       points.push_back({at, y(mark.y)});
+      taken_.push_back({points.back(), kMarkerSize, kMarkerSize});
+      taken_.push_back(
+          {points.back(), 1, std::abs(y(mark.low) - y(mark.high))});
+      if (lines.empty() || mark.after_gap) lines.emplace_back();
+      lines.back().push_back(points.back());
       if (y(mark.low) != y(mark.high))
         add(series_bar(series, {at, y(mark.low)}, {at, y(mark.high)}));
     }
-    if (joined) add(series_line(series, points));
+    for (const std::vector<Point>& line : lines) {
+      if (joined && line.size() > 1) add(series_line(series, line));
+    }
     for (size_t i = 0; i < marks.size(); ++i)
       add(series_marker(series, points[i], marks[i].filled));
   }
@@ -273,6 +325,7 @@ class Layout {
   const Figure& figure_;
   const Font& font_;
   Drawing drawing_;
+  std::vector<Box> taken_;  // By markers, their bars and their texts.
   // The edges of the plot, as far as they are known.
   double left_ = 0;
   double right_ = 0;

@@ -24,8 +24,8 @@ Dimension dimension_named(const Results& results, const std::string& word,
   const size_t axis = axis_named(results, word, option);
   if (results.axes[axis].role == Role::kTuned) {
     throw InputError(fmt::format(
-        "{0}: validation chooses '{1}' for each cell, as it is under 'tune'; "
-        "leave it out, or see its candidates with --figure trend --axis {1}",
+        "{}: validation chooses '{}' for each cell, as it is under 'tune'; "
+        "leave it out. The whole report shows what was chosen",
         option, word));
   }
   return {Kind::kAxis, axis};

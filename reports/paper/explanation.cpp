@@ -54,7 +54,7 @@ std::string mean_sentence(const Standings& standings, bool with_sd) {
   std::string text = "Mean over " + runs + (averaged ? " a setting" : "");
   if (with_sd) {
     text += fmt::format(", {}{}", PaperTable::kSdPlace,
-                        averaged ? ", pooled over the settings" : "");
+                        averaged ? " (pooled)" : "");
   }
   return text + ". ";
 }
@@ -65,30 +65,39 @@ std::string comparison_sentences(const Arrangement& arrangement,
   // Other dimensions on the same side divide it into blocks.
   const auto& side =
       arrangement.compares_rows ? table.corner : table.columns.front();
-  const std::string among = fmt::format(
-      "in each {}{}", arrangement.compares_rows ? "column" : "row",
-      side.size() > arrangement.compared.size() ? " of a block" : "");
+  const size_t across =
+      arrangement.compares_rows ? table.columns.size() : table.rows.size();
+  const bool has_blocks = side.size() > arrangement.compared.size();
+  const std::string among =
+      across == 1 && !has_blocks
+          ? ""
+          : fmt::format(" in each {}{}",
+                        arrangement.compares_rows ? "column" : "row",
+                        has_blocks ? " of a block" : "");
   const std::string baseline = names.levels(standings.baseline);
   const bool shows_delta =
       any_entry(table, [](auto& entry) { return !entry.delta.empty(); });
   std::string text;
   if (shows_delta) {
-    text += fmt::format("{}: the difference from {}, taken before rounding. ",
+    text += fmt::format("{}: the difference from {}, before rounding. ",
                         PaperTable::kDeltaPlace, baseline);
   }
   if (any_entry(table, [](auto& entry) {
         return entry.standing.contrast.p_adjusted.has_value();
       })) {
     text += fmt::format(
-        "*\u00A0{} from {}: {}. ",
-        any_entry(table, &PaperEntry::significant)
-            ? "Differs"
-            : "would mark an entry that differs",
+        "{} from {} at {}. ",
+        any_entry(table, &PaperEntry::significant) ? "*\u00A0Differs"
+                                                   : "None is shown to differ",
         shows_delta ? "it" : baseline,
-        test_phrase(standings, family_phrase(standings) + ' ' + among));
+        test_phrase(standings, family_phrase(standings) + among));
   }
   if (any_entry(table, &PaperEntry::best))
-    text += fmt::format("Bold: the best mean {}, significant or not. ", among);
+    text += fmt::format("Bold: the best mean{}. ", among);
+  if (!standings.absent.empty()) {
+    text += fmt::format("Left out, having no such axis: {}. ",
+                        some_of(standings.absent));
+  }
   if (any_entry(table, [](auto& entry) { return !entry.standing.ranks; })) {
     text +=
         "Scores of different tasks or tokenizers do not compare, and are not "
@@ -120,6 +129,13 @@ std::string note_letter(size_t place) {
   constexpr size_t kLetters = 26;
   return (place < kLetters ? "" : note_letter((place / kLetters) - 1)) +
          static_cast<char>('a' + (place % kLetters));
+}
+
+bool ends_in_digit(const std::string& title) {
+  // Those characters close a formula, and raw LaTeX.
+  const size_t last = title.find_last_not_of("$}\xFF");
+  return last != std::string::npos &&
+         std::isdigit(static_cast<unsigned char>(title[last])) != 0;
 }
 
 bool has_note(const PaperEntry& entry, const std::string& note) {
@@ -178,12 +194,11 @@ std::string unseen_axes(const Results& results, const Arrangement& arrangement,
   std::string text;
   if (!fixed_levels.empty()) text += "With " + listed(fixed_levels) + ". ";
   if (!averaged.empty()) {
-    text += fmt::format(
-        "Averaged over {}, where all that are compared have a result. ",
-        listed(averaged));
+    text += fmt::format("Averaged over {}, where all have a result. ",
+                        listed(averaged));
   }
   if (!tuned.empty()) {
-    text += fmt::format("For each setting, validation {} chose {}. ",
+    text += fmt::format("Validation {} chose {}. ",
                         names.metric(results.metric), listed(tuned));
   }
   return text;
@@ -213,8 +228,7 @@ std::string test_phrase(const Standings& standings, std::string_view family) {
                              ? " and, where counted, test examples"
                              : "";
   return fmt::format(
-      "p < 0.05 in a two-sided {} t-test on the variance from seeds{}, with "
-      "Holm's correction for {}{}",
+      "p < 0.05 (two-sided {} t-test over seeds{}, Holm-corrected for {}{})",
       design->matched() ? "paired" : "unpaired", examples, family,
       design->look() > 1
           ? fmt::format(", and for {} looks at the results", design->look())
@@ -249,11 +263,14 @@ void add_notes(PaperTable& table) {
   const auto letter_of = [&](const std::string& note) {
     const auto [found, is_new] = letters.try_emplace(note);
     if (!is_new) return found->second;
+    const size_t entries = table.rows.size() * table.columns.size();
     // A note on differences never applies to the baseline.
-    const bool throughout = !any_entry(table, [&](const PaperEntry& entry) {
-      return !has_note(entry, note) &&
-             !(entry.standing.is_baseline && note.starts_with("The "));
-    }) && table.rows.size() * table.columns.size() > 2;
+    const bool spares_baseline = entries > 2 && note.starts_with("The ");
+    const bool throughout =
+        entries > 1 && !any_entry(table, [&](const PaperEntry& entry) {
+          return !has_note(entry, note) &&
+                 !(entry.standing.is_baseline && spares_baseline);
+        });
     if (!throughout) found->second = note_letter(lettered++);
     table.notes.push_back({found->second, note});
     return found->second;
@@ -262,8 +279,9 @@ void add_notes(PaperTable& table) {
     for (PaperEntry& entry : row.entries) {
       for (const std::string& note : entry.standing.notes) {
         const std::string letter = letter_of(note);
+        // After a number, a letter would read as an exponent.
         const bool whole_row =
-            !row.titles.empty() &&
+            !row.titles.empty() && !ends_in_digit(row.titles.back()) &&
             std::ranges::all_of(row.entries, [&](const PaperEntry& other) {
               return has_note(other, note);
             });

@@ -59,7 +59,7 @@ void FigureMaker::add_effects(const Measures& measures, size_t axis,
       level_choices(results_, request_.baselines, "--baseline");
   std::erase_if(arrangement.baselines,
                 [&](const auto& given) { return given.first != axis; });
-  Standings standings = standings_of(measures, arrangement);
+  Standings standings = standings_of(measures, arrangement, names_);
   const double factor = measures.all.front().factor;
   for (const auto& [within, effects] : effects_in(
            standings, measures, axis,

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "common/table.h"
 #include "common/wording.h"
@@ -75,6 +77,24 @@ Analysis analysed_apart(Results results, const LevelChoices& where,
   return analyse(std::move(results));
 }
 
+/// The candidates that tuning did not choose are behind no point, unless the
+/// trend is along their axis.
+std::vector<const Cell*> cells_behind(const Analysis& analysis,
+                                      const Group& group, size_t axis,
+                                      int level) {
+  std::vector<const Cell*> cells;
+  if (analysis.results->axes[axis].role == Role::kTuned) {
+    for (const Cell& cell : analysis.cells) {
+      if (passes(cell.levels, group.within)) cells.push_back(&cell);
+    }
+  } else {
+    cells = group.all_cells;
+  }
+  std::erase_if(cells,
+                [&](const Cell* cell) { return cell->levels[axis] != level; });
+  return cells;
+}
+
 std::string failed_runs(size_t failed) {
   return failed == 0 ? ""
                      : fmt::format("{} failed, and the mean is of the others.",
@@ -99,6 +119,32 @@ void set_cost_axis(const Cost& cost, const Extent& extent, Figure& figure) {
   figure.x.title = scale_title(unit.first, figure.x);
 }
 
+/// Why a cell has no marker, or one of fewer runs; empty if all is well.
+std::string cost_note(const Cell& cell, Number amount) {
+  if (cell.state == kNotRun) return "Not run.";
+  if (cell.score.mean && !cell.selected)
+    return "No marker, as validation has not chosen its tuned settings.";
+  if (cell.score.mean && !amount) return "No marker, as its cost is unknown.";
+  return lost_runs(std::vector{&cell});
+}
+
+/// Returns a sentence for the caption. Too many texts would hide each other.
+std::string settle_marker_texts(const std::vector<std::string>& axes,
+                                Figure& figure) {
+  constexpr size_t kMostTexts = 30;
+  std::vector<FigureMark*> named;
+  for (FigureSeries& series : figure.series) {
+    for (FigureMark& mark : series.marks) {
+      if (!mark.text.empty()) named.push_back(&mark);
+    }
+  }
+  if (named.empty()) return "";
+  if (named.size() <= kMostTexts)
+    return fmt::format("Beside it is its {}. ", listed(axes));
+  for (FigureMark* mark : named) mark->text.clear();
+  return fmt::format("Markers of one kind differ in {}. ", listed(axes));
+}
+
 std::vector<FigureMark> curve_marks(const Curve& curve) {
   std::vector<FigureMark> marks;
   marks.reserve(curve.points.size());
@@ -111,6 +157,54 @@ std::vector<FigureMark> curve_marks(const Curve& curve) {
 
 }  // namespace
 
+bool FigureMaker::is_wanted(size_t axis, int level) const {
+  return !where_.contains(axis) ||
+         std::ranges::count(where_.at(axis), level) > 0;
+}
+
+FigureSeries FigureMaker::trend_line(const Analysis& analysis,
+                                     const Trend& trend, double factor,
+                                     const std::string& name) {
+  const Results& results = *analysis.results;
+  const Axis& axis = results.axes[trend.axis];
+  const Group& group = analysis.groups[trend.group];
+  FigureSeries series;
+  std::vector<System> systems;
+  std::vector<std::string> notes;
+  bool after_gap = false;
+  for (const int level : ordered_levels(axis)) {
+    System& system = systems.emplace_back();
+    system.levels = group.within;
+    system.levels[trend.axis] = level;
+    system.cells = cells_behind(analysis, group, trend.axis, level);
+    if (!is_wanted(trend.axis, level)) continue;
+    if (const std::string lost = lost_runs(system.cells); !lost.empty()) {
+      notes.push_back(fmt::format("At {}, {}",
+                                  names_.level_alone(trend.axis, level), lost));
+    }
+    const auto point =
+        std::ranges::find(trend.points, level, &TrendPoint::level);
+    if (point == trend.points.end() || !point->mean.delta) {
+      after_gap = true;
+      continue;
+    }
+    const double mean = *point->mean.delta;
+    series.marks.push_back({.x = axis.levels[level].get<double>(),
+                            .y = mean * factor,
+                            .low = point->mean.low.value_or(mean) * factor,
+                            .high = point->mean.high.value_or(mean) * factor,
+                            .after_gap = std::exchange(after_gap, false)});
+  }
+  if (axis.role == Role::kCompared) {
+    const Bootstrap bootstrap(results);
+    std::string left_out = add_means(
+        results, Estimator(results, group, bootstrap), names_, systems);
+    if (!left_out.empty()) notes.push_back(std::move(left_out));
+  }
+  series.name = noted(name, fmt::format("{}", fmt::join(notes, " ")));
+  return series;
+}
+
 Figure FigureMaker::trend() {
   const size_t along = trend_axis(results_, request_.axis);
   const Axis& axis = results_.axes[along];
@@ -122,37 +216,31 @@ Figure FigureMaker::trend() {
       throw InputError("--lines needs another axis, and one that is not tuned");
   }
   const Arrangement arrangement = showing(shown);
-  const auto is_wanted = [&](int level) {
-    return !where_.contains(along) ||
-           std::ranges::count(where_.at(along), level) > 0;
-  };
   const Measures measures = one_metric();
   Figure figure;
   figure.kind = Figure::Kind::kLines;
   for (const Measure& measure : measures.all) {
     const Analysis apart =
         analysed_apart(measure.results(), where_, lines, along);
-    for (const Trend& found : apart.trends) {
-      const Levels& within = apart.groups[found.group].within;
-      if (found.axis != along || !is_chosen(within, where_)) continue;
-      FigureSeries& series = figure.series.emplace_back();
-      size_t failed = 0;
-      for (const auto& [level, mean, failures] : found.points) {
-        if (!is_wanted(level)) continue;
-        failed += failures.failed;
-        if (!mean.delta) continue;
-        series.marks.push_back(
-            {axis.levels[level].get<double>(), *mean.delta * measure.factor,
-             mean.low.value_or(*mean.delta) * measure.factor,
-             mean.high.value_or(*mean.delta) * measure.factor});
+    for (size_t group = 0; group < apart.groups.size(); ++group) {
+      const Levels& within = apart.groups[group].within;
+      if (!is_chosen(within, where_)) continue;
+      const std::string name =
+          with_task(series_name(within, lines), measures, measure);
+      const auto found = std::ranges::find_if(apart.trends, [&](auto& own) {
+        return own.axis == along && own.group == group;
+      });
+      if (found != apart.trends.end()) {
+        figure.series.push_back(
+            trend_line(apart, *found, measure.factor, name));
+      } else if (!name.empty()) {
+        noted("", fmt::format("{} has no line, which needs {} levels of {}.",
+                              name, Trend::kFewestLevels, names_.axis(along)));
       }
-      series.name =
-          noted(with_task(series_name(within, lines), measures, measure),
-                failed_runs(failed));
     }
   }
   for (const int level : ordered_levels(axis)) {
-    if (!is_wanted(level)) continue;
+    if (!is_wanted(along, level)) continue;
     figure.x.ticks.push_back(
         {axis.levels[level].get<double>(), names_.level(along, level)});
   }
@@ -171,35 +259,77 @@ Figure FigureMaker::trend() {
   return finished(std::move(figure), caption);
 }
 
+FigureSeries FigureMaker::cost_markers(const std::vector<const Cell*>& cells,
+                                       Number Cell::* cost, double factor,
+                                       const std::vector<size_t>& others,
+                                       const std::string& name) {
+  FigureSeries series{name};
+  for (const Cell* cell : cells) {
+    std::vector<std::string> levels;
+    std::string setting = name;
+    for (const size_t axis : others) {
+      const int level = cell->levels[axis];
+      if (level == kNoLevel) continue;
+      levels.push_back(names_.level(axis, level));
+      setting +=
+          (setting.empty() ? "" : ", ") + names_.level_alone(axis, level);
+    }
+    const std::string note = cost_note(*cell, cell->*cost);
+    noted(setting, note);
+    if (!note.empty() && !name.empty()) series.name = name + "†";
+    if (!cell->selected || !(cell->*cost) || !cell->score.mean) continue;
+    const double mean = *cell->score.mean * factor;
+    const double sd = cell->score.sd.value_or(0) * factor;
+    series.marks.push_back(
+        {.x = *(cell->*cost),
+         .y = mean,
+         .low = mean - sd,
+         .high = mean + sd,
+         .text = fmt::format("{}", fmt::join(levels, ", "))});
+  }
+  return series;
+}
+
 Figure FigureMaker::cost() {
   const Cost& cost = request_.cost.empty()
                          ? costs().front()
                          : entry_named(costs(), request_.cost, "cost");
   const auto axis = axis_or_first_compared();
   const Measures measures = one_metric();
+  std::vector<size_t> shown;
+  std::vector<size_t> others;
+  std::vector<std::string> other_names;
+  for (size_t other = 0; other < results_.axes.size(); ++other) {
+    if (results_.axes[other].role != Role::kCompared ||
+        (where_.contains(other) && where_.at(other).size() == 1))
+      continue;
+    shown.push_back(other);
+    if (other == axis) continue;
+    others.push_back(other);
+    other_names.push_back(names_.axis(other));
+  }
   Figure figure;
   Extent extent;
   for (const Measure& measure : measures.all) {
     std::map<Levels, std::vector<const Cell*>> by_series;
-    for (const Cell& cell : measure.analysis.cells) {
-      if (!cell.selected || !is_chosen(cell.levels, where_)) continue;
-      Levels key = keep_role(results_, cell.levels, Role::kBy);
-      if (axis) key[*axis] = cell.levels[*axis];
-      by_series[key].push_back(&cell);
+    for (const Group& group : measure.analysis.groups) {
+      for (const Cell* cell : group.cells) {
+        if (!is_chosen(cell->levels, where_)) continue;
+        Levels key = group.within;
+        if (axis) key[*axis] = cell->levels[*axis];
+        by_series[key].push_back(cell);
+      }
     }
     for (const auto& [levels, cells] : by_series) {
-      FigureSeries& series = figure.series.emplace_back();
-      series.name =
-          noted(with_task(series_name(levels, axis), measures, measure),
-                lost_runs(cells));
-      for (const Cell* cell : cells) {
-        const Number amount = cell->*cost.member;
-        if (!amount || !cell->score.mean) continue;
-        const double mean = *cell->score.mean * measure.factor;
-        const double sd = cell->score.sd.value_or(0) * measure.factor;
-        series.marks.push_back({*amount, mean, mean - sd, mean + sd});
-        extent.add(*amount);
-      }
+      std::string name = series_name(levels, axis);
+      if (axis && levels[*axis] == kNoLevel)
+        name +=
+            (name.empty() ? "" : ", ") + names_.level_alone(*axis, kNoLevel);
+      figure.series.push_back(cost_markers(cells, cost.member, measure.factor,
+                                           others,
+                                           with_task(name, measures, measure)));
+      for (const FigureMark& mark : figure.series.back().marks)
+        extent.add(mark.x);
     }
   }
   if (extent.empty()) {
@@ -210,16 +340,11 @@ Figure FigureMaker::cost() {
   }
   set_cost_axis(cost, extent, figure);
   figure.y.title = measures_title(measures, names_);
-  std::vector<size_t> shown;
-  for (size_t other = 0; other < results_.axes.size(); ++other) {
-    if (results_.axes[other].role == Role::kCompared &&
-        (!where_.contains(other) || where_.at(other).size() > 1))
-      shown.push_back(other);
-  }
   const std::string caption = fmt::format(
       "{} against {}. Each marker is the mean of one setting's runs, and its "
-      "bar reaches one standard deviation each way. {}",
-      figure.y.title, cost.name, unseen_axes(results_, showing(shown), names_));
+      "bar reaches one standard deviation each way. {}{}",
+      figure.y.title, cost.name, settle_marker_texts(other_names, figure),
+      unseen_axes(results_, showing(shown), names_));
   return finished(std::move(figure), caption);
 }
 

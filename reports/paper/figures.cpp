@@ -6,7 +6,6 @@
 
 #include "common/table.h"
 #include "common/text.h"
-#include "common/wording.h"
 #include "reports/render/latex.h"
 #include "reports/sections/wording.h"
 
@@ -132,7 +131,7 @@ Measures FigureMaker::one_metric() const {
 Figure FigureMaker::finished(Figure figure, const std::string& caption) const {
   std::string notes;
   for (const auto& [note, names] : notes_)
-    notes += (names.empty() ? " " : " † " + listed(names) + ": ") + note;
+    notes += (names.empty() ? " " : " † " + some_of(names) + ": ") + note;
   std::erase_if(figure.series, [](const FigureSeries& series) {
     return series.marks.empty();
   });
@@ -151,7 +150,10 @@ Figure FigureMaker::finished(Figure figure, const std::string& caption) const {
   tidy_text(figure.x.title);
   tidy_text(figure.y.title);
   std::ranges::for_each(figure.rows, tidy_text, &FigureRow::text);
-  std::ranges::for_each(figure.series, tidy_text, &FigureSeries::name);
+  for (FigureSeries& series : figure.series) {
+    tidy_text(series.name);
+    std::ranges::for_each(series.marks, tidy_text, &FigureMark::text);
+  }
   return figure;
 }
 

@@ -38,6 +38,14 @@ class FigureMaker {
   Measures one_metric() const;
   void add_effects(const Measures& measures, size_t axis, bool with_heading,
                    Standings& all, Figure& figure);
+  bool is_wanted(size_t axis, int level) const;
+  FigureSeries trend_line(const Analysis& analysis, const Trend& trend,
+                          double factor, const std::string& name);
+  /// Each marker says its levels of `others`.
+  FigureSeries cost_markers(const std::vector<const Cell*>& cells,
+                            Number Cell::* cost, double factor,
+                            const std::vector<size_t>& others,
+                            const std::string& name);
   Figure finished(Figure figure, const std::string& caption) const;
 
   const PaperSource& source_;

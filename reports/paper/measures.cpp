@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/errors.h"
 
@@ -27,6 +28,16 @@ Results on_task(Results results, const std::string& task) {
     run.score = run.tasks.empty() ? Number() : run.tasks.front().score;
   }
   return results;
+}
+
+void require_shares(const Measure& measure) {
+  for (const Run& run : measure.results().runs) {
+    if (std::abs(run.score.value_or(0)) <= 1 + 1e-6) continue;
+    throw InputError(fmt::format(
+        "--percent is for scores out of 1, and a run has {} = {:g}; take it "
+        "out of --percent",
+        measure.metric, *run.score));
+  }
 }
 
 void add_scored(const PaperSource& source, const PaperRequest& request,
@@ -62,10 +73,12 @@ void add_scored(const PaperSource& source, const PaperRequest& request,
             ? "there; if only some tasks have it, name those with --tasks"
             : "yet"));
   }
-  const bool in_points = std::ranges::count(request.percent, metric) > 0 ||
-                         std::ranges::all_of(own, [](const Measure& measure) {
-                           return measure.results().out_of_one;
-                         });
+  const bool is_asked = std::ranges::count(request.percent, metric) > 0;
+  if (is_asked) std::ranges::for_each(own, require_shares);
+  const bool in_points =
+      is_asked || std::ranges::all_of(own, [](const Measure& measure) {
+        return measure.results().out_of_one;
+      });
   for (Measure& measure : own) measure.factor = in_points ? 100 : 1;
 }
 

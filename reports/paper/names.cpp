@@ -26,10 +26,10 @@ std::string Names::level(size_t axis, int level) const {
 }
 
 std::string Names::level_alone(size_t axis, int level) const {
+  if (level == kNoLevel) return "no " + this->axis(axis);
   const std::string title = this->level(axis, level);
   const Axis& own = sent_.axes[axis];
   const bool speaks_for_itself =
-      level != kNoLevel &&
       (own.level_labels.contains(level) || own.levels[level].is_string()) &&
       title.find_first_not_of("0123456789.") != std::string::npos;
   return speaks_for_itself ? title : this->axis(axis) + " = " + title;

@@ -22,6 +22,7 @@ struct PaperRequest {
   std::vector<std::string> show;
   std::optional<int> decimals;
   std::string caption;
+  std::string caption_latex;
   std::string label;  // For LaTeX's \ref.
 
   std::string figure;
@@ -34,7 +35,8 @@ struct PaperRequest {
 /// Stands for the mean over a run's tasks, which the verdicts are on.
 constexpr const char* kMeanTask = "mean";
 
-/// The names that a study's scores have, in alphabetical order.
+/// The names that a study's scores have, in alphabetical order. Tasks that have
+/// labels come first, in the order of those.
 struct ScoreNames {
   std::vector<std::string> tasks;
   std::vector<std::string> metrics;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/errors.h"
+#include "common/wording.h"
 
 namespace ablate::reports {
 namespace {
@@ -27,8 +28,10 @@ bool is_open(const Levels& levels) {
 /// Sorts the cells of each group into rivals.
 class RivalFinder {
  public:
-  RivalFinder(const Results& results, const Arrangement& arrangement)
+  RivalFinder(const Results& results, const Arrangement& arrangement,
+              const Names& names)
       : results_(results),
+        names_(names),
         arrangement_(arrangement),
         fixed_(arrangement.where) {
     for (const size_t axis : arrangement.compared) fixed_.erase(axis);
@@ -69,20 +72,81 @@ class RivalFinder {
       if (cells.size() == 1 && !cells.front()->listed) continue;
       refuse_overlap(levels, by_levels);
       System& system = by_context[only_on(levels, context_)].emplace_back();
-      system.levels = levels;
+      system.place = system.levels = levels;
       system.cells = std::move(cells);
       system.is_baseline = !arrangement_.compared.empty() &&
                            only_on(levels, arrangement_.compared) == baseline;
       system.shown = is_chosen(levels, arrangement_.where);
     }
+    repeat_where_open(by_context);
     std::vector<std::vector<System>> found;
     found.reserve(by_context.size());
-    for (auto& [context, systems] : by_context)
+    for (auto& [context, systems] : by_context) {
+      if (!arrangement_.compared.empty() &&
+          std::ranges::none_of(systems, &System::is_baseline)) {
+        for (System& system : systems) {
+          system.standing.notes.emplace_back(
+              "No difference: the baseline has no such setting.");
+        }
+      }
       found.push_back(std::move(systems));
+    }
     return found;
   }
 
+  /// See Standings::absent.
+  std::vector<std::string> absent(const Analysis& analysis) const {
+    std::map<std::pair<size_t, int>, bool> counted;
+    for (const Cell& cell : analysis.cells) {
+      if (!is_chosen(cell.levels, fixed_)) continue;
+      const Levels levels = untuned(results_, cell.levels);
+      for (size_t axis = 0; axis < levels.size(); ++axis) {
+        if (levels[axis] != kNoLevel)
+          counted[{axis, levels[axis]}] |= counts(cell);
+      }
+    }
+    std::vector<std::string> titles;
+    for (const auto& [choice, is_counted] : counted) {
+      if (!is_counted)
+        titles.push_back(names_.level_alone(choice.first, choice.second));
+    }
+    return titles;
+  }
+
  private:
+  /// A system that lacks a `when` axis is a rival at each of its levels.
+  void repeat_where_open(
+      std::map<Levels, std::vector<System>>& by_context) const {
+    // An open level sorts first, so those that it stands for come later.
+    for (auto own = by_context.begin(); own != by_context.end();) {
+      bool repeated = false;
+      const bool has_open = std::ranges::any_of(
+          context_, [&](size_t axis) { return own->first[axis] == kNoLevel; });
+      for (auto other = std::next(own); has_open && other != by_context.end();
+           ++other) {
+        if (!passes(other->first, own->first)) continue;
+        repeated = true;
+        for (const System& system : own->second)
+          repeat(system, other->first, other->second);
+      }
+      own = repeated ? by_context.erase(own) : std::next(own);
+    }
+  }
+
+  void repeat(System system, const Levels& context,
+              std::vector<System>& rivals) const {
+    if (std::ranges::count(rivals, system.levels, &System::levels) > 0) return;
+    std::vector<std::string> lacked;
+    for (const size_t axis : context_) {
+      if (system.levels[axis] != context[axis])
+        lacked.push_back(names_.axis(axis));
+      system.place[axis] = context[axis];
+    }
+    system.standing.notes = {fmt::format(
+        "It has no {}, so its result is repeated.", listed(lacked))};
+    rivals.push_back(std::move(system));
+  }
+
   /// Where the compared axes do not exist, there is nothing to compare.
   bool counts(const Cell& cell) const {
     return is_chosen(cell.levels, fixed_) &&
@@ -107,6 +171,7 @@ class RivalFinder {
   }
 
   const Results& results_;
+  const Names& names_;
   const Arrangement& arrangement_;
   LevelChoices fixed_;  // `where`, on the axes that are not compared.
   std::vector<size_t> named_;
@@ -127,12 +192,13 @@ void check_size(size_t entries, const std::vector<System>& systems,
 
 }  // namespace
 
-Standings standings_of(const Measures& measures,
-                       const Arrangement& arrangement) {
+Standings standings_of(const Measures& measures, const Arrangement& arrangement,
+                       const Names& names) {
   const Analysis& first = measures.all.front().analysis;
-  const RivalFinder finder(*first.results, arrangement);
+  const RivalFinder finder(*first.results, arrangement, names);
   Standings standings;
   standings.baseline = finder.baseline(first);
+  standings.absent = finder.absent(first);
   standings.every_pair =
       arrangement.compared.size() == 1 &&
       std::ssize(first.results->axes[arrangement.compared[0]].levels) <=
@@ -153,7 +219,8 @@ Standings standings_of(const Measures& measures,
         if (measure.is_rating()) {
           compare_ratings(measure, systems);
         } else {
-          compare_systems(measure, estimator, standings.every_pair, systems);
+          compare_systems(measure, estimator, names, standings.every_pair,
+                          systems);
         }
         standings.rivals.push_back({&measure, std::move(systems)});
       }

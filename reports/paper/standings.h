@@ -16,10 +16,12 @@ struct Standings {
   Levels baseline;
   bool every_pair = false;  // See compare_systems().
   std::vector<Rivals> rivals;
+  /// Levels of other axes at which none of the compared ones exists.
+  std::vector<std::string> absent;
 };
 
 /// Every number of a table. It points into `measures`.
-Standings standings_of(const Measures& measures,
-                       const Arrangement& arrangement);
+Standings standings_of(const Measures& measures, const Arrangement& arrangement,
+                       const Names& names);
 
 }  // namespace ablate::reports

@@ -1,6 +1,7 @@
 #include "reports/paper/systems.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -46,18 +47,67 @@ void note_gaps(System& system) {
 }
 
 /// The SD between runs of one setting, pooled over the settings.
-void add_spread(System& system) {
+void add_spread(const std::vector<Summary>& settings, Standing& standing) {
   double squares = 0;
   size_t freedom = 0;
-  for (const Cell* cell : system.cells) {
-    if (!has_mean(cell)) continue;
-    system.standing.runs += cell->score.n;
-    squares += std::pow(cell->score.sd.value_or(0), 2) *
-               static_cast<double>(cell->score.n - 1);
-    freedom += cell->score.n - 1;
+  for (const Summary& scores : settings) {
+    standing.runs += scores.n;
+    squares +=
+        std::pow(scores.sd.value_or(0), 2) * static_cast<double>(scores.n - 1);
+    freedom += scores.n - 1;
   }
   if (freedom > 0)
-    system.standing.sd = std::sqrt(squares / static_cast<double>(freedom));
+    standing.sd = std::sqrt(squares / static_cast<double>(freedom));
+}
+
+/// By the levels of the averaged axes, the seeds whose results no mean has.
+/// There are no seeds if the whole setting is left out.
+using LeftOut = std::map<Levels, std::set<std::int64_t>>;
+
+void add_spread_of(const std::vector<const Run*>& runs, const Results& results,
+                   System& system, LeftOut& left_out) {
+  const std::set<const Run*> used(runs.begin(), runs.end());
+  std::vector<Summary> settings;
+  for (const Cell* cell : system.cells) {
+    if (!has_mean(cell)) continue;
+    std::vector<double> scores;
+    std::set<std::int64_t> seeds;
+    for (const Run* run : cell->runs) {
+      if (used.contains(run)) {
+        scores.push_back(*run->score);
+      } else if (run->score && !cell->deterministic) {
+        seeds.insert(run->seed);
+      }
+    }
+    Levels setting = keep_role(results, cell->levels, Role::kCompared);
+    for (size_t axis = 0; axis < setting.size(); ++axis) {
+      if (system.levels[axis] != kNoLevel) setting[axis] = kNoLevel;
+    }
+    if (scores.empty()) {
+      left_out.try_emplace(setting);
+      continue;
+    }
+    if (!seeds.empty()) left_out[setting].merge(seeds);
+    if (cell->deterministic) scores.resize(1);
+    settings.push_back(summarise(scores));
+  }
+  add_spread(settings, system.standing);
+}
+
+std::string left_out_sentence(const LeftOut& left_out, const Names& names) {
+  std::vector<std::string> parts;
+  for (const auto& [setting, seeds] : left_out) {
+    std::string part = names.levels(setting);
+    if (!seeds.empty()) {
+      part =
+          fmt::format("seed{} {}{}{}", seeds.size() > 1 ? "s" : "",
+                      fmt::join(seeds, ", "), part.empty() ? "" : " of ", part);
+    }
+    if (!part.empty()) parts.push_back(std::move(part));
+  }
+  return parts.empty() ? ""
+                       : fmt::format("All means leave out {}, which some lack.",
+                                     some_of(parts));
 }
 
 /// Scores rank only if they are of the same tasks and the same tokens.
@@ -66,6 +116,7 @@ void add_cell_means(const std::vector<System*>& scored) {
   for (System* system : scored) {
     const Cell& cell = *system->cells.front();
     system->standing.mean = cell.score.mean;
+    add_spread({cell.score}, system->standing);
     for (const Run* run : cell.runs) {
       if (run->score) scales.emplace(run->tokenization, cell.same_tasks);
     }
@@ -75,15 +126,18 @@ void add_cell_means(const std::vector<System*>& scored) {
 
 /// A system that lost its weak settings must not rise above the others by it,
 /// so all are averaged over the settings that every one of them has.
-void add_averaged_means(const Results& results, const Estimator& estimator,
-                        const std::vector<System*>& scored) {
+LeftOut add_averaged_means(const Results& results, const Estimator& estimator,
+                           const std::vector<System*>& scored) {
   std::vector<Side> sides;
   sides.reserve(scored.size());
   for (const System* system : scored)
     sides.push_back(side_of(results, *system, 0));
+  LeftOut left_out;
   for (size_t i = 0; i < scored.size(); ++i) {
     sides[i].sign = 1;
     const Estimate mean = estimator.estimate(sides);
+    if (mean.delta)
+      add_spread_of(estimator.runs_of(sides, i), results, *scored[i], left_out);
     sides[i].sign = 0;
     Standing& standing = scored[i]->standing;
     standing.mean = mean.delta;
@@ -96,6 +150,7 @@ void add_averaged_means(const Results& results, const Estimator& estimator,
           "A regression stands in for the settings that have not run.");
     }
   }
+  return left_out;
 }
 
 void note_difference(const Standing& baseline, Standing& own) {
@@ -115,8 +170,8 @@ void note_difference(const Standing& baseline, Standing& own) {
   const double size = std::max(std::abs(*own.mean), std::abs(*baseline.mean));
   if (std::abs(*own.mean - *baseline.mean - *delta) > 1e-9 * size) {
     own.notes.emplace_back(
-        "The difference is over the runs that match the baseline's, and so is "
-        "not that of the means.");
+        "The difference uses all that it shares with the baseline, so is not "
+        "that of the means.");
   }
   if (contrast.identical) {
     own.notes.emplace_back("Its results are identical to the baseline's.");
@@ -125,10 +180,9 @@ void note_difference(const Standing& baseline, Standing& own) {
         "The difference is not tested: the runs give no measure of noise.");
   } else if (contrast.omissions.awaited > 0) {
     own.notes.emplace_back(
-        "The test is provisional: some runs are pending or need a retry.");
+        "The test is provisional: runs await a start or retry.");
   } else if (contrast.provisional) {
-    own.notes.emplace_back(
-        "The test is provisional: it rests on fewer than three seeds.");
+    own.notes.emplace_back("The test is provisional: under three seeds.");
   }
 }
 
@@ -192,23 +246,46 @@ std::string lost_runs(std::span<const Cell* const> cells) {
                      kept == 1 ? "has" : "have", listed(causes));
 }
 
-void compare_systems(const Measure& measure, const Estimator& estimator,
-                     bool every_pair, std::vector<System>& systems) {
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr size_t kMost = 6;
+  const size_t count = std::min(names.size(), kMost);
+  return fmt::format("{}{}", fmt::join(std::span(names).first(count), "; "),
+                     count < names.size()
+                         ? fmt::format("; and {} more", names.size() - count)
+                         : "");
+}
+
+std::string add_means(const Results& results, const Estimator& estimator,
+                      const Names& names, std::vector<System>& systems) {
   std::vector<System*> scored;
   bool averaged = false;
   for (System& system : systems) {
-    system.standing.is_baseline = system.is_baseline;
-    if (!system.shown) continue;
-    note_gaps(system);
-    if (std::ranges::none_of(system.cells, has_mean)) continue;
-    add_spread(system);
+    if (!system.shown || std::ranges::none_of(system.cells, has_mean)) continue;
     scored.push_back(&system);
     averaged = averaged || system.cells.size() > 1;
   }
   if (averaged) {
-    add_averaged_means(measure.results(), estimator, scored);
-  } else {
-    add_cell_means(scored);
+    // The first side says which axes are averaged, so it must not lack any.
+    std::ranges::stable_sort(scored, {}, [](const System* system) {
+      return std::ranges::count(system->levels, kNoLevel);
+    });
+    return left_out_sentence(add_averaged_means(results, estimator, scored),
+                             names);
+  }
+  add_cell_means(scored);
+  return "";
+}
+
+void compare_systems(const Measure& measure, const Estimator& estimator,
+                     const Names& names, bool every_pair,
+                     std::vector<System>& systems) {
+  const std::string left_out =
+      add_means(measure.results(), estimator, names, systems);
+  for (System& system : systems) {
+    system.standing.is_baseline = system.is_baseline;
+    if (!system.shown) continue;
+    note_gaps(system);
+    if (!left_out.empty()) system.standing.notes.push_back(left_out);
   }
   add_contrasts(measure.results(), estimator, every_pair, systems);
 }

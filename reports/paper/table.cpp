@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/errors.h"
+#include "reports/render/latex.h"
 #include "reports/render/numbers.h"
 
 namespace ablate::reports {
@@ -19,31 +20,62 @@ bool reads_as_zero(const std::string& number) {
   return number.find_first_not_of("0.") == std::string::npos;
 }
 
-/// One for points, two for ratings, and otherwise three significant digits.
-/// There are more if a significant difference would read as zero.
-int decimals_for(const std::string& metric, const Standings& standings) {
-  const Measure* measure = nullptr;
-  std::vector<double> sizes;
-  double finest = INFINITY;
-  for (const Rivals& rivals : standings.rivals) {
-    if (rivals.measure->metric != metric) continue;
-    measure = rivals.measure;
-    for (const System& system : rivals.systems) {
-      const Standing& own = system.standing;
-      if (own.mean.value_or(0) != 0) sizes.push_back(std::abs(*own.mean));
-      if (own.contrast.decided())
-        finest = std::min(finest, std::abs(*own.contrast.estimate.delta));
-    }
+/// Whether they differ by more than rounding error.
+bool differ(double one, double other) {
+  return std::abs(one - other) > 1e-9 * std::abs(one);
+}
+
+bool shows(const PaperRequest& request, const char* part) {
+  return request.show.empty() || std::ranges::count(request.show, part) > 0;
+}
+
+Number best_of(const Rivals& rivals) {
+  std::vector<double> means;
+  for (const System& system : rivals.systems) {
+    if (!system.shown || !system.standing.mean) continue;
+    if (!system.standing.ranks) return std::nullopt;
+    means.push_back(*system.standing.mean);
   }
-  if (measure == nullptr || sizes.empty()) return 1;
-  if (measure->is_rating()) return 2;
+  if (means.size() < 2 || !rivals.measure->goal) return std::nullopt;
+  return rivals.measure->goal == Goal::kMax ? std::ranges::max(means)
+                                            : std::ranges::min(means);
+}
+
+/// One for points, two for ratings, and otherwise three significant digits.
+int usual_decimals(const Rivals& rivals) {
+  std::vector<double> sizes;
+  for (const System& system : rivals.systems) {
+    if (const double mean = system.standing.mean.value_or(0); mean != 0)
+      sizes.push_back(std::abs(mean));
+  }
+  if (rivals.measure->is_rating()) return 2;
+  if (rivals.measure->factor == 100) return 1;
+  if (sizes.empty()) return 0;
   std::ranges::sort(sizes);
-  const auto first_digit =
-      static_cast<int>(std::floor(std::log10(sizes[sizes.size() / 2])));
-  int decimals = measure->factor == 100 ? 1 : std::max(0, 2 - first_digit);
+  return std::max(
+      0, 2 - static_cast<int>(std::floor(std::log10(sizes[sizes.size() / 2]))));
+}
+
+/// There are up to three more if an SD or a significant difference would read
+/// as zero, or another mean as the best.
+int decimals_for(const Rivals& rivals, bool with_sd) {
+  int decimals = usual_decimals(rivals);
+  const Number best = best_of(rivals);
+  const auto text = [&](double value) {
+    return fixed(value * rivals.measure->factor, decimals);
+  };
+  const auto misleads = [&](const System& system) {
+    const Standing& own = system.standing;
+    if (!own.mean) return false;
+    const double mean = *own.mean;
+    const double sd = with_sd ? own.sd.value_or(0) : 0;
+    return (differ(mean, mean + sd) && reads_as_zero(text(sd))) ||
+           (own.contrast.decided() &&
+            reads_as_zero(text(std::abs(*own.contrast.estimate.delta)))) ||
+           (best && differ(*best, mean) && text(*best) == text(mean));
+  };
   const int most = decimals + 3;
-  while (decimals < most &&
-         reads_as_zero(fixed(finest * measure->factor, decimals)))
+  while (decimals < most && std::ranges::any_of(rivals.systems, misleads))
     ++decimals;
   return decimals;
 }
@@ -93,11 +125,11 @@ class TableBuilder {
       entry.standing = own;
       if (!own.mean) continue;
       entry.mean = text(*own.mean);
-      entry.best = best && text(*best) == entry.mean;
+      entry.best = best && !differ(*best, *own.mean);
       entry.significant = own.contrast.decided();
-      if (own.sd && shows("sd")) entry.sd = text(*own.sd);
+      if (own.sd && shows(request_, "sd")) entry.sd = text(*own.sd);
       const Number delta = own.contrast.estimate.delta;
-      if (!delta || !shows("delta")) continue;
+      if (!delta || !shows(request_, "delta")) continue;
       entry.delta = text(*delta);
       if (*delta > 0 && !reads_as_zero(entry.delta)) entry.delta.insert(0, "+");
     }
@@ -128,22 +160,6 @@ class TableBuilder {
   }
 
  private:
-  bool shows(const char* part) const {
-    return request_.show.empty() || std::ranges::count(request_.show, part) > 0;
-  }
-
-  static Number best_of(const Rivals& rivals) {
-    std::vector<double> means;
-    for (const System& system : rivals.systems) {
-      if (!system.shown || !system.standing.mean) continue;
-      if (!system.standing.ranks) return std::nullopt;
-      means.push_back(*system.standing.mean);
-    }
-    if (means.size() < 2 || !rivals.measure->goal) return std::nullopt;
-    return rivals.measure->goal == Goal::kMax ? std::ranges::max(means)
-                                              : std::ranges::min(means);
-  }
-
   std::string metric_heading(const Measure& measure) const {
     std::string title = names_.metric(measure.metric);
     if (names_splits_ && !measure.is_rating())
@@ -171,7 +187,7 @@ class TableBuilder {
         found.push_back(place_in(measures_.metrics, measure.metric));
         own.push_back(metric_heading(measure));
       } else {
-        const int level = system.levels[axis];
+        const int level = system.place[axis];
         found.push_back(where_.contains(axis) ? place_in(where_.at(axis), level)
                                               : level);
         own.push_back(is_column ? names_.level_alone(axis, level)
@@ -215,12 +231,14 @@ PaperTable paper_table(const PaperSource& source, PaperRequest request,
       request.tasks.emplace_back(kMeanTask);
   }
   const Measures measures = load_measures(source, request);
-  const Standings standings = standings_of(measures, arrangement);
   const Names names(source.report, markup);
+  const Standings standings = standings_of(measures, arrangement, names);
+  // A metric has as many as any of its columns needs.
   std::map<std::string, int> decimals;
-  for (const std::string& metric : measures.metrics) {
-    decimals[metric] =
-        request.decimals.value_or(decimals_for(metric, standings));
+  for (const Rivals& rivals : standings.rivals) {
+    int& own = decimals[rivals.measure->metric];
+    own = request.decimals.value_or(
+        std::max(own, decimals_for(rivals, shows(request, "sd"))));
   }
   TableBuilder builder(measures, arrangement, names, request);
   for (const Rivals& rivals : standings.rivals)
@@ -228,9 +246,13 @@ PaperTable paper_table(const PaperSource& source, PaperRequest request,
   PaperTable table = std::move(builder).finish();
   explain(results, measures, arrangement, standings, names, table);
   add_notes(table);
-  if (!request.caption.empty()) {
+  const std::string caption =
+      markup == Markup::kLatex && !request.caption_latex.empty()
+          ? raw_latex(as_valid_text(request.caption_latex))
+          : as_valid_text(request.caption);
+  if (!caption.empty()) {
     table.explanation.insert(0, table.caption + ' ');
-    table.caption = as_valid_text(request.caption);
+    table.caption = caption;
   }
   return table;
 }

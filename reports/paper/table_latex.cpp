@@ -215,7 +215,7 @@ class PanelSetter {
         const double filled = latex_width(row.titles[i]) / limit(i);
         if (filled > 1) own = std::max(own, std::ceil(1.3 * filled));
       }
-      lines += own + (parts() == 2 && has_delta(row) ? 1 : 0);
+      lines += parts() == 2 && has_delta(row) ? std::max(2.0, own + 0.3) : own;
     }
     return static_cast<size_t>(lines);
   }
@@ -257,7 +257,9 @@ class PanelSetter {
 
   std::string row_lines(size_t place, Span panel, bool is_first) const {
     const PaperRow& row = table_->rows[place];
+    const bool two_lines = has_deltas_ && parts() == 2;
     std::vector<std::string> upper;
+    std::vector<std::string> lower(row.titles.size());
     bool repeats = !is_first;
     bool starts_block = false;
     for (size_t i = 0; i < row.titles.size(); ++i) {
@@ -266,21 +268,28 @@ class PanelSetter {
                 row.titles[i] == table_->rows[place - 1].titles[i];
       if (i == 0) starts_block = !repeats && !is_inner && !is_first;
       upper.push_back(repeats ? "" : latex_cell(row.titles[i], limit(i)));
+      if (two_lines && has_delta(row) && !repeats &&
+          latex_width(row.titles[i]) > limit(i)) {
+        // A wrapped title takes its room below the differences, which so stay
+        // close to their means.
+        lower[i] = fmt::format(
+            R"(\raisebox{{\normalbaselineskip}}[0pt]{{\vphantom{{{}}}}})",
+            upper.back());
+        upper.back() = "\\smash{" + upper.back() + "}";
+      }
       if (is_inner) upper.back() += superscript(row.notes);
     }
-    std::vector<std::string> lower(upper.size());
     for (size_t i = panel.first; i < panel.second; ++i) {
       const auto cells = entry_parts(row.entries[i]);
       upper.insert(upper.end(), cells.begin(),
                    cells.begin() + static_cast<std::ptrdiff_t>(parts()));
       lower.insert(lower.end(), cells.begin() + 2, cells.end());
     }
-    const bool two_lines = has_deltas_ && parts() == 2;
     std::string text;
     if (starts_block) {
       text = "    \\midrule\n";
     } else if (two_lines && !is_first) {
-      text = "    \\addlinespace[2pt]\n";
+      text = "    \\addlinespace[3pt]\n";
     }
     text += "    " + boost::join(upper, " & ");
     if (two_lines && has_delta(row))

@@ -24,7 +24,7 @@ std::string latex_command(char32_t point) {
       {U'\\', "\\textbackslash{}"}, {U'~', "\\textasciitilde{}"},
       {U'^', "\\textasciicircum{}"}, {U'<', "\\textless{}"},
       {U'>', "\\textgreater{}"}, {U'|', "\\textbar{}"},
-      {U'`', "\\textasciigrave{}"}, {U'"', "\\texttt{\\char34}"},
+      {U'`', "\\textasciigrave{}"}, {U'"', "{''}"},
       {U'&', "\\&"}, {U'%', "\\%"}, {U'$', "\\$"}, {U'#', "\\#"}, {U'_', "\\_"},
       {U'{', "\\{"}, {U'}', "\\}"}, {U'[', "{[}"}, {U']', "{]}"}, {U'*', "{*}"},
       {U'(', "{(}"}, {U'–', "--"}, {U'—', "---"}, {U'…', "\\dots{}"},
@@ -160,8 +160,17 @@ std::string raw_latex(std::string_view latex) {
 std::string latex_text(std::string_view text, double line) {
   std::string escaped;
   std::vector<LatexPiece> word;
+  bool quoting = false;
   while (!text.empty()) {
     LatexPiece piece = take_piece(text);
+    if (piece.point == U'"') {
+      // TeX's text fonts have no straight quote.
+      quoting = !quoting &&
+                (word.empty() ||
+                 std::u32string_view(U"([{=,:/-").find(word.back().point) !=
+                     std::string::npos);
+      if (quoting) piece.code = latex_command(U'“');
+    }
     if (piece.point != U' ') {
       word.push_back(std::move(piece));
       continue;

@@ -44,6 +44,24 @@ Estimate Estimator::estimate(const std::vector<Side>& sides) const {
   return found;
 }
 
+std::vector<const Run*> Estimator::runs_of(const std::vector<Side>& sides,
+                                           size_t side) const {
+  std::vector<const Run*> runs;
+  if (results_.design.matched()) {
+    for_each_match(match(*pairing_, sides), [&](const Match& all, double) {
+      runs.push_back(all[side]);
+    });
+    return runs;
+  }
+  const Sample& sample = unmatched(std::nullopt).sample();
+  const SampledComparison sampled = sample.compare(sides);
+  for (const auto& [place, weight] : sampled.sides[side].observed) {
+    const std::vector<const Run*>& own = sample.observations()[place].runs;
+    runs.insert(runs.end(), own.begin(), own.end());
+  }
+  return runs;
+}
+
 Comparison Estimator::compare_matched(
     const std::vector<Side>& sides,
     const std::vector<std::string>& tasks) const {

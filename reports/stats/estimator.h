@@ -21,6 +21,10 @@ class Estimator {
 
   Estimate estimate(const std::vector<Side>& sides) const;
 
+  /// The runs that it takes from one side, some perhaps more than once.
+  std::vector<const Run*> runs_of(const std::vector<Side>& sides,
+                                  size_t side) const;
+
   /// Also estimates it for each of the tasks.
   Comparison compare(const std::vector<Side>& sides,
                      const std::vector<std::string>& tasks) const;

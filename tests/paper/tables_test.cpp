@@ -65,21 +65,22 @@ b,weak,3,
 
 TEST_F(Paper, ASystemDoesNotWinByLosingItsWeakSettings) {
   import(kHoledRuns);
-  EXPECT_THAT(markdown({"--rows", "method"}),
-              AllOf(HasSubstr("| a | **81.0** ± 1.0 |"),
-                    HasSubstr("| b<sup>a,b</sup> | 80.0 ± 1.0 (−1.0)\\* |"),
-                    HasSubstr("Averaged over model"),
-                    HasSubstr("3 of 6 runs have a result")));
+  EXPECT_THAT(
+      markdown({"--rows", "method"}),
+      AllOf(HasSubstr("| a | **81.0** ± 1.0 |"),
+            HasSubstr("| b<sup>a,b</sup> | 80.0 ± 1.0 (−1.0)\\* |"),
+            HasSubstr("Averaged over model"), HasSubstr("leave out weak"),
+            HasSubstr("3 of 6 runs have a result")));
   EXPECT_THAT(markdown({"--rows", "method", "--columns", "model"}),
               AllOf(HasSubstr("| method | strong | weak |"),
                     HasSubstr("| a | **81.0** ± 1.0 | 61.0 ± 1.0 |"),
                     HasSubstr("(−1.0)\\* | –<sup>a</sup> |")));
-  EXPECT_THAT(
-      markdown({"--rows", "metric", "--columns", "method", "--where",
-                "model=strong", "--baseline", "method=b", "--show",
-                "mean,delta", "--decimals", "2"}),
-      AllOf(HasSubstr("| F1 | **81.00** (+1.00)\\* | 80.00 |"),
-            HasSubstr("With model = strong"), HasSubstr("in each row")));
+  EXPECT_THAT(markdown({"--rows", "metric", "--columns", "method", "--where",
+                        "model=strong", "--baseline", "method=b", "--show",
+                        "mean,delta", "--decimals", "2"}),
+              AllOf(HasSubstr("| F1 | **81.00** (+1.00)\\* | 80.00 |"),
+                    HasSubstr("With model = strong"),
+                    Not(HasSubstr("in each column"))));
 }
 
 TEST_F(Paper, TunedAxesAreChosenOnValidationAndByAxesAreKeptApart) {
@@ -99,7 +100,7 @@ TEST_F(Paper, TunedAxesAreChosenOnValidationAndByAxesAreKeptApart) {
       AllOf(HasSubstr("| method | d0 | d1 |"),
             HasSubstr("| m0 | 60.0 | 80.0 |"),
             HasSubstr("| m1 | **61.0** | **81.0** |"),
-            HasSubstr("validation F1 chose lr"), HasSubstr("not tested")));
+            HasSubstr("Validation F1 chose lr"), HasSubstr("not tested")));
   EXPECT_THAT(refusal("s", {"--rows", "lr"}),
               HasSubstr("validation chooses 'lr'"));
 }
