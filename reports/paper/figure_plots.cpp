@@ -119,6 +119,22 @@ void set_cost_axis(const Cost& cost, const Extent& extent, Figure& figure) {
   figure.x.title = scale_title(unit.first, figure.x);
 }
 
+/// By their levels of the `by` axes and of `axis`.
+std::map<Levels, std::vector<const Cell*>> cells_by_series(
+    const Analysis& analysis, const LevelChoices& where,
+    std::optional<size_t> axis) {
+  std::map<Levels, std::vector<const Cell*>> by_series;
+  for (const Group& group : analysis.groups) {
+    for (const Cell* cell : group.cells) {
+      if (!is_chosen(cell->levels, where)) continue;
+      Levels key = group.within;
+      if (axis) key[*axis] = cell->levels[*axis];
+      by_series[key].push_back(cell);
+    }
+  }
+  return by_series;
+}
+
 /// Why a cell has no marker, or one of fewer runs; empty if all is well.
 std::string cost_note(const Cell& cell, Number amount) {
   if (cell.state == kNotRun) return "Not run.";
@@ -311,16 +327,8 @@ Figure FigureMaker::cost() {
   Figure figure;
   Extent extent;
   for (const Measure& measure : measures.all) {
-    std::map<Levels, std::vector<const Cell*>> by_series;
-    for (const Group& group : measure.analysis.groups) {
-      for (const Cell* cell : group.cells) {
-        if (!is_chosen(cell->levels, where_)) continue;
-        Levels key = group.within;
-        if (axis) key[*axis] = cell->levels[*axis];
-        by_series[key].push_back(cell);
-      }
-    }
-    for (const auto& [levels, cells] : by_series) {
+    for (const auto& [levels, cells] :
+         cells_by_series(measure.analysis, where_, axis)) {
       std::string name = series_name(levels, axis);
       if (axis && levels[*axis] == kNoLevel)
         name +=
