@@ -36,7 +36,10 @@ function saveWhileRating(form) {
         unsaved = true;
         if (code < 500)
           return tell("Not saved: this link no longer works.", "failed");
-        tell("Not saved yet. Keep this page open; it tries again. If that lasts, ask whether your link has changed.", "failed");
+        tell(
+          "Not saved yet. Keep this page open; it tries again. If that lasts, ask whether your link has changed.",
+          "failed",
+        );
         setTimeout(save, retryAfter);
         return;
       }

@@ -13,6 +13,7 @@ for i in $(seq 12); do
     '"output": "'$output'", "counts": {"correct": '$right', "total": 1}}'
 done >> "$ABLATE_EVENTS"
 echo '{"split": "test", "scores": {"cost": '$rate', "merit": '$rate'}}' >> "$ABLATE_EVENTS"
+echo '{"step": 1, "metrics": {"loss": '$wrong'}}' >> "$ABLATE_EVENTS"
 `;
 
 /**
@@ -154,7 +155,9 @@ browse("only packages that differ are listed", async (page) => {
 browse("outputs that differ come first, or alone", async (page) => {
   const titles = () => page.locator("#outputs .card strong").allInnerTexts();
   await page.goto(address("/compare?run=1&run=3"));
-  await page.getByText("Runs 1 and 3 differ on 2 of the 12 examples").waitFor();
+  await page
+    .getByText("Run 1 and run 3 differ on 2 of the 12 examples")
+    .waitFor();
   assert.deepEqual((await titles()).slice(0, 4), ["e3", "e11", "e1", "e2"]);
   assert.deepEqual(
     await page.locator("#outputs .card").first().locator("dd").allInnerTexts(),
@@ -211,7 +214,24 @@ browse("a run is compared with its earlier result", async (page) => {
   );
   assert.equal(await page.locator("#code .added code").innerText(), "wrong=5");
   await page.getByText(/differ on 2 of the 12 examples/).waitFor();
-  await press(page, "1000000001");
-  await page.getByText("in version 1").waitFor();
+  assert.doesNotMatch(await page.locator("main").innerText(), /1000000001/);
+  await page
+    .getByRole("button", { name: "run 1, version 1" })
+    .first()
+    .waitFor();
+  const [{ curves }] = await api("/curves?run=1000000001&run=1");
+  assert.equal(curves[0].label, "run 1, version 1");
+  for (const scope of [[], ["--study", "first"]]) {
+    const link = new URL(
+      project.ablate("share", "read", "Ann", ...scope).trim(),
+    );
+    const answer = await fetch(address(page.url(), link));
+    assert.match(
+      await answer.text(),
+      /opens (no earlier|only the latest) version/,
+    );
+  }
+  await press(page, "1, version 1");
+  await page.getByRole("heading", { name: "Run 1, version 1" }).waitFor();
   assert.equal(await page.locator("form[method=post]").count(), 0);
 });

@@ -338,6 +338,57 @@ browse("the keyboard reads and zooms", async (page) => {
 });
 
 browse(
+  "a spike's readout has its smoothed value, and spares the axis",
+  async (page) => {
+    await page.goto(`${longRun}&chart.step=12200_12400&chart.smoothing=0.9`);
+    const loss = chart(page, "loss");
+    await place(loss);
+    await loaded(page);
+    await loss.getByRole("application").press("h");
+    assert.match(
+      await readout(loss),
+      /^step 12,345 7\.123456789 smoothed 1\.[89]\d+$/,
+    );
+    const box = await loss.locator(".readout.left").boundingBox();
+    assert.ok(box && box.x >= (await place(loss, 0))[0]);
+  },
+);
+
+browse("typed ends that cross or meet still zoom", async (page) => {
+  await page.goto(longRun);
+  const tools = page.getByRole("group", { name: "Chart settings" }).first();
+  const from = tools.getByLabel("from");
+  const to = tools.getByLabel("to", { exact: true });
+  for (const [start, end, key, zoom] of [
+    ["4000", "3000", "Enter", "3000_4000"],
+    ["3137", "3137", "Tab", "3136_3138"],
+    // The start passes the old end before the new one is typed.
+    ["9000", "9500", "Enter", "9000_9500"],
+    ["800", "700", "Tab", "700_800"],
+  ]) {
+    await from.fill(start);
+    await to.fill(end);
+    await page.keyboard.press(key);
+    await page.waitForURL(new RegExp(`chart.step=${zoom}`));
+    assert.equal(`${await from.inputValue()}_${await to.inputValue()}`, zoom);
+  }
+});
+
+browse("a read-only link gets curves and their zoom", async (page) => {
+  const link = new URL(
+    project.ablate("share", "read", "Ann", "--study", "long").trim(),
+  );
+  for (const path of [`/runs/${long}`, "/studies/long/curves"]) {
+    await page.goto(address(path, link));
+    const loss = chart(page, "loss");
+    assert.match(await hover(loss, 0.3, 0.9), /^mean of \d+ points from step/);
+    await drag(loss, 0.605, 0.625);
+    assert.match(await hover(loss, 0.52, 0.05), spike);
+    assert.match(await hover(loss, 0.1, 0.9), /^step 12,\d{3} /);
+  }
+});
+
+browse(
   "a finger reads and zooms",
   async (page) => {
     await page.goto(longRun);

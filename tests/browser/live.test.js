@@ -231,7 +231,9 @@ browse("an open page outlives a restart of the server", async (page) => {
   await page.goto(address("/studies/restarted"));
   page.on("load", () => assert.fail("the page was loaded again"));
   await restart(() =>
-    notice(page).getByText("Waiting for ablate serve").waitFor(),
+    notice(page)
+      .getByText(/Waiting for ablate serve.*address may have changed/)
+      .waitFor(),
   );
   project.ablate("cancel", "restarted");
   await page.locator("#progress").getByText("1 cancelled").waitFor();
@@ -253,7 +255,9 @@ browse(
     await press(page, "Cancel the run");
     await page.getByText("Cancelled 1 run of acted.").waitFor();
     assert.deepEqual(await states(), ["cancelled", "queued", "queued"]);
+    assert.equal(await page.getByText("it was cancelled").count(), 0);
     await press(page, "Retry the run");
+    assert.doesNotMatch(await page.locator("#said").innerText(), /`/);
     assert.deepEqual(await states(), ["queued", "queued", "queued"]);
     await page.getByLabel("A note").fill("<b>look</b> & see");
     await press(page, "Add the note");
@@ -261,8 +265,8 @@ browse(
     await press(page, "Remove the notes");
     assert.deepEqual((await api(`/runs/${runs[0]}`)).notes, []);
     await page.getByLabel("Why to leave it out").fill("  ");
-    await press(page, "Discard");
-    await page.getByText("say why").waitFor();
+    await page.getByRole("button", { name: "Discard" }).click();
+    await page.locator("#discard-form :invalid:focus").waitFor();
 
     await page.goto(address("/studies/acted/runs"));
     for (const run of runs.slice(1))

@@ -67,7 +67,7 @@ async function rateAll(page, scoreOf) {
       }
     }
     await page.getByRole("button", { name: "Save and go on" }).click();
-    await page.getByText(`${counts.length} of 2 conversations done`).waitFor();
+    await page.getByText(`${counts.length} of 2 examples done`).waitFor();
   }
 }
 
@@ -203,7 +203,7 @@ for (const javaScriptEnabled of [true, false]) {
       await radio.check();
     }
     await page.getByRole("button", { name: "Save and go on" }).click();
-    await page.getByText("1 of 2 conversations done").waitFor();
+    await page.getByText("1 of 2 examples done").waitFor();
     const before = await scoresOf(name);
     await page.getByRole("button", { name: "Save and go back" }).click();
     await page.locator(":checked").first().waitFor();
@@ -214,6 +214,31 @@ for (const javaScriptEnabled of [true, false]) {
     await page.close();
   });
 }
+
+test("a page saves what it shows, whatever another tab has saved", async () => {
+  const link = await linkFor("two tabs");
+  const [first, second] = [await browser.newPage(), await browser.newPage()];
+  /** @type {(page: Page, name: string) => Promise<void>} */
+  const give = async (page, name) => {
+    await page.getByRole("radio", { name }).first().check();
+    await page.getByText("Saved.").waitFor();
+  };
+  await first.goto(link);
+  await give(first, "3");
+  await second.goto(link);
+  await give(second, "1");
+  assert.deepEqual(await scoresOf("two tabs"), [1]);
+  for (const radio of await first.getByRole("radio", { name: "3" }).all())
+    await radio.check();
+  await first.getByRole("button", { name: "Save and go on" }).click();
+  await first.getByText("1 of 2 examples done").waitFor();
+  assert.deepEqual([...new Set(await scoresOf("two tabs"))], [3]);
+
+  await second.setViewportSize({ width: 375, height: 700 });
+  const button = await second.locator(".rating label").first().boundingBox();
+  assert.ok(button && button.width >= 44 && button.height >= 44);
+  await Promise.all([first.close(), second.close()]);
+});
 
 test("a score given while the server is away is saved when it returns", async () => {
   const page = await browser.newPage();
