@@ -85,7 +85,7 @@ reports::Section package_section(const Comparison& comparison) {
   std::vector<std::string> unrecorded;
   for (size_t i = 0; i < found.recorded.size(); ++i) {
     if (!found.recorded[i])
-      unrecorded.push_back(run_number(comparison.runs[i]));
+      unrecorded.push_back("run " + run_number(comparison.runs[i]));
   }
   if (!found.versions.empty()) {
     section.blocks.emplace_back(
@@ -95,11 +95,10 @@ reports::Section package_section(const Comparison& comparison) {
         reports::Paragraph{"The recorded packages are the same.", "quiet"});
   }
   if (!unrecorded.empty()) {
-    section.blocks.emplace_back(reports::Paragraph{
-        fmt::format("No packages were recorded for run{} {}.",
-                    unrecorded.size() == 1 ? "" : "s",
-                    fmt::join(unrecorded, ", ")),
-        "quiet"});
+    section.blocks.emplace_back(
+        reports::Paragraph{fmt::format("No packages were recorded for {}.",
+                                       fmt::join(unrecorded, "; ")),
+                           "quiet"});
   }
   return section;
 }
