@@ -52,7 +52,8 @@ settings:
       limit: *limit
       fields: [chemical, disease]
       question: List each (chemical, disease that it induces).
-      stepwise_question: List the chemicals, the diseases, and each (chemical, disease that it induces).
+      stepwise_question: >-
+        List the chemicals, the diseases, and each (chemical, disease that it induces).
       entity_types: {chemical: List the chemicals., disease: List the diseases.}
     ddi:
       cup_task: 3
