@@ -163,6 +163,9 @@ build_jobs() {
   echo $((cores < by_memory ? cores : by_memory))
 }
 
+# A test spends about a third of its time waiting for other processes.
+test_jobs() { echo $(($(build_jobs) * 3 / 2)); }
+
 has_runner() { [[ -e $build_dir/CMakeCache.txt && $(<"$build_dir/CMakeCache.txt") =~ ABLATE_RUNNER:[A-Z]+=ON ]]; }
 
 # build_unlocked RUNNER TARGET...: RUNNER is ON or OFF. A build that has the runner keeps it.
