@@ -115,7 +115,8 @@ mkdir -p many a/b; echo > a/b/deep; cd many; seq 5100 | xargs touch)sh");
   const auto page = served->page("/runs/1");
   EXPECT_THAT(page,
               AllOf(HasSubstr("There are more files"), Not(HasSubstr("<img"))));
-  EXPECT_LT(page.size(), 200'000);
+  // Less the scripts and style sheets that every page has.
+  EXPECT_LT(page.size() - served->page("/").size(), 100'000);
   EXPECT_THAT(must({"show", "1"}), HasSubstr("--all lists"));
   const auto all = must({"show", "1", "--all"});
   EXPECT_GT(std::ranges::count(all, '\n'), 5104);
