@@ -1,3 +1,5 @@
+SET LOCAL search_path = ablate_private;
+
 -- Labels change no result, so they belong to no version: earlier versions are
 -- shown with those of the study as it is now.
 ALTER TABLE study
