@@ -144,8 +144,8 @@ std::string LatexFloats::text() const {
     if (is_first && !label.empty()) floats += "  \\label{" + label + "}\n";
     floats += "  \\smallskip\n  \\ablatefit{" + tabular + "}\n";
     if (&tabular == &tabulars.back() && !note.empty()) {
-      floats += "  \\par\\smallskip\\parbox{\\linewidth}{\\footnotesize " +
-                note + "}\n";
+      floats += R"(  \par\smallskip\parbox{\linewidth}{\footnotesize )" + note +
+                "}\n";
     }
     floats += fmt::format("\\end{{{}}}\n", kind);
   }

@@ -60,7 +60,7 @@ TEST(Curves, EveryRunCountsAtEveryStepOfAnyView) {
     for (const CurvePoint& point : curve.points) {
       // A stretch is at most a 512th of the view wide, and the slope 2.
       EXPECT_NEAR(point.mean, mean_at(static_cast<double>(point.step)),
-                  2 * ((to - from) / 512) + 1e-6);
+                  2 * std::floor(static_cast<double>(to - from) / 512) + 1e-6);
       if (std::abs(point.step - 60'000) > 100) {
         EXPECT_EQ(point.runs, point.step < 60'000 ? 2 : 1);
       }

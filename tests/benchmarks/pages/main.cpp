@@ -94,8 +94,9 @@ void time_curves(Scoreboard& board, const Project& project,
       {"a run with a 200,000-point curve", "/runs/1"},
       {"five such runs compared", "/compare?" + compared},
       {"curves of all 11 million points", "/studies/big/curves"}};
-  for (const auto& [name, path] : pages) {
-    const auto open = [&] { served.page(path); };
+  for (const auto& page : pages) {
+    const auto& name = page.first;
+    const auto open = [&] { served.page(page.second); };
     Scoreboard::note("10,000 runs: " + name + ", first time ever",
                      milliseconds_for(open), "ms");
     board.at_most("10,000 runs: " + name, median_milliseconds(open), 200, "ms");
@@ -110,7 +111,8 @@ void time_curves(Scoreboard& board, const Project& project,
       {"a run", "/api/curves?run=1"},
       {"five runs", "/api/curves?" + compared},
       {"the study", "/api/studies/big/curves?by=a"}};
-  for (const auto& [name, source] : charts) {
+  for (const auto& chart : charts) {
+    const auto& name = chart.first;
     double slowest = 0;
     // Each width is read in another way, and no range is asked for twice.
     for (const int steps : {150'000, 20'000, 9'000, 500}) {
@@ -119,7 +121,7 @@ void time_curves(Scoreboard& board, const Project& project,
             slowest, median_milliseconds([&] {
               from += 7;
               served.page(fmt::format("{}&metric=loss&points=800&from={}&to={}",
-                                      source, from, from + steps));
+                                      chart.second, from, from + steps));
             }));
       }
     }
