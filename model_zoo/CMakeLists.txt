@@ -39,10 +39,14 @@ target_link_options(layers INTERFACE "SHELL:${OpenMP_CXX_FLAGS}")
 
 # A runner that is built by itself for a GPU has no use for it. Older versions
 # may not multiply fp32 by 16-bit weights.
-find_package(dnnl 3.13 QUIET)
+find_package(dnnl 3.13 QUIET GLOBAL)
 if(dnnl_FOUND)
   target_link_libraries(layers PRIVATE DNNL::dnnl)
   target_compile_definitions(layers PRIVATE ABLATE_ONEDNN)
+  # It must load first. libtorch exports the set-up of its own copy's sgemm,
+  # which would leave this one on a reference loop that is eight times slower.
+  target_link_options(layers INTERFACE
+    "LINKER:--push-state,--no-as-needed" "$<TARGET_FILE:DNNL::dnnl>" "LINKER:--pop-state")
 endif()
 
 ablate_library(model_zoo weights layers)

@@ -3,6 +3,7 @@
 #include "model_zoo/ops/vectorised.h"
 
 #ifdef ABLATE_ONEDNN
+#include <algorithm>
 #include <dnnl.hpp>
 #endif
 
@@ -28,16 +29,19 @@ bool has_bf16_products() {
   return has_avx512() && (isa & kNeeded) == kNeeded;
 }
 
+/// The stride of a side of length one is arbitrary, and oneDNN reads it.
+dnnl::memory::dims strides_of(const at::Tensor& matrix) {
+  return matrix.is_contiguous() ? dnnl::memory::dims{matrix.size(1), 1}
+                                : matrix.strides().vec();
+}
+
 dnnl::memory view_of(const at::Tensor& matrix) {
   using Type = dnnl::memory::data_type;
-  // The stride of a side of length one is arbitrary, and oneDNN reads it.
-  const auto strides = matrix.is_contiguous()
-                           ? dnnl::memory::dims{matrix.size(1), 1}
-                           : matrix.strides().vec();
   const auto narrow =
       matrix.scalar_type() == at::kHalf ? Type::f16 : Type::bf16;
   return {{matrix.sizes().vec(),
-           matrix.scalar_type() == at::kFloat ? Type::f32 : narrow, strides},
+           matrix.scalar_type() == at::kFloat ? Type::f32 : narrow,
+           strides_of(matrix)},
           cpu_engine(),
           const_cast<void*>(matrix.const_data_ptr())};
 }
@@ -48,7 +52,25 @@ at::Tensor dense_one_way(const at::Tensor& matrix) {
   return by_rows || matrix.t().is_contiguous() ? matrix : matrix.contiguous();
 }
 
-void onednn_product(const at::Tensor& result, const at::Tensor& left,
+/// Faster than the primitive below, and twice as fast at some widths in AVX2.
+void sgemm_product(const at::Tensor& result, const at::Tensor& left,
+                   const at::Tensor& right, bool add) {
+  const auto order = [](const at::Tensor& x) {
+    return strides_of(x)[1] == 1 ? 'N' : 'T';
+  };
+  const auto stride = [](const at::Tensor& x) {
+    return std::ranges::max(strides_of(x));
+  };
+  dnnl::error::wrap_c_api(
+      dnnl_sgemm(order(left), order(right), left.size(0), right.size(1),
+                 left.size(1), /*alpha=*/1, left.const_data_ptr<float>(),
+                 stride(left), right.const_data_ptr<float>(), stride(right),
+                 /*beta=*/add ? 1 : 0, result.data_ptr<float>(),
+                 stride(result)),
+      "could not multiply two matrices");
+}
+
+void matmul_product(const at::Tensor& result, const at::Tensor& left,
                     const at::Tensor& right, bool add) {
   const auto a = view_of(left);
   const auto b = view_of(right);
@@ -89,7 +111,9 @@ void large_product(const at::Tensor& result, const at::Tensor& left,
                    const at::Tensor& right, bool add) {
 #ifdef ABLATE_ONEDNN
   if (is_vectorised(result) && left.numel() > 0 && right.numel() > 0) {
-    onednn_product(result, dense_one_way(left), dense_one_way(right), add);
+    const auto product =
+        right.scalar_type() == at::kFloat ? sgemm_product : matmul_product;
+    product(result, dense_one_way(left), dense_one_way(right), add);
     return;
   }
 #endif

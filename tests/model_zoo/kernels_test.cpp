@@ -4,6 +4,7 @@
 #include <ATen/ops/eye.h>
 #include <ATen/ops/randn.h>
 #include <gmock/gmock.h>
+#include <link.h>
 
 #include "model_zoo/decoding/drafts.h"
 #include "model_zoo/ops/attention_plain.h"
@@ -23,7 +24,8 @@ TEST(Products, AreExactAtEveryShapeTypeAndLayout) {
   for (const int threads : {2, 1}) {
     at::set_num_threads(threads);
     for (const std::int64_t rows : {1, 2, 7, 13, 70}) {
-      for (const auto& [in, out] : {std::pair(5, 1), {67, 101}, {1030, 1100}}) {
+      for (const auto& [in, out] :
+           {std::pair(5, 1), {1, 90}, {67, 101}, {1030, 1100}}) {
         const auto x = whole_numbers({rows, in});
         const auto matrix = whole_numbers({in, out});
         const auto expected = x.mm(matrix);
@@ -41,6 +43,18 @@ TEST(Products, AreExactAtEveryShapeTypeAndLayout) {
       }
     }
   }
+}
+
+/// model_zoo/CMakeLists.txt says why.
+TEST(Products, OneDnnLoadsBeforeLibtorch) {
+  std::string libraries;
+  for (const auto* one = _r_debug.r_map; one != nullptr; one = one->l_next) {
+    libraries += one->l_name;
+  }
+  const auto place = libraries.find("/libdnnl.so");
+  if (place == std::string::npos) GTEST_SKIP() << "built without oneDNN";
+  EXPECT_THAT(libraries.substr(place),
+              ::testing::HasSubstr("/libtorch_cpu.so"));
 }
 
 TEST(Products, SixteenBitsRoundOnceInEachDirection) {
