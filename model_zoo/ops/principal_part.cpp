@@ -16,8 +16,9 @@ namespace {
 /// Of the largest eigenvalue: about what products in fp32 can resolve.
 constexpr double kResidualTolerance = 1e-6;
 
-/// Vectors beyond those that are wanted speed up the last of them.
-constexpr std::int64_t kSpareVectors = 8;
+/// Vectors beyond those that are wanted keep a poor start from missing one.
+/// More would only swell the basis.
+constexpr std::int64_t kSpareVectors = 2;
 
 /// Orthonormal rows that span what `block` adds to the rows of `basis`. A trace
 /// of noise stands in where it adds nothing, as with a matrix of low rank.
@@ -25,7 +26,7 @@ at::Tensor new_directions(const at::Tensor& block, const at::Tensor& basis,
                           const at::Generator& random) {
   auto rows =
       block.div(block.norm().clamp_min(1e-100))
-          .add_(block.new_empty(block.sizes()).normal_(0, 1e-12, random));
+          .add_(block.new_empty(block.sizes()).uniform_(-1e-12, 1e-12, random));
   // Once is not enough where most of the block is in the basis already.
   for (int pass = 0; pass < 2; ++pass) {
     const auto rest = rows.sub(rows.mm(basis.t()).mm(basis));
