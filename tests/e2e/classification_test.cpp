@@ -114,6 +114,34 @@ settings:
               HasSubstr("a test example of home; check --task and --split"));
 }
 
+TEST_F(Classifying, PredictionsScoreAlikeInAnyOrder) {
+  write("train.csv", "text,text_pair,label\nitch,a,no\nitch,b,yes\n");
+  write(
+      "test.csv",
+      "text,text_pair,label\nrash,a,no\nrash,b,yes\nfever,a,no\nfever,a,no\n");
+  write("s.yaml", R"(runner: classification
+metric: accuracy
+settings: {model: unused/model, train: train.csv, test: test.csv}
+)");
+  const auto scored = [&](const std::string& rows) {
+    write("p.csv", "id,text,text_pair,label\n" + rows);
+    return ablate({"score", "s.yaml", "p.csv", "--format=json"});
+  };
+  const auto accuracy = [](double value) {
+    return ::testing::Contains(Json{{"metric", "accuracy"}, {"value", value}});
+  };
+  // The ids are the row numbers of a file in another order.
+  const std::string swapped = "1,rash,b,yes\n2,rash,a,no\n";
+  EXPECT_THAT(
+      Json::parse(scored(swapped + "3,fever,a,no\n9,fever,a,no\n").output),
+      accuracy(1));
+  const auto fewer = scored(swapped + "3,cough,a,no\n8,fever,a,no\n");
+  EXPECT_THAT(Json::parse(fewer.output), accuracy(0.75));
+  EXPECT_THAT(fewer.errors, HasSubstr("1 prediction left out"));
+  EXPECT_THAT(scored(swapped + "8,fever,a,no\n9,fever,a,yes\n").errors,
+              HasSubstr("different answers to the input of example '3'"));
+}
+
 TEST_F(Classifying, PlanAndStatusSayThatAGpuIsMissing) {
   environment["CUDA_VISIBLE_DEVICES"] = "-1";
   write("train.csv", "text,label\nrash,a\nfever,b\n");

@@ -5,13 +5,12 @@
 
 #include <cmath>
 
-#include "common/csv.h"
 #include "common/table.h"
-#include "common/tables/records.h"
 #include "common/terminal_table.h"
 #include "common/wording.h"
 #include "runners/kit/datasets/tally.h"
 #include "runners/kit/planning/data_settings.h"
+#include "runners/kit/use/answer_file.h"
 #include "runners/kit/use/use.h"
 
 namespace ablate {
@@ -42,16 +41,6 @@ Json reading_settings(const Runner& runner, const RunnerSettings& tables,
   settings.update(
       resolve_settings(settings_named(cell, names_in(table)), table));
   return settings;
-}
-
-/// Undoes what csv_text() puts before a text such as "-1".
-void remove_formula_guards(Json& cells) {
-  for (auto& cell : cells) {
-    const std::string text = display(cell);
-    if (text.starts_with('\'') && !text.starts_with("''") &&
-        csv_text(text.substr(1)).starts_with("\"'"))
-      cell = text.substr(1);
-  }
 }
 
 }  // namespace
@@ -203,44 +192,15 @@ ScoredAnswers score_answers(const ScoreRequest& request,
                             const std::string& answer,
                             const std::vector<Json>& gold,
                             const AnswerCounts& counts_of) {
-  std::map<std::string, Json> by_id;
-  read_rows(request.file, [&](Row& row) {
-    if (row.from_sheet) remove_formula_guards(row.cells);
-    // A class or a short answer may have been saved as a number.
-    const Json given = row.value(answer);
-    if (given.is_null() || given.is_structured())
-      row.place.refuse(fmt::format(R"("{}" must be text)", answer));
-    const auto id = text_in(row.value("id"), R"("id")", row.place);
-    // `predict` writes the answers of all of a run's tasks to one file.
-    const auto& task = member(row.cells, "task");
-    if (task.is_string() && !request.task.empty() &&
-        !(request.task + "/").starts_with(display(task) + "/")) {
-      return;
-    }
-    row.cells["id"] = id;
-    row.cells[answer] = given;
-    if (!by_id.emplace(id, std::move(row.cells)).second) {
-      row.place.refuse(
-          fmt::format("an earlier {} has the id '{}'", answer, id));
-    }
-  });
+  const auto [answers, unknown] = match_answers(request, answer, gold);
   Counts totals;
   std::vector<std::string> missing;
-  for (size_t i = 0; const auto& expected : gold) {
-    const auto found = by_id.find(expected.at("id"));
-    bool agrees = found != by_id.end();
-    for (const auto& [key, value] : expected.items())
-      agrees = agrees && found->second.value(key, value) == value;
-    add_counts(counts_of(i++, agrees ? display(found->second[answer]) : ""),
-               totals);
-    if (agrees) {
-      by_id.erase(found);
-    } else {
-      missing.push_back(expected.at("id"));
-    }
+  for (size_t i = 0; i < gold.size(); ++i) {
+    add_counts(counts_of(i, answers[i].value_or("")), totals);
+    if (!answers[i]) missing.push_back(gold[i].at("id"));
   }
   return {scores_from_counts(totals),
-          unmatched_notes(request, gold.size(), missing, by_id.size())};
+          unmatched_notes(request, gold.size(), missing, unknown)};
 }
 
 }  // namespace ablate

@@ -71,9 +71,7 @@ struct ScoredAnswers {
 /// The counts of the answer to one of the gold, which is empty if it has none.
 using AnswerCounts = std::function<Counts(size_t, const std::string& answer)>;
 
-/// Reads the request's file as a table whose rows have an `id`, and text
-/// under `answer`. Each of `gold` has an `id`, and members such as the input:
-/// a row that has those too must agree, since ids recur from file to file.
+/// Scores what match_answers() finds.
 ScoredAnswers score_answers(const ScoreRequest& request,
                             const std::string& answer,
                             const std::vector<Json>& gold,

@@ -36,8 +36,9 @@ class ClassificationRunner final : public Runner {
         .settings = classification_settings(),
         .corpus_settings = label_column_fields().table(),
         .choices = {"macro_f1", "accuracy", "mcc", "f1"},
-        .formats = {jsonl_format(), csv_format({"id", "label", "probability",
-                                                "trained_on", "text"})}};
+        .formats = {jsonl_format(),
+                    csv_format({"id", "label", "probability", "trained_on",
+                                "text", "text_pair"})}};
     return info;
   }
 
@@ -128,7 +129,9 @@ class ClassificationRunner final : public Runner {
     const auto texts = items_of<LabelledText>(gold.examples());
     std::vector<Json> expected(texts.size());
     std::ranges::transform(texts, expected.begin(), [](const auto& one) {
-      return Json{{"id", one.id}, {"text", one.first}};
+      Json asked{{"id", one.id}, {"text", one.first}};
+      if (one.second) asked["text_pair"] = *one.second;
+      return asked;
     });
     const auto counts = [&](size_t i, const std::string& answer) {
       const auto label = label_from(answer, classes);
