@@ -227,7 +227,9 @@ class LineReader {
 
   void read_points(const Json& line, const Json& metrics) {
     const auto step = step_from(line);
-    if (!step) throw InputError(R"("metrics" needs a "step")");
+    if (!step)
+      throw InputError(
+          R"("metrics" needs a "step"; a final result goes under "scores")");
     std::string problem;
     events_.emplace_back(
         PointsEvent{*step, numbers_from(metrics, "metrics", problem)});

@@ -53,7 +53,7 @@ TEST(Events, AnExamplesScoresAndClassesBecomeCounts) {
 TEST(Events, MistakesAreNamed) {
   EXPECT_EQ(event_error(R"({"step": 1, "met)"), "it is not a JSON object");
   EXPECT_EQ(event_error(R"({"metrics": {"a": 1}})"),
-            R"("metrics" needs a "step")");
+            R"("metrics" needs a "step"; a final result goes under "scores")");
   EXPECT_EQ(event_error(R"({"step": 1.5, "metrics": {}})"),
             "'step' must be a whole number");
   EXPECT_EQ(event_error(R"({"split": "test", "scores": {"f1": "high"}})"),
