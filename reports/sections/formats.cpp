@@ -251,9 +251,12 @@ std::string answer_text(const Report& report) {
     std::erase_if(cells, [](const Cell* cell) { return cell->runs.empty(); });
   }
   if (cells.size() > kMostTerminalRows) {
-    footer =
-        fmt::format("{} of {} cells, by validation score; the report has all.",
-                    kMostTerminalRows / 2, cells.size());
+    const bool ranked = std::ranges::any_of(cells, [](const Cell* cell) {
+      return cell->validation.mean.has_value();
+    });
+    footer = fmt::format(
+        "{} of {} cells, {}; the report has all.", kMostTerminalRows / 2,
+        cells.size(), ranked ? "by validation score" : "in the grid's order");
     std::ranges::stable_sort(cells, std::greater(), [&](const Cell* cell) {
       const Number mean = cell->validation.mean;
       return mean && !report.results().maximise ? -*mean : mean;

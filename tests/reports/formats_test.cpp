@@ -57,6 +57,17 @@ TEST(Answer, StatesEachEffectAndTheRecommendation) {
                               "with test F1 71.1 (SD 0.1, n = 3).")));
 }
 
+TEST(Answer, SaysHowItChoseTheCellsThatItShows) {
+  auto results =
+      full_grid({{"a", {1, 2, 3, 4, 5}}, {"b", {1, 2, 3, 4, 5}}}, 1,
+                [](reports::Run& run) { run.score = run.validation = run.id; });
+  EXPECT_THAT(answer_of(results),
+              HasSubstr("12 of 25 cells, by validation score"));
+  for (auto& run : results.runs) run.validation.reset();
+  EXPECT_THAT(answer_of(results),
+              HasSubstr("12 of 25 cells, in the grid's order"));
+}
+
 TEST(Answer, DisclosesATieOnValidation) {
   const Results results =
       full_grid({{"method", {"a", "b", "c", "d"}}}, 2, [](reports::Run& run) {
