@@ -185,16 +185,18 @@ class Guard {
     const auto processes = descendants();
     const auto resident = resident_bytes(processes);
     // The quick count bounds the exact one, which is slow for a large process.
-    if (const auto now = std::chrono::steady_clock::now();
-        resident > report_.peak_memory && now >= count_exactly_at_) {
-      report_.peak_memory = std::max(
-          report_.peak_memory,
-          processes.size() == 1 ? resident : proportional_bytes(processes).all);
-      count_exactly_at_ = now + 50 * (std::chrono::steady_clock::now() - now);
+    const auto now = std::chrono::steady_clock::now();
+    const bool may_be_over = memory_limit_ > 0 && resident > memory_limit_;
+    if (!may_be_over &&
+        (resident <= report_.peak_memory || now < count_exactly_at_)) {
+      return;
     }
-    report_.over_memory =
-        memory_limit_ > 0 && resident > memory_limit_ &&
-        proportional_bytes(processes).unreclaimable > memory_limit_;
+    const auto exact = may_be_over || processes.size() > 1
+                           ? proportional_bytes(processes)
+                           : ProportionalBytes{.all = resident};
+    count_exactly_at_ = now + 50 * (std::chrono::steady_clock::now() - now);
+    report_.peak_memory = std::max(report_.peak_memory, exact.all);
+    report_.over_memory = may_be_over && exact.unreclaimable > memory_limit_;
   }
 
   /// Returns whether there was any.

@@ -92,6 +92,18 @@ TEST_F(Outcomes, AJobOverItsMemoryIsStoppedAndTheNextSucceeds) {
             50 << 20);
 }
 
+TEST_F(Outcomes, ThePeakOfAJobThatWasStoppedIsAboveItsLimit) {
+  // No one process comes near the limit, and so many are slow to count.
+  trainer(R"sh(
+      for i in $(seq 100); do sleep 600 & done
+      for i in $(seq 20); do (head -c 5M /dev/zero; sleep 600) | tail -n 1 & sleep 0.05; done
+      wait)sh");
+  study("[1, 2, 3]", "resources: {memory: 50MiB}");
+  ablate({"run", "s.yaml"});
+  EXPECT_THAT(states(), ::testing::Each("out_of_memory"));
+  EXPECT_GT(value("SELECT min(peak_memory) FROM ablate.attempts"), 50 << 20);
+}
+
 TEST_F(Outcomes, ARunnerGetsItsJobButNoWayToTheDatabase) {
   const auto url = last_line(must({"db", "url"}));
   environment["ABLATE_DATABASE_URL"] = url;
