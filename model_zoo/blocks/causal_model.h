@@ -25,6 +25,14 @@ class CausalModel final : public Model {
 
   /// What those logits are computed from: [wanted positions, hidden].
   at::Tensor final_states_of(std::span<const Sequence> sequences) const;
+  at::Tensor final_states_of(const Batch& batch) const;
+
+  const Head& head() const { return head_; }
+
+  /// The negative log-likelihood of each answer, from the final states that
+  /// predict their tokens. Throws Diverged.
+  std::vector<double> losses_of(std::span<const std::span<const Token>> answers,
+                                const at::Tensor& states) const;
 
   /// The model must have an encoder.
   std::shared_ptr<Encoded> encode(

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "model_zoo/decoding/cache.h"
+#include "model_zoo/decoding/references.h"
 #include "model_zoo/diverged.h"
 
 namespace ablate {
@@ -28,10 +29,11 @@ struct Candidate {
 /// The search for one prompt.
 class BeamSearch {
  public:
-  BeamSearch(const Tokens& prompt, const BeamOptions& options)
-      : beams{{.pending = prompt}},
+  BeamSearch(const DecodingPrompt& prompt, const BeamOptions& options)
+      : beams{{.pending = prompt.tokens}},
+        reference(prompt.reference),
         options_(options),
-        prompt_length_(std::ssize(prompt)) {}
+        prompt_length_(std::ssize(prompt.tokens)) {}
 
   /// Takes the best candidates for the token that is number `written`. No beam
   /// is left when the search is over.
@@ -58,10 +60,14 @@ class BeamSearch {
 
   /// Empty if blocking left it no token to end with.
   Completion best() const {
-    return finished_.empty() ? Completion() : finished_.begin()->second;
+    auto found = finished_.empty() ? Completion() : finished_.begin()->second;
+    found.reference_loss = reference_loss;
+    return found;
   }
 
-  std::vector<Beam> beams;  // The best first.
+  std::vector<Beam> beams;           // The best first.
+  std::span<const Token> reference;  // Until the prompt has been read.
+  std::optional<double> reference_loss;
 
  private:
   void finish(const Beam& beam, Token last, double score) {
@@ -96,7 +102,7 @@ Tokens blocked_after(const Tokens& tokens, size_t written,
 
 class BeamDecoder {
  public:
-  BeamDecoder(const CausalModel& model, std::span<const BeamPrompt> prompts,
+  BeamDecoder(const CausalModel& model, std::span<const DecodingPrompt> prompts,
               const BeamOptions& options)
       : model_(model),
         options_(options),
@@ -104,9 +110,9 @@ class BeamDecoder {
         pool_(model.placement().device, options.max_new_tokens,
               /*page_rows=*/1) {
     std::vector<std::span<const Token>> sources;
-    for (const auto& [tokens, source] : prompts) {
-      searches_.emplace_back(tokens, options);
-      sources.emplace_back(source);
+    for (const auto& prompt : prompts) {
+      searches_.emplace_back(prompt, options);
+      sources.emplace_back(prompt.source);
     }
     if (model.encoder() != nullptr) encoded_ = model.encode(sources);
   }
@@ -128,13 +134,19 @@ class BeamDecoder {
     const auto device = model_.placement().device;
     CachedBatch cached(pool_);
     AttentionMask attention_mask;
+    References references;
     std::vector<std::int64_t> last_rows;
+    size_t rows = 0;
     for (size_t i = 0; i < searches_.size(); ++i) {
       const size_t first = cached.rows();
-      for (auto& beam : searches_[i].beams) {
-        cached.add(
-            {&beam.context, beam.pending, encoded_ ? beam.pending.size() : 1});
-        last_rows.push_back(static_cast<std::int64_t>(cached.rows()) - 1);
+      auto& search = searches_[i];
+      for (auto& beam : search.beams) {
+        const size_t wanted = encoded_ ? beam.pending.size() : 1;
+        cached.add(references.scoring({&beam.context, beam.pending, wanted},
+                                      std::exchange(search.reference, {}),
+                                      search.reference_loss));
+        rows += wanted;
+        last_rows.push_back(static_cast<std::int64_t>(rows) - 1);
       }
       if (encoded_)
         attention_mask.add_unmasked(cached.rows() - first, encoded_->rows[i]);
@@ -143,7 +155,7 @@ class BeamDecoder {
     batch.encoded = encoded_;
     batch.cross_attention_mask =
         std::make_shared<AttentionMask>(std::move(attention_mask));
-    auto logits = model_.logits(batch);
+    auto logits = references.logits(model_, batch);
     if (logits.size(0) > std::ssize(last_rows)) {
       logits = logits.index_select(0, index_tensor(last_rows, device));
     }
@@ -199,7 +211,7 @@ class BeamDecoder {
 }  // namespace
 
 std::vector<Completion> search_beams(const CausalModel& model,
-                                     std::span<const BeamPrompt> prompts,
+                                     std::span<const DecodingPrompt> prompts,
                                      const BeamOptions& options) {
   const at::NoGradGuard no_gradients;
   std::vector<Completion> completions;

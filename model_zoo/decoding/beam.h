@@ -1,6 +1,7 @@
 #pragma once
 
-#include "model_zoo/decoding/greedy.h"
+#include "model_zoo/blocks/causal_model.h"
+#include "model_zoo/decoding/prompt.h"
 
 namespace ablate {
 
@@ -16,15 +17,10 @@ struct BeamOptions {
   Token end_token = 0;
 };
 
-struct BeamPrompt {
-  Tokens tokens;  // What the decoder starts with; not empty.
-  Tokens source;  // For the encoder, if the model has one.
-};
-
 /// The best completion of each prompt. Throws Diverged if the logits are not
 /// finite.
 std::vector<Completion> search_beams(const CausalModel& model,
-                                     std::span<const BeamPrompt> prompts,
+                                     std::span<const DecodingPrompt> prompts,
                                      const BeamOptions& options);
 
 }  // namespace ablate

@@ -136,6 +136,9 @@ void CachedBatch::add(const Extension& extension) {
   }
   mask_of_all_.add(std::move(all), context.spans());
   mask_of_wanted_.add(std::move(wanted), context.spans());
+  if (extension.unkept == 0) return;
+  vacated_.push_back(context);
+  context.cut_to(context.tokens().size() - extension.unkept);
 }
 
 Batch CachedBatch::finish() && {

@@ -100,6 +100,7 @@ struct Extension {
   Context* context = nullptr;
   Tokens tokens;
   size_t wanted = 1;
+  size_t unkept = 0;  // So many at the end are computed, and then cut off.
 };
 
 /// Builds the batch that computes extensions, and stores them in the pool.
@@ -124,7 +125,7 @@ class CachedBatch {
   AttentionMask mask_of_all_;
   AttentionMask mask_of_wanted_;
   std::map<std::int64_t, std::int64_t> origins_;  // Of rows that are copies.
-  std::vector<Context> vacated_;  // Their rows are yet to be copied.
+  std::vector<Context> vacated_;  // Their rows are yet to be read.
 };
 
 }  // namespace ablate

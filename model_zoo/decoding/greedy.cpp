@@ -9,6 +9,7 @@
 
 #include "model_zoo/decoding/cache.h"
 #include "model_zoo/decoding/drafts.h"
+#include "model_zoo/decoding/references.h"
 #include "model_zoo/diverged.h"
 #include "model_zoo/tuning/adapter_set.h"
 
@@ -44,10 +45,16 @@ class GreedyDecoder {
     size_t item = 0;
     size_t number = 0;  // Among the item's completions.
     Tokens tokens;      // The prompt's, and those written.
+    Tokens reference;
     Context context;
     Tokens draft;  // In the context, and not yet checked.
   };
   using Answers = std::list<Answer>;
+
+  struct Pass {
+    CachedBatch batch;
+    References references;
+  };
 
   struct Item {
     size_t unanswered = 0;
@@ -59,7 +66,9 @@ class GreedyDecoder {
     auto& completions = completions_[item];
     const auto place = waiting_.begin();
     for (auto& prompt : questioner_(item, completions)) {
-      waiting_.insert(place, {item, completions.size(), std::move(prompt)});
+      waiting_.insert(place,
+                      {item, completions.size(), std::move(prompt.tokens),
+                       std::move(prompt.reference)});
       completions.emplace_back();
       ++open_[item].unanswered;
     }
@@ -79,12 +88,15 @@ class GreedyDecoder {
   }
 
   void extend(Answer& answer, Tokens tokens, size_t wanted,
-              CachedBatch& batch) const {
+              std::span<const Token> reference, Pass& pass) {
+    const auto whole = pass.references.scoring(
+        {&answer.context, std::move(tokens), wanted}, reference,
+        completion_of(answer).reference_loss);
     if (auto* adapters = options_.adapters) {
-      if (batch.rows() == 0) adapters->clear_rows();
-      adapters->add_rows(adapter_of(answer), tokens.size(), wanted);
+      if (pass.batch.rows() == 0) adapters->clear_rows();
+      adapters->add_rows(adapter_of(answer), whole.tokens.size(), whole.wanted);
     }
-    batch.add({&answer.context, std::move(tokens), wanted});
+    pass.batch.add(whole);
   }
 
   /// The last token is always left to compute, for its logits.
@@ -105,21 +117,21 @@ class GreedyDecoder {
 
   void read_prompts() {
     const auto first = waiting_.begin();
-    CachedBatch batch(pool_);
-    while (batch.rows() < kPromptTokensAtOnce && has_room()) {
+    Pass pass{CachedBatch(pool_)};
+    while (pass.batch.rows() < kPromptTokensAtOnce && has_room()) {
       auto& answer = waiting_.front();
       answer.context = known_beginning(answer);
       const auto known = std::ssize(answer.context.tokens());
       extend(answer, {answer.tokens.begin() + known, answer.tokens.end()}, 1,
-             batch);
+             answer.reference, pass);
       writing_.splice(writing_.end(), waiting_, waiting_.begin());
     }
-    compute(std::move(batch), first);
+    compute(std::move(pass), first);
   }
 
   void step() {
     const size_t spare = spare_decoding_rows(pool_.device());
-    CachedBatch batch(pool_);
+    Pass pass{CachedBatch(pool_)};
     for (auto& answer : writing_) {
       const size_t left =
           options_.max_new_tokens - completion_of(answer).tokens.size();
@@ -127,15 +139,15 @@ class GreedyDecoder {
                                  std::min(spare / writing_.size(), left - 1));
       Tokens next{answer.tokens.back()};
       next.insert(next.end(), answer.draft.begin(), answer.draft.end());
-      extend(answer, next, next.size(), batch);
+      extend(answer, next, next.size(), {}, pass);
     }
-    compute(std::move(batch), writing_.begin());
+    compute(std::move(pass), writing_.begin());
   }
 
   /// Extends the answers from `first` on, and retires those that are over.
-  void compute(CachedBatch batch, Answers::iterator first) {
+  void compute(Pass pass, Answers::iterator first) {
     const auto [highest, best] =
-        model_.logits(std::move(batch).finish()).max(1);
+        pass.references.logits(model_, std::move(pass.batch).finish()).max(1);
     const auto choices =
         best.masked_fill(highest.isfinite().logical_not(), -1).cpu();
     std::span rest(choices.const_data_ptr<Token>(), choices.size(0));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model_zoo/blocks/causal_model.h"
+#include "model_zoo/decoding/prompt.h"
 
 namespace ablate {
 
@@ -20,14 +21,9 @@ struct GreedyOptions {
   AdapterSet* adapters = nullptr;
 };
 
-struct Completion {
-  Tokens tokens;         // Without the stop token.
-  bool stopped = false;  // False if it ran into max_new_tokens.
-};
-
 /// The next prompts about an item, given the completions of those before; none
-/// when there is no more to ask. No prompt may be empty.
-using Questioner = std::function<std::vector<Tokens>(
+/// when there is no more to ask.
+using Questioner = std::function<std::vector<DecodingPrompt>(
     size_t item, std::span<const Completion> so_far)>;
 
 /// Each item's completions, in the order of its prompts. A finished answer's

@@ -9,7 +9,7 @@ inline std::vector<Completion> decode_greedily(const CausalModel& model,
                                                std::span<const Tokens> prompts,
                                                const GreedyOptions& options) {
   const auto once = [&](size_t item, std::span<const Completion> so_far) {
-    return std::vector<Tokens>(so_far.empty() ? 1 : 0, prompts[item]);
+    return std::vector<DecodingPrompt>(so_far.empty() ? 1 : 0, {prompts[item]});
   };
   std::vector<Completion> completions;
   for (auto& only : decode_in_rounds(model, prompts.size(), once, options)) {

@@ -115,10 +115,10 @@ TEST_P(Family, ALaterRoundIsAnsweredAsIfItStoodAlone) {
     // one.
     Tokens text(40, static_cast<Token>(50 + item));
     std::ranges::copy(kSequences[item], std::back_inserter(text));
-    std::vector<Tokens> prompts;
-    if (so_far.empty()) prompts = {text, text};
-    if (so_far.size() == 2) prompts = {text};
-    for (auto& prompt : prompts) {
+    std::vector<DecodingPrompt> prompts;
+    if (so_far.empty()) prompts.assign(2, {text});
+    if (so_far.size() == 2) prompts.assign(1, {text});
+    for (auto& [prompt, source, reference] : prompts) {
       prompt.push_back(so_far.empty() ? 60 + std::ssize(asked[item])
                                       : so_far[1].tokens.back());
       asked[item].push_back(prompt);

@@ -107,8 +107,8 @@ class Writer final : public Subject {
         .no_repeat_ngram = search.value("no_repeat_ngram_size", size_t{0}),
         .batch = 2,
         .end_token = search["end"]};
-    for (size_t i = 0;
-         auto [tokens, stopped] : search_beams(*model_, prompts_, options)) {
+    for (size_t i = 0; auto [tokens, stopped, loss] :
+                       search_beams(*model_, prompts_, options)) {
       if (stopped) tokens.push_back(options.end_token);
       EXPECT_EQ(Json(tokens), search["tokens"][i++])
           << options.width << " beams";
@@ -116,7 +116,7 @@ class Writer final : public Subject {
   }
 
   std::unique_ptr<CausalModel> model_;
-  std::vector<BeamPrompt> prompts_;
+  std::vector<DecodingPrompt> prompts_;
   std::vector<AnswerLoss::Item> items_;
 };
 

@@ -56,6 +56,18 @@ TEST_F(Replying, EverySystemLearnsItsReplies) {
   }
 }
 
+TEST_F(Replying, PerplexityIsTheSameWhetherOrNotRepliesAreWritten) {
+  base["adapter"] = "none";
+  for (const char* model : {"bart", "gpt2"}) {
+    base["model"] = tiny_model(model);
+    EXPECT_NEAR(scores_of(examples_of("{}")).at("perplexity") /
+                    scores_of(examples_of(R"({"generate": ["validation"]})"))
+                        .at("perplexity"),
+                1, 1e-4)
+        << model;
+  }
+}
+
 TEST_F(Replying, EachAdapterLowersPerplexity) {
   base.merge_patch({{"epochs", 10}, {"regulariser", "tapt"}, {"lr_ratio", 2}});
   for (const auto& system : {std::string("{}"), bert_gpt()}) {

@@ -144,6 +144,61 @@ TEST_F(InstructionStudy, WhatIsTooLongIsCountedAndNoTestExampleIsLost) {
   }
 }
 
+TEST_F(InstructionStudy, PerplexityIsTheSameWhetherOrNotAnswersAreWritten) {
+  const auto turns = [](const std::vector<std::string>& texts) {
+    auto messages = Json::array();
+    for (const auto& text : texts) {
+      messages.push_back(
+          {{"role", messages.size() % 2 == 0 ? "user" : "assistant"},
+           {"content", text}});
+    }
+    return to_text({{"messages", messages}}) + "\n";
+  };
+  // This leaves GPT-2 room for its answer, but not for max_new_tokens.
+  std::string words;
+  for (int i = 0; i < 90; ++i) words += " fever";
+  scratch.write("a.jsonl", turns({"Why?", "rash"}) +
+                               turns({"Why?", "rash", "And?", "joint pain"}) +
+                               turns({words, "insomnia"}));
+  base.update(Json::parse(R"({"train": "a.jsonl", "test": "a.jsonl",
+      "adapter": "none", "chat_template": "plain", "too_long": "truncate",
+      "max_new_tokens": 200})"));
+  for (const char* model : {"gpt2", "t5"}) {
+    base["model"] = tiny_model(model);
+    const auto written = examples_of("{}");
+    const auto unwritten = examples_of(R"({"generate": []})");
+    ASSERT_EQ(written.size(), 3);
+    for (size_t i = 0; i < written.size(); ++i) {
+      EXPECT_TRUE(written[i].output && !unwritten[i].output);
+      EXPECT_NEAR(written[i].counts.at("nll") / unwritten[i].counts.at("nll"),
+                  1, 1e-5)
+          << model << i;
+    }
+    if (model != std::string("gpt2")) continue;
+    EXPECT_EQ(written[2].counts.at("truncated"), 1);
+    EXPECT_EQ(unwritten[2].counts.at("truncated"), 0);
+  }
+}
+
+TEST_F(InstructionStudy, TheRightChoiceHasThePerplexityOfAPlainAnswer) {
+  scratch.write(
+      "a.jsonl",
+      R"({"question": "Velamine?", "choices": ["rash", "fever", "None"], "answer": "fever"})");
+  base.update(Json::parse(R"({"train": "a.jsonl", "test": "a.jsonl",
+      "adapter": "none", "chat_template": "plain"})"));
+  for (const char* model : {"gpt2", "t5"}) {
+    base["model"] = tiny_model(model);
+    const auto chosen = scores_of(
+        examples_of(R"({"choices_column": "choices", "show_choices": false})"));
+    EXPECT_TRUE(chosen.contains("choice_accuracy"));
+    EXPECT_NEAR(
+        chosen.at("perplexity") /
+            scores_of(examples_of(R"({"generate": []})")).at("perplexity"),
+        1, 1e-4)
+        << model;
+  }
+}
+
 TEST_F(InstructionStudy, EachSeedDrawsItsOwnShots) {
   base["adapter"] = "none";
   EXPECT_EQ(keys_of("{}", "evaluate", {1, 2, 3}).size(), 1);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "model_zoo/blocks/causal_model.h"
+#include "model_zoo/decoding/prompt.h"
 #include "runners/kit/training/objective.h"
 
 namespace ablate {
@@ -20,6 +21,12 @@ struct AnsweredPrompt {
   }
   std::span<const Token> answer() const {
     return std::span(tokens).subspan(prompt_length);
+  }
+  /// With the answer as its reference.
+  DecodingPrompt for_decoding() const {
+    const auto end =
+        tokens.begin() + static_cast<std::ptrdiff_t>(prompt_length);
+    return {{tokens.begin(), end}, source, {end, tokens.end()}};
   }
 };
 

@@ -1,19 +1,16 @@
 #include "runners/kit/training/likelihood.h"
 
-#include <ATen/core/Reduction.h>
 #include <ATen/core/grad_mode.h>
-#include <ATen/ops/cross_entropy_loss.h>
 
 #include <cmath>
 #include <numeric>
 
 #include "common/digest.h"
-#include "model_zoo/diverged.h"
 
 namespace ablate {
 namespace {
 
-/// These bound the logits and the activations that exist at once.
+/// These bound the activations that exist at once.
 constexpr size_t kAnswerTokensAtOnce = 512;
 constexpr size_t kTokensAtOnce = 4096;
 
@@ -21,24 +18,12 @@ std::vector<double> losses_of_batch(const CausalModel& model,
                                     std::span<const AnsweredPrompt> prompts) {
   const at::NoGradGuard no_gradients;
   std::vector<Sequence> sequences;
-  std::vector<std::int64_t> lengths;
-  Tokens labels;
+  std::vector<std::span<const Token>> answers;
   for (const auto& prompt : prompts) {
     sequences.push_back(prompt.sequence());
-    lengths.push_back(std::ssize(prompt.answer()));
-    std::ranges::copy(prompt.answer(), std::back_inserter(labels));
+    answers.push_back(prompt.answer());
   }
-  const auto by_token = at::cross_entropy_loss(
-      model.logits(sequences), index_tensor(labels, model.placement().device),
-      {}, at::Reduction::None);
-  std::vector<double> losses;
-  for (const auto& own :
-       by_token.to(at::kCPU, at::kDouble).split_with_sizes(lengths)) {
-    losses.push_back(own.sum().item<double>());
-    if (!std::isfinite(losses.back()))
-      throw Diverged("the likelihood of an answer is not finite");
-  }
-  return losses;
+  return model.losses_of(answers, model.final_states_of(sequences));
 }
 
 /// Answers that are computed together.
@@ -54,7 +39,8 @@ struct AnswerBatch {
                                         : prompts.back().sequence().tokens;
     read +=
         prompt.tokens.end() - std::ranges::mismatch(prompt.tokens, before).in1;
-    read += prompt.source.size();
+    if (prompts.empty() || prompt.source != prompts.back().source)
+      read += prompt.source.size();
     written += prompt.answer().size();
     prompts.push_back(std::move(prompt));
     examples.push_back(example);
@@ -114,10 +100,12 @@ Evaluation evaluate_likelihood(const CausalModel& model,
       for (const Token token : prompt.answer())
         pieces += tokenizer.decode({&token, 1}) + '\0';
     }
+    counts["nll"] = answers.last_loss.value_or(0);
+    if (answers.last_loss) answers.prompts.pop_back();
     return answers;
   });
   for (size_t i = 0; i < examples; ++i) {
-    evaluation.examples[i].counts["nll"] =
+    evaluation.examples[i].counts["nll"] +=
         std::reduce(losses[i].begin(), losses[i].end());
   }
   evaluation.facts["tokenization"] = sha256(pieces).substr(0, 12);
@@ -128,7 +116,7 @@ std::optional<double> AnsweringModel::validate(const Split& split,
                                                const std::string& metric) {
   if (metric != "perplexity" && metric != "loss") return std::nullopt;
   Counts totals;
-  for (const auto& one : likelihoods(split.examples).examples)
+  for (const auto& one : likelihoods(split.examples, {}).examples)
     add_counts(one.counts, totals);
   const double loss = totals.at("nll") / totals.at("tokens");
   if (metric == "loss") return loss;

@@ -12,6 +12,8 @@ namespace ablate {
 struct AnsweredPrompts {
   std::vector<AnsweredPrompt> prompts;
   bool truncated = false;
+  /// That of the last prompt, if it is known from reading it for another end.
+  std::optional<double> last_loss;
 };
 
 /// Is asked for each example in turn, so that only a batch's tokens exist at
@@ -35,6 +37,8 @@ Evaluation evaluate_likelihood(const CausalModel& model,
                                const Tokenizer& tokenizer, size_t examples,
                                const AnswersOf& answers_of);
 
+using KnownLosses = std::vector<std::optional<double>>;
+
 /// A model that writes answers. It need write none to be validated by its loss
 /// or its perplexity.
 class AnsweringModel : public TaskModel {
@@ -44,7 +48,9 @@ class AnsweringModel : public TaskModel {
 
  protected:
   /// What evaluate_likelihood() gives for the examples' right answers.
-  virtual Evaluation likelihoods(Examples examples) const = 0;
+  /// `last_losses` is empty, or has the `last_loss` of each.
+  virtual Evaluation likelihoods(Examples examples,
+                                 const KnownLosses& last_losses) const = 0;
 };
 
 }  // namespace ablate

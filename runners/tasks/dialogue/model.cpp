@@ -54,7 +54,13 @@ class DialogueModel final : public AnsweringModel {
 
   Evaluation evaluate(const Split& split) override {
     const auto targets = targets_of(split.examples);
-    auto evaluation = likelihoods(split.examples);
+    const bool generates = settings_.generate.contains(split.role());
+    std::vector<Completion> replies;
+    if (generates)
+      replies = write_replies(framed(targets).prompts, /*scores=*/true);
+    KnownLosses losses;
+    for (const auto& one : replies) losses.push_back(one.reference_loss);
+    auto evaluation = likelihoods(split.examples, losses);
     std::vector<std::vector<Words>> references;
     for (size_t i = 0; const auto& [id, history, reply] : targets) {
       auto& example = evaluation.examples[i++];
@@ -63,12 +69,11 @@ class DialogueModel final : public AnsweringModel {
       example.gold = reply;
       references.push_back({words_of(reply)});
     }
-    if (!settings_.generate.contains(split.role())) return evaluation;
+    if (!generates) return evaluation;
 
     const ReplyScorer scorer(std::move(references));
     std::vector<Words> outputs;
-    for (const auto& [tokens, stopped] :
-         write_replies(framed(targets).prompts)) {
+    for (const auto& [tokens, stopped, loss] : replies) {
       const size_t i = outputs.size();
       auto& example = evaluation.examples[i];
       example.output = framing_.text_of(tokens);
@@ -86,7 +91,8 @@ class DialogueModel final : public AnsweringModel {
       targets.push_back({input.id, input.as<WantedReply>().history});
     const auto [prompts, truncated] = framed(targets);
     std::vector<Json> records;
-    for (const auto& [tokens, stopped] : write_replies(prompts)) {
+    for (const auto& [tokens, stopped, loss] :
+         write_replies(prompts, /*scores=*/false)) {
       const size_t i = records.size();
       records.push_back({{"history", transcript(targets[i].history)},
                          {"reply", framing_.text_of(tokens)},
@@ -116,13 +122,17 @@ class DialogueModel final : public AnsweringModel {
   }
 
  protected:
-  Evaluation likelihoods(Examples examples) const override {
+  Evaluation likelihoods(Examples examples,
+                         const KnownLosses& last_losses) const override {
     const auto targets = targets_of(examples);
     return evaluate_likelihood(
         *model_, framing_.tokenizer(), targets.size(), [&](size_t i) {
           const auto& [id, history, reply] = targets[i];
           auto [whole, truncated] = framing_.framed(history, reply);
-          return AnsweredPrompts{{std::move(whole)}, truncated};
+          return AnsweredPrompts{
+              {std::move(whole)},
+              truncated,
+              last_losses.empty() ? std::nullopt : last_losses[i]};
         });
   }
 
@@ -142,14 +152,15 @@ class DialogueModel final : public AnsweringModel {
     return all;
   }
 
-  /// It does not look at their answers.
+  /// Their own answers are only scored, if `scores`.
   std::vector<Completion> write_replies(
-      const std::vector<AnsweredPrompt>& prompts) const {
-    std::vector<BeamPrompt> histories;
+      const std::vector<AnsweredPrompt>& prompts, bool scores) const {
+    std::vector<DecodingPrompt> histories;
     histories.reserve(prompts.size());
-    for (const auto& one : prompts)
-      histories.push_back(
-          {{one.tokens.data(), one.answer().data()}, one.source});
+    for (const auto& one : prompts) {
+      histories.push_back(one.for_decoding());
+      if (!scores) histories.back().reference.clear();
+    }
     return search_beams(*model_, histories,
                         {.width = settings_.beams,
                          .length_penalty = settings_.length_penalty,

@@ -34,10 +34,10 @@ std::vector<Extracted> Extractor::extract(std::span<const std::string> texts,
         prompts.push_back(prompt_for(texts[item], {wording}));
       }
     }
-    std::vector<Tokens> round;
+    std::vector<DecodingPrompt> round;
     for (auto& prompt : prompts) {
       results[item].truncated |= prompt.truncated;
-      round.push_back(std::move(prompt.tokens));
+      round.push_back({std::move(prompt.tokens)});
     }
     return round;
   };
@@ -52,10 +52,10 @@ std::vector<Extracted> Extractor::extract(std::span<const std::string> texts,
 double Extractor::loss(std::span<const std::string> texts,
                        std::span<const std::string> answers) const {
   const auto ask = [&](size_t item, std::span<const Completion> so_far) {
-    std::vector<Tokens> round;
+    std::vector<DecodingPrompt> round;
     if (!so_far.empty()) return round;
     for (const auto& [type, wording] : entity_questions_) {
-      round.push_back(prompt_for(texts[item], {wording}).tokens);
+      round.push_back({prompt_for(texts[item], {wording}).tokens});
     }
     return round;
   };

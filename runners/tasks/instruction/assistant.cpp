@@ -3,6 +3,7 @@
 #include <random>
 
 #include "model_zoo/decoding/beam.h"
+#include "model_zoo/decoding/greedy.h"
 #include "runners/kit/training/likelihood.h"
 #include "runners/tasks/instruction/metrics/answer_counts.h"
 #include "runners/tasks/instruction/prompter.h"
@@ -57,9 +58,9 @@ class Assistant final : public AnsweringModel {
   }
 
   Evaluation evaluate(const Split& split) override {
-    auto evaluation = likelihoods(split.examples);
-    const auto records = answer(split.examples, last_answer_place,
-                                settings_.generates_for(split));
+    const auto [records, losses] =
+        answer(split.examples, /*scores=*/true, settings_.generates_for(split));
+    auto evaluation = likelihoods(split.examples, losses);
     for (size_t i = 0; const auto& record : records) {
       const auto& conversation = split.examples[i].as<Conversation>();
       auto& example = evaluation.examples[i++];
@@ -74,7 +75,7 @@ class Assistant final : public AnsweringModel {
   }
 
   std::vector<Json> predict(Examples inputs) override {
-    return answer(inputs, asked_place, /*generates=*/true);
+    return answer(inputs, /*scores=*/false, /*generates=*/true).records;
   }
 
   ExportExtras export_extras() override {
@@ -93,11 +94,13 @@ class Assistant final : public AnsweringModel {
   }
 
  protected:
-  Evaluation likelihoods(Examples examples) const override {
+  Evaluation likelihoods(Examples examples,
+                         const KnownLosses& last_losses) const override {
     return evaluate_likelihood(
         *model_, prompter_.chat().tokenizer(), examples.size(), [&](size_t i) {
           const auto& one = examples[i].as<Conversation>();
           AnsweredPrompts answers;
+          if (!last_losses.empty()) answers.last_loss = last_losses[i];
           for (const size_t place : answer_places(one)) {
             answers.prompts.push_back(prompter_.for_scoring(
                 one, place, one.messages[place].text, answers.truncated));
@@ -110,25 +113,25 @@ class Assistant final : public AnsweringModel {
   /// The completion of each example for which `prompt_of` has a prompt.
   std::vector<std::vector<Completion>> write(
       size_t examples,
-      const std::function<std::optional<AnsweredPrompt>(size_t)>& prompt_of)
+      const std::function<std::optional<DecodingPrompt>(size_t)>& prompt_of)
       const {
     const auto& chat = prompter_.chat();
     if (!prompter_.frame()) {
       const auto ask = [&](size_t i, std::span<const Completion> written) {
         auto prompt = written.empty() ? prompt_of(i) : std::nullopt;
-        return prompt ? std::vector<Tokens>{std::move(prompt->tokens)}
-                      : std::vector<Tokens>();
+        return prompt ? std::vector{std::move(*prompt)}
+                      : std::vector<DecodingPrompt>();
       };
       return decode_in_rounds(*model_, examples, ask,
                               {settings_.max_new_tokens,
                                settings_.generation_batch, chat.stop_tokens()});
     }
-    std::vector<BeamPrompt> prompts;
+    std::vector<DecodingPrompt> prompts;
     std::vector<size_t> owners;
     for (size_t i = 0; i < examples; ++i) {
       auto prompt = prompt_of(i);
       if (!prompt) continue;
-      prompts.push_back({std::move(prompt->tokens), std::move(prompt->source)});
+      prompts.push_back(std::move(*prompt));
       owners.push_back(i);
     }
     std::vector<std::vector<Completion>> all(examples);
@@ -142,10 +145,28 @@ class Assistant final : public AnsweringModel {
     return all;
   }
 
-  /// A record of what the model makes of each example's turn at `place_in`.
-  std::vector<Json> answer(Examples examples,
-                           size_t (*place_in)(const Conversation&),
-                           bool generates) const {
+  /// With the turn at `place` as its reference, if that would be scored after
+  /// the same prompt. A template, or a lack of room, can make them differ.
+  DecodingPrompt scoring_too(DecodingPrompt prompt, const Conversation& one,
+                             size_t place) const {
+    bool cut = false;
+    auto scored =
+        prompter_.for_scoring(one, place, one.messages[place].text, cut)
+            .for_decoding();
+    const bool same =
+        scored.tokens == prompt.tokens && scored.source == prompt.source;
+    return same ? scored : prompt;
+  }
+
+  struct Answers {
+    std::vector<Json> records;
+    KnownLosses losses;  // Of the right answers, where they came on the way.
+  };
+
+  /// What the model makes of each example's last answer if it `scores`, and
+  /// otherwise of the turn that is asked for.
+  Answers answer(Examples examples, bool scores, bool generates) const {
+    const auto place_in = scores ? last_answer_place : asked_place;
     std::deque<bool> cut(examples.size());
     const auto losses = answer_losses(*model_, examples.size(), [&](size_t i) {
       const auto& one = examples[i].as<Conversation>();
@@ -156,24 +177,34 @@ class Assistant final : public AnsweringModel {
       return choices;
     });
     const auto all =
-        write(examples.size(), [&](size_t i) -> std::optional<AnsweredPrompt> {
+        write(examples.size(), [&](size_t i) -> std::optional<DecodingPrompt> {
           const auto& one = examples[i].as<Conversation>();
           if (!generates || !scorer_.needs_text(one)) return std::nullopt;
-          return prompter_.for_writing(one, place_in(one), cut[i]);
+          const size_t place = place_in(one);
+          const auto prompt =
+              prompter_.for_writing(one, place, cut[i]).for_decoding();
+          return scores ? scoring_too(prompt, one, place) : prompt;
         });
     const auto& chat = prompter_.chat();
-    std::vector<Json> records;
+    Answers answers{.losses = KnownLosses(examples.size())};
     for (size_t i = 0; i < all.size(); ++i) {
       const auto& one = examples[i].as<Conversation>();
       Json record{{"input", history_text(one, place_in(one))},
                   {"truncated", cut[i]}};
       if (!losses[i].empty()) record.update(choice_record(one, losses[i]));
-      for (const auto& [tokens, stopped] : all[i])
+      for (const auto& [tokens, stopped, loss] : all[i]) {
         record.update(
             scorer_.text_record(chat.tokenizer().decode(tokens), stopped));
-      records.push_back(std::move(record));
+        answers.losses[i] = loss;
+      }
+      for (size_t choice = 0; const auto& text : choices_of(one)) {
+        if (scores && text == one.messages[place_in(one)].text)
+          answers.losses[i] = losses[i][choice];
+        ++choice;
+      }
+      answers.records.push_back(std::move(record));
     }
-    return records;
+    return answers;
   }
 
   InstructionSettings settings_;

@@ -219,8 +219,9 @@ class InstructionRunner final : public Runner {
         settings.generates_for(request.split) && choices_of(one).empty()) {
       const size_t more = std::min(request.tuned ? 2 * written : SIZE_MAX,
                                    settings.max_new_tokens);
-      read += prompter.for_writing(one, place, cut).tokens.size() + more;
-      source *= 2;
+      // This refuses a prompt that leaves no room for them.
+      prompter.for_writing(one, place, cut);
+      read += more;
       written += more;
     }
     // Shots are about as long as the example, and a decoder's batch reads them

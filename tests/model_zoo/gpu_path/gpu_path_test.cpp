@@ -212,7 +212,7 @@ TEST(GpuPath, ALayerTakesOneCallOfAttentionAndNoSync) {
 
 TEST(GpuPath, DecodesAsTheCpuDoes) {
   const auto prompts = branching_prompts();
-  std::vector<BeamPrompt> beam_prompts;
+  std::vector<DecodingPrompt> beam_prompts;
   beam_prompts.reserve(prompts.size());
   for (const auto& tokens : prompts) beam_prompts.push_back({tokens});
   for (const auto* name : {"llama", "mistral", "gemma2", "gpt2"}) {
