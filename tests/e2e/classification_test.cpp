@@ -140,6 +140,18 @@ settings: {model: unused/model, train: train.csv, test: test.csv}
   EXPECT_THAT(fewer.errors, HasSubstr("1 prediction left out"));
   EXPECT_THAT(scored(swapped + "8,fever,a,no\n9,fever,a,yes\n").errors,
               HasSubstr("different answers to the input of example '3'"));
+
+  const auto without_ids = [&](const std::string& table) {
+    write("p.csv", table);
+    return ablate({"score", "s.yaml", "p.csv", "--format=json"});
+  };
+  EXPECT_THAT(
+      Json::parse(without_ids("Text,Text_pair,label\nfever,a,no\nrash,b,no\n"
+                              "rash,a,no\nfever,a,no\n")
+                      .output),
+      accuracy(0.75));
+  EXPECT_THAT(without_ids("text,label\nrash,no\n").errors,
+              HasSubstr(R"(neither "id" nor "text_pair")"));
 }
 
 TEST_F(Classifying, PlanAndStatusSayThatAGpuIsMissing) {

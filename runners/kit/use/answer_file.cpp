@@ -12,7 +12,10 @@
 namespace ablate {
 namespace {
 
-using RowsById = std::map<std::string, Json>;
+struct Answers {
+  std::map<std::string, Json> by_id;
+  std::vector<Json> others;
+};
 
 /// Undoes what csv_text() puts before a text such as "-1".
 void remove_formula_guards(Json& cells) {
@@ -24,24 +27,40 @@ void remove_formula_guards(Json& cells) {
   }
 }
 
-RowsById read_answers(const ScoreRequest& request, const std::string& answer) {
-  RowsById rows;
+/// A row without an id must have every member of the input of `gold`.
+Answers read_answers(const ScoreRequest& request, const std::string& answer,
+                     const Json& gold) {
+  Answers rows;
   read_rows(request.file, [&](Row& row) {
     if (row.from_sheet) remove_formula_guards(row.cells);
     // A class or a short answer may have been saved as a number.
     const Json given = row.value(answer);
     if (given.is_null() || given.is_structured())
       row.place.refuse(fmt::format(R"("{}" must be text)", answer));
-    const auto id = text_in(row.value("id"), R"("id")", row.place);
     // `predict` writes the answers of all of a run's tasks to one file.
-    const auto& task = member(row.cells, "task");
+    const Json task = row.has("task") ? row.value("task") : Json();
     if (task.is_string() && !request.task.empty() &&
         !(request.task + "/").starts_with(display(task) + "/")) {
       return;
     }
-    row.cells["id"] = id;
     row.cells[answer] = given;
-    if (!rows.emplace(id, std::move(row.cells)).second) {
+    const bool has_id = row.has("id") && !row.text("id").empty();
+    for (const auto& [key, value] : gold.items()) {
+      if (row.has(key)) {
+        // A sheet may have the column's name in another case.
+        row.cells[key] = Json(row.value(key));
+      } else if (!has_id && key != "id") {
+        row.place.refuse(fmt::format(
+            R"(it has neither "id" nor "{}" to find its example by)", key));
+      }
+    }
+    if (!has_id) {
+      rows.others.push_back(std::move(row.cells));
+      return;
+    }
+    const auto id = text_in(row.value("id"), R"("id")", row.place);
+    row.cells["id"] = id;
+    if (!rows.by_id.emplace(id, std::move(row.cells)).second) {
       row.place.refuse(
           fmt::format("an earlier {} has the id '{}'", answer, id));
     }
@@ -71,7 +90,8 @@ Json input_in(const Json& row, const Json& gold) {
 MatchedAnswers match_answers(const ScoreRequest& request,
                              const std::string& answer,
                              const std::vector<Json>& gold) {
-  auto rows = read_answers(request, answer);
+  auto [rows, others] = read_answers(
+      request, answer, gold.empty() ? Json::object() : gold.front());
   MatchedAnswers matched;
   for (const auto& one : gold) {
     auto& own = matched.answers.emplace_back();
@@ -80,11 +100,12 @@ MatchedAnswers match_answers(const ScoreRequest& request,
     own = display(row->second[answer]);
     rows.erase(row);
   }
-  matched.unknown = rows.size();
+  for (auto& [id, row] : rows) others.push_back(std::move(row));
+  matched.unknown = others.size();
   if (gold.empty()) return matched;
 
   std::map<Json, std::multiset<std::string>> by_input;
-  for (const auto& [id, row] : rows)
+  for (const auto& row : others)
     by_input[input_in(row, gold.front())].insert(display(row[answer]));
   for (size_t i = 0; i < gold.size(); ++i) {
     auto& given = by_input[input_in(gold[i], gold[i])];
