@@ -99,7 +99,9 @@ std::string PlannedStudy::summary() const {
 void PlannedStudy::ask_about_changes() {
   for (const auto& change : reuse_.choices()) say(change);
   while (on_change_ == OnChange::kRedoUnlessAccepted) {
-    const auto answer = ask("Keep those results, redo them, or stop? [k/r/s]");
+    const auto answer =
+        ask(fmt::format("Keep those {}, redo them, or stop? [k/r/s]",
+                        reuse_.could_keep_results() ? "results" : "runs"));
     if (!answer || answer == "s" || answer == "stop")
       throw std::runtime_error("nothing was submitted");
     if (answer == "k" || answer == "keep") on_change_ = OnChange::kKeep;
@@ -124,8 +126,12 @@ std::int64_t PlannedStudy::submit(
   if (const auto hidden =
           hidden_runs(session_.database(), submission_.study, reuse_))
     say(*hidden);
-  if (open && !asks)
-    say("The earlier results stay in `history`; --keep would go on with them.");
+  if (open && !asks) {
+    say(reuse_.could_keep_results()
+            ? "The earlier results stay in `history`; --keep would go on with "
+              "them."
+            : "With --keep they would go on with the files that they had.");
+  }
   while (true) {
     if (const auto id =
             ablate::submit(session_.database(), session_.workspace(),

@@ -291,6 +291,12 @@ std::vector<std::string> Reuse::choices() const {
   });
 }
 
+bool Reuse::could_keep_results() const {
+  return std::ranges::any_of(runs, [](const RunChoice& run) {
+    return run.could_be_kept && !run.kept && run.had_result;
+  });
+}
+
 std::vector<std::string> Reuse::forecast() const {
   auto changes = sentences(*this, [&](const RunChoice& run) -> const char* {
     if (!run.had_started) return nullptr;

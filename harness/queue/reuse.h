@@ -60,6 +60,8 @@ struct Reuse {
   /// The work that would be set aside and that the user could keep instead: a
   /// sentence for each cause.
   std::vector<std::string> choices() const;
+  /// Whether any of that work is finished.
+  bool could_keep_results() const;
 
   /// What becomes of runs that are out of date: a sentence for each cause.
   std::vector<std::string> forecast() const;

@@ -209,6 +209,19 @@ TEST_F(Inputs, ARetryGetsAMendedFileUnlessOtherRunsSawTheOldOne) {
   EXPECT_EQ(scores(), "[1, 2, null]"_j);
 }
 
+TEST_F(Inputs, ARunThatFailedIsNotSaidToLeaveResults) {
+  study("[a]");
+  trainer("exit 1");
+  ablate({"run", "s.yaml"});
+  must({"retry", "s"});
+  trainer("score 1");
+  const auto run = ablate({"run", "s.yaml"});
+  EXPECT_THAT(run.errors + run.output,
+              AllOf(HasSubstr("With --keep they would go on"),
+                    Not(HasSubstr("earlier results"))));
+  EXPECT_EQ(scores(), "[1]"_j);
+}
+
 TEST_F(Inputs, ARetryAfterAnEditIsUndoneTakesTheStoredResult) {
   study("[a]");
   for (const char* body : {"score 1", "exit 1"}) {
