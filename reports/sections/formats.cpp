@@ -265,8 +265,17 @@ std::string answer_text(const Report& report) {
   }
   Table table = brief_grid(report.analysis, cells, !footer.empty());
   table.footer = footer;
-  return to_plain_text(
-      {{.blocks = {std::move(table)}}, answer_section(report)});
+  Section answer = answer_section(report);
+  if (std::ranges::any_of(report.analysis.contrasts,
+                          [](const Contrast& one) {
+                            return one.verdict == Verdict::kInconclusive &&
+                                   !one.identical;
+                          }) &&
+      !next_steps(report).empty()) {
+    answer.blocks.emplace_back(Paragraph{
+        "For what is inconclusive, see \"What to run next\" in the report."});
+  }
+  return to_plain_text({{.blocks = {std::move(table)}}, std::move(answer)});
 }
 
 }  // namespace ablate::reports

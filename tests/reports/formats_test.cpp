@@ -116,6 +116,18 @@ TEST(Answer, ShowsMeanSdAndN) {
       HasSubstr("72.0 (SD 2.0, n = 3)"));
 }
 
+TEST(Answer, PointsToTheNextRunsOnlyIfSomethingIsInconclusive) {
+  const auto with_gain = [](double gain) {
+    return answer_of(
+        full_grid({{"rank", {"8", "16"}}}, 3, [&](reports::Run& run) {
+          run.score =
+              50 + (run.levels[0] == 0 ? 0 : gain + (run.seed == 2 ? 1 : -0.4));
+        }));
+  };
+  EXPECT_THAT(with_gain(0), HasSubstr("What to run next"));
+  EXPECT_THAT(with_gain(30), Not(HasSubstr("What to run next")));
+}
+
 TEST(Answer, WarnsOfRunsFromDifferentCode) {
   Report report{analyse(adapters_and_precisions())};
   report.provenance.facts = {{"git_commit", 1, {{"abc", 24}}}};
