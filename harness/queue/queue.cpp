@@ -52,7 +52,10 @@ void Queue::remove_worker(const std::string& worker) {
 }
 
 void Queue::remove_expired_workers() {
-  database_.exec("DELETE FROM worker WHERE lease_expired(worker)");
+  database_.exec(R"sql(
+      WITH noted AS (
+        INSERT INTO recovery SELECT now() WHERE NOT EXISTS (SELECT FROM recovery))
+      DELETE FROM worker WHERE lease_expired(worker))sql");
 }
 
 std::vector<std::string> Queue::workers_on(const std::string& host) {
