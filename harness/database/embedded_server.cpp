@@ -34,6 +34,10 @@ std::string first_complaint(const std::string& log) {
   return last_line(log.substr(start, log.find('\n', start) - start));
 }
 
+bool answers(const std::string& url) {
+  return PQping((url + "&connect_timeout=2").c_str()) == PQPING_OK;
+}
+
 }  // namespace
 
 EmbeddedServer::EmbeddedServer(const Workspace& workspace)
@@ -109,6 +113,8 @@ void EmbeddedServer::forget_dead_server() const {
 }
 
 std::string EmbeddedServer::url() {
+  // A worker that froze under the lock below would hold up every command.
+  if (const auto last = last_url_.load(); last && answers(*last)) return *last;
   const FileLock starting(files_.start_lock(), kExclusive);
   if (files_.is_own()) forget_dead_server();
   const auto found = files_.record();
@@ -131,18 +137,18 @@ std::string EmbeddedServer::url() {
   auto url = fmt::format("postgresql://ablate@/postgres?host={}&port={}",
                          files_.socket_folder().string(), record.port);
   start(url);
+  last_url_ = std::make_shared<const std::string>(url);
   return url;
 }
 
 void EmbeddedServer::start(const std::string& url) {
   using Clock = std::chrono::steady_clock;
   const auto began = Clock::now();
-  const auto probe = url + "&connect_timeout=2";
   std::optional<Process> supervisor;
   Descriptor log;
   size_t log_start = 0;
   const FileLock waiting(files_.waiting_lock(), kExclusive);
-  while (PQping(probe.c_str()) != PQPING_OK) {
+  while (!answers(url)) {
     if (supervisor && supervisor->wait_for({})) {
       check_data_version(files_);
       const auto said = log.read_at(log_start, 65536);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -56,6 +58,7 @@ class EmbeddedServer {
   Workspace workspace_;
   ServerFiles files_;
   std::optional<FileLock> use_;
+  std::atomic<std::shared_ptr<const std::string>> last_url_;
 };
 
 }  // namespace ablate

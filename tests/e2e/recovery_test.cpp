@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "harness/system/file_lock.h"
 #include "tests/e2e/shell_study.h"
 
 namespace ablate::testing {
@@ -117,8 +118,14 @@ TEST_F(Recovery, AWorkerKeepsItsLeaseWhileALongSubmissionHoldsTheQueue) {
       start({"worker", "--lease", "3", "--slots", "2", "--until-idle"});
   ASSERT_TRUE(wait_for_marks("started"));
   EXPECT_EQ(must({"sql", "--write", "--format", "csv", R"sql(
-      SELECT ablate_private.lock_queue(), pg_sleep(4);
-      SELECT heartbeat_at + lease > clock_timestamp() AS alive FROM ablate_private.worker)sql"}),
+      SELECT ablate_private.lock_queue();
+      DO $$ BEGIN
+        FOR tries IN 1..1200 LOOP
+          EXIT WHEN (SELECT heartbeat_at > now() + lease FROM ablate_private.worker);
+          PERFORM pg_sleep(0.05);
+        END LOOP;
+      END $$;
+      SELECT heartbeat_at > now() + lease AS alive FROM ablate_private.worker)sql"}),
             "alive\ntrue\n");
   set_mark("go");
   EXPECT_TRUE(worker->wait().exit.succeeded());
@@ -152,6 +159,52 @@ TEST_F(Recovery, StopSignalsCheckpointRequeueAndCostNoRetry) {
   EXPECT_EQ(attempt_states(),
             R"(["interrupted", "interrupted", "succeeded"])"_j);
   EXPECT_EQ(value("SELECT test_f1 FROM study.s"), 0.2);
+}
+
+TEST_F(Recovery, AWorkerReconnectsWithoutTheLockThatCommandsStartUnder) {
+  trainer("wait_for go; score 0.5");
+  study("[a]");
+  must({"submit", "s.yaml"});
+  const auto worker = start({"worker", "--until-idle"});
+  ASSERT_TRUE(wait_for_marks("started"));
+  const Json backends = column(
+      "SELECT pid FROM pg_stat_activity "
+      "WHERE application_name = 'ablate' AND pid <> pg_backend_pid()");
+  ASSERT_THAT(backends, Not(IsEmpty()));
+  {
+    const FileLock starting(path() / ".ablate/db/start.lock",
+                            FileLock::Mode::kExclusive);
+    for (const int pid : backends) ::kill(pid, SIGTERM);
+    set_mark("go");
+    EXPECT_TRUE(worker->wait().exit.succeeded());
+  }
+  EXPECT_EQ(attempt_states(), R"(["succeeded"])"_j);
+}
+
+TEST_F(Recovery, ALeaseRunsFromTheEndOfTheDatabasesRecovery) {
+  trainer("wait_for never");
+  study("[a]");
+  must({"submit", "s.yaml"});
+  const auto worker = start({"worker", "--lease", "2", "--slots", "1"});
+  ASSERT_TRUE(wait_for_marks("started"));
+  // It stands for a worker that a long recovery has kept out.
+  worker->signal(SIGSTOP);
+  ASSERT_TRUE(
+      wait_for_value("SELECT count(*) FROM ablate_private.live_worker", 0));
+  const std::string writer =
+      "SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'";
+  const Json crashed = value(writer);
+  ::kill(crashed, SIGKILL);
+  ASSERT_TRUE(eventually([&] {
+    const auto now = ablate({"sql", writer, "--format", "csv"});
+    return now.exit.succeeded() && last_line(now.output) != to_text(crashed);
+  }));
+  must({"status"});
+  EXPECT_EQ(attempt_states(), R"(["running"])"_j);
+  EXPECT_TRUE(eventually([&] {
+    must({"status"});
+    return attempt_states() == R"(["lost"])"_j;
+  }));
 }
 
 TEST_F(Recovery, TrainingGoesOnWhileTheDatabaseIsDownForLongerThanALease) {
