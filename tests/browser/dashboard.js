@@ -76,6 +76,8 @@ export async function openDashboard() {
     browse(name, steps, options = {}) {
       test(name, async () => {
         const page = await browser.newPage(options);
+        // A slow refresh puts the next one off by up to 30 s.
+        page.setDefaultTimeout(120_000);
         /** @type {string[]} */
         const faults = [];
         page.on("pageerror", (error) => faults.push(error.message));

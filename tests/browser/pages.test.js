@@ -45,6 +45,8 @@ function address(path) {
 function visit(name, start, steps, options = {}) {
   test(name, async () => {
     const page = await browser.newPage(options);
+    // A slow refresh puts the next one off by up to 30 s.
+    page.setDefaultTimeout(120_000);
     /** @type {string[]} */
     const faults = [];
     page.on("console", (message) => faults.push(message.text()));

@@ -40,6 +40,21 @@ settings:
     }
     throw std::runtime_error("no training left its weights");
   }
+
+  size_t events_of_attempt(int number) const {
+    using Folder = std::filesystem::directory_iterator;
+    std::error_code not_yet;
+    for (const auto& job : Folder(path() / ".ablate/jobs", not_yet)) {
+      for (const auto& attempt : Folder(job, not_yet)) {
+        const auto events = attempt.path() / "events.jsonl";
+        const std::string name = attempt.path().filename();
+        if (name.starts_with(fmt::format("attempt-{}-", number)) &&
+            exists(events))
+          return lines_of(events).size();
+      }
+    }
+    return 0;
+  }
 };
 
 TEST_F(ExtractionStudy, RunsToAReportAndThenOnlyWhatIsMissing) {
@@ -106,11 +121,8 @@ TEST_F(ExtractionStudy, ATrainingKilledTwiceEndsWithTheSameWeights) {
   const auto run = start({"run", "s.yaml"});
   for (const int attempt : {1, 2}) {
     // It must get beyond the step that it resumed from, and save again.
-    ASSERT_TRUE(wait_for_value(
-        fmt::format(
-            "SELECT count(*) > {} FROM ablate.curves WHERE metric = 'loss'",
-            100 * attempt),
-        true));
+    // The database lags, so the attempt's own file is watched.
+    ASSERT_TRUE(eventually([&] { return events_of_attempt(attempt) > 100; }));
     for (const int pid : job_processes()) ::kill(pid, SIGKILL);
     ASSERT_TRUE(wait_for_value(
         "SELECT count(*) FROM ablate.attempts WHERE kind = 'train'",

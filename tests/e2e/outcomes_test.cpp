@@ -5,19 +5,16 @@ namespace {
 
 using Outcomes = ShellStudy;
 
-TEST_F(Outcomes, EachWayToEndHasItsStateCauseAndLog) {
+TEST_F(Outcomes, EachWayToEndHasItsStateAndCause) {
   trainer(R"sh(
-      echo "log of $level"
       case $level in
         fine) score 0.5 ;;
         crash) score 0.5; printf 'bad \377 byte\n' >&2; exit 9 ;;
         silent) emit '{"split": "test", "scores": {"acc": 1}}' ;;
         overflow) emit '{"diverged": "overflow at step 12"}'; exit 1 ;;
-        slow) sleep 600 ;;
         killed) kill -9 $$ ;;
       esac)sh");
-  study("[fine, crash, silent, overflow, slow, killed]",
-        "timeout: 3s\nretries: 2");
+  study("[fine, crash, silent, overflow, killed]", "retries: 2");
   const auto run = ablate({"run", "s.yaml"});
   EXPECT_EQ(run.exit.status, 1);
   EXPECT_EQ(column("SELECT concat_ws(': ', state, error) FROM ablate.runs "
@@ -27,15 +24,22 @@ TEST_F(Outcomes, EachWayToEndHasItsStateCauseAndLog) {
       "failed: exit status 9: bad \ufffd byte",
       "failed: it ended without a validation or test score for f1; it reported test acc",
       "diverged: overflow at step 12",
-      "timed_out: it ran past its timeout of 3s",
       "failed: gave up after 3 attempts; the last was lost: something killed it: signal 9 (Killed)"])x"_j);
   EXPECT_EQ(column("SELECT run_id FROM ablate.scores"), "[1]"_j);
-  EXPECT_EQ(value("SELECT log_tail FROM ablate.attempts WHERE run_id = 5"),
-            "log of slow\n");
+  EXPECT_THAT(job_processes(), IsEmpty());
+}
+
+TEST_F(Outcomes, AJobPastItsTimeoutIsStoppedAndKeepsItsLog) {
+  trainer(R"sh(echo "log of $level"; sleep 600)sh");
+  study("[slow]", "timeout: 3s\nretries: 2");
+  EXPECT_EQ(ablate({"run", "s.yaml"}).exit.status, 1);
+  EXPECT_EQ(value("SELECT concat_ws(': ', state, error) FROM ablate.runs"),
+            "timed_out: it ran past its timeout of 3s");
+  EXPECT_EQ(value("SELECT log_tail FROM ablate.attempts"), "log of slow\n");
   EXPECT_THAT(must({"status"}),
               HasSubstr("1 run timed_out: it ran past its timeout of 3s (see "
-                        "`ablate logs 5`)"));
-  EXPECT_EQ(must({"logs", "5"}),
+                        "`ablate logs 1`)"));
+  EXPECT_EQ(must({"logs", "1"}),
             "==> level=slow seed=1, attempt 1 <==\nlog of slow\n");
   EXPECT_THAT(job_processes(), IsEmpty());
 }

@@ -159,7 +159,7 @@ class SlurmAccounts : public ShellStudy {
 
 TEST_F(SlurmAccounts, JobsOnAnotherClusterAreFollowedAndCancelledThere) {
   environment["SLURM_CONF"] = cluster->second_configuration();
-  trainer("wait_for $level; score 0.5");
+  trainer("linger_until cancelled; wait_for $level; score 0.5");
   study("[a, b]", "slurm: {account: lab, options: [--clusters=test]}");
   const auto run = start({"run", "s.yaml", "--on", "slurm"});
   ASSERT_TRUE(wait_for_marks("started", 2)) << run->errors();
@@ -168,6 +168,7 @@ TEST_F(SlurmAccounts, JobsOnAnotherClusterAreFollowedAndCancelledThere) {
       wait_for_value("SELECT count(slurm_id) FROM ablate_private.job", 1));
   EXPECT_EQ(attempt_states(), R"(["succeeded", "running"])"_j);
   must({"cancel", "s"});
+  set_mark("cancelled");
   run->wait();
   EXPECT_TRUE(
       eventually([&] { return cluster->jobs("CANCELLED").size() == 1; }));

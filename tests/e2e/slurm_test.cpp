@@ -52,7 +52,7 @@ TEST_F(Slurm, AGridFinishesOverTcpThoughAJobIsCancelledUnderIt) {
 }
 
 TEST_F(Slurm, CancelReachesRunningAndWaitingJobs) {
-  trainer("wait_for never");
+  trainer("linger_until cancelled; wait_for never");
   study("[a, b, c]");
   const auto run = start({"run", "s.yaml", "--on", "slurm"});
   ASSERT_TRUE(wait_for_marks("started", 2)) << run->errors();
@@ -60,6 +60,7 @@ TEST_F(Slurm, CancelReachesRunningAndWaitingJobs) {
   run->signal(SIGINT);
   EXPECT_THAT(run->wait().errors, HasSubstr("Submitted jobs go on in Slurm"));
   must({"cancel", "s"});
+  set_mark("cancelled");
   EXPECT_TRUE(
       eventually([&] { return cluster->jobs("CANCELLED").size() == 3; }));
   EXPECT_TRUE(eventually([&] { return job_processes().empty(); }));

@@ -18,6 +18,12 @@ mark() { echo "$level $seed" >>".marks/$1"; }
 
 wait_for() { while [ ! -e ".marks/$1" ]; do sleep 0.05; done; }
 
+# A cancelled job's worker could otherwise end before Slurm has been told.
+linger_until() {
+  last_mark=$1
+  trap 'wait_for "$last_mark"; exit 143' TERM
+}
+
 save() {
   echo "$1" >"$ABLATE_DIR/step.new"
   mv "$ABLATE_DIR/step.new" "$ABLATE_DIR/step"
