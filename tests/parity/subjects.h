@@ -34,7 +34,7 @@ class Writer final : public Subject {
   Writer(const Json& recorded, std::unique_ptr<CausalModel> loaded)
       : Subject(recorded), model_(std::move(loaded)) {
     for (const auto& example : facts["examples"]) {
-      const auto& [tokens, source] = prompts_.emplace_back(
+      const auto& [tokens, source, reference] = prompts_.emplace_back(
           example["prompt_ids"], example.value("source_ids", Tokens()));
       AnsweredPrompt whole{tokens, tokens.size(), source};
       for (const Token id : example["answer_ids"]) whole.tokens.push_back(id);
