@@ -39,7 +39,7 @@ ActionReport retry_selection(Database& database, const Workspace& workspace,
   if (queued == 0) return report;
   if (change) {
     report.remarks.push_back(fmt::format(
-        "{}, but they get the files as submitted, like the other runs. "
+        "{}, but those jobs get the files as submitted, like the other runs. "
         "Give “run” instead to use the new ones.",
         *change));
   }

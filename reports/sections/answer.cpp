@@ -61,7 +61,7 @@ std::vector<Paragraph> caveats(const Report& report) {
          "different tokens: "
          "shorter ones are easier to predict. Models whose tokenizers differ "
          "are therefore not "
-         "compared. A metric of their output, such as bleu_2, compares them "
+         "compared. A metric of their output, such as BLEU, compares them "
          "all.",
          "warning"});
   }

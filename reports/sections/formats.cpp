@@ -269,7 +269,7 @@ std::string answer_text(const Report& report) {
   if (std::ranges::any_of(report.analysis.contrasts,
                           [](const Contrast& one) {
                             return one.verdict == Verdict::kInconclusive &&
-                                   !one.identical;
+                                   one.estimate.p && !one.identical;
                           }) &&
       !next_steps(report).empty()) {
     answer.blocks.emplace_back(Paragraph{

@@ -165,7 +165,8 @@ std::string retry_sentence(const Analysis& analysis) {
           ? "Make them again with the same seeds and import those, or leave "
             "them out with “ablate discard”."
           : "Mend the cause and give “ablate retry " + analysis.results->study +
-                "”; if a run cannot succeed, discard it or exclude its cell.");
+                "”, or “ablate run” if you edit the study or its files. If a "
+                "run cannot succeed, discard it or exclude its cell.");
 }
 
 std::vector<Paragraph> gap_caveats(const Analysis& analysis) {

@@ -205,7 +205,7 @@ TEST_F(Inputs, ARetryGetsAMendedFileUnlessOtherRunsSawTheOldOne) {
   trainer("score 9");
   EXPECT_THAT(
       retry(),
-      HasSubstr("train.sh changed, but they get the files as submitted"));
+      HasSubstr("train.sh changed, but those jobs get the files as submitted"));
   EXPECT_EQ(scores(), "[1, 2, null]"_j);
 }
 
