@@ -141,17 +141,21 @@ settings: {model: unused/model, train: train.csv, test: test.csv}
   EXPECT_THAT(scored(swapped + "8,fever,a,no\n9,fever,a,yes\n").errors,
               HasSubstr("different answers to the input of example '3'"));
 
-  const auto without_ids = [&](const std::string& table) {
+  const auto of_table = [&](const std::string& table) {
     write("p.csv", table);
     return ablate({"score", "s.yaml", "p.csv", "--format=json"});
   };
   EXPECT_THAT(
-      Json::parse(without_ids("Text,Text_pair,label\nfever,a,no\nrash,b,no\n"
-                              "rash,a,no\nfever,a,no\n")
+      Json::parse(of_table("Text,Text_pair,label\nfever,a,no\nrash,b,no\n"
+                           "rash,a,no\nfever,a,no\n")
                       .output),
       accuracy(0.75));
-  EXPECT_THAT(without_ids("text,label\nrash,no\n").errors,
+  EXPECT_THAT(of_table("text,label\nrash,no\n").errors,
               HasSubstr(R"(neither "id" nor "text_pair")"));
+  EXPECT_THAT(of_table("id,label\n0,no\n1,yes\n2,no\n3,no\n").errors,
+              HasSubstr("off by one: it has 0 and lacks 4"));
+  EXPECT_THAT(of_table("id,label\n1,LABEL_0\n2,LABEL_1\n").errors,
+              HasSubstr("is a class of the test split"));
 }
 
 TEST_F(Classifying, PlanAndStatusSayThatAGpuIsMissing) {

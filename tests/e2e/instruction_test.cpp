@@ -79,6 +79,41 @@ TEST_F(InstructionTuning, BeatsItsShotsAndPredictsScoresAndExports) {
               perplexity, 1e-6);
 }
 
+TEST_F(InstructionTuning, AnotherSystemsChoicesAreScoredAsMeantOrRefused) {
+  write("train.csv", "question,a,b,answer\nCold?,ice,fire,A\n");
+  write(
+      "test.csv",
+      "question,a,b,answer\n\"The capital\nof France?\",Rome,Paris,B\n"
+      "An animal?,dog,rock,A\nAn animal?,car,cat,B\nOne less three?,-2,4,A\n");
+  write("s.yaml", R"(
+    runner: instruction
+    metric: choice_accuracy
+    settings: {model: unused/model, train: train.csv, test: test.csv,
+      choices_column: [a, b], choice_answer: letter})");
+  const auto said = [&](const std::string& table, bool shown = false) {
+    write("p.csv", table);
+    const auto scored = ablate({"score", "s.yaml", "p.csv", "--set",
+                                fmt::format("show_choices={}", shown)});
+    return scored.output + scored.errors;
+  };
+  using ::testing::HasSubstr;
+  EXPECT_THAT(said("id,output\n1,b\n2,A.\n3,(B)\n4,\n", true),
+              HasSubstr("0.7500"));
+  EXPECT_THAT(said("id,output\n1,Paris\n", true),
+              HasSubstr("'Paris' is none of the choices of example 1: A, B."));
+  EXPECT_THAT(said("id,output\n4,2\n"),
+              HasSubstr("'2' is none of the choices"));
+  EXPECT_THAT(said("id,input,output\n1,The capital of France?,paris\n"
+                   "2,An animal?,dog\n3,An animal?,cat\n4,One less 3?,-2\n"),
+              AllOf(HasSubstr("0.7500"), HasSubstr("but another input (4)")));
+  // The first row shows that the ids are not the examples'.
+  EXPECT_THAT(said("id,input,output\n0,The capital of France?,Paris\n"
+                   "1,An animal?,dog\n2,An animal?,cat\n"),
+              HasSubstr("different answers to the input of example '2'"));
+  EXPECT_THAT(said("input,output\nAn animal?,cat\n"),
+              HasSubstr("too few answers to the input of example '2'"));
+}
+
 TEST_F(InstructionTuning, APlanNamesWhatWouldSpoilAScore) {
   write("a.csv", "question,answer\nOne?,so = 1\nTwo?,2\nThree?,3\n");
   write("s.yaml", fmt::format(R"(

@@ -8,14 +8,23 @@
 #include "common/csv.h"
 #include "common/table.h"
 #include "common/tables/records.h"
+#include "common/text.h"
 
 namespace ablate {
 namespace {
 
-struct Answers {
-  std::map<std::string, Json> by_id;
-  std::vector<Json> others;
+/// A text for each column. Spreadsheets and editors change their spacing.
+using Input = std::map<std::string, std::string>;
+
+struct AnswerRow {
+  std::string id;  // Empty if it has none.
+  size_t number = 0;
+  Input input;  // Those columns that it has.
+  std::string answer;
 };
+
+/// The row of each gold example, or null.
+using Pairing = std::vector<const AnswerRow*>;
 
 /// Undoes what csv_text() puts before a text such as "-1".
 void remove_formula_guards(Json& cells) {
@@ -27,10 +36,18 @@ void remove_formula_guards(Json& cells) {
   }
 }
 
-/// A row without an id must have every member of the input of `gold`.
-Answers read_answers(const ScoreRequest& request, const std::string& answer,
-                     const Json& gold) {
-  Answers rows;
+Input input_of(const GoldExample& gold) {
+  Input input;
+  for (const auto& [column, text] : gold.input.items())
+    input[column] = tidied(display(text));
+  return input;
+}
+
+std::vector<AnswerRow> read_answers(const ScoreRequest& request,
+                                    const std::string& answer,
+                                    const Json& like) {
+  std::vector<AnswerRow> rows;
+  std::set<std::string> ids;
   read_rows(request.file, [&](Row& row) {
     if (row.from_sheet) remove_formula_guards(row.cells);
     // A class or a short answer may have been saved as a number.
@@ -43,81 +60,133 @@ Answers read_answers(const ScoreRequest& request, const std::string& answer,
         !(request.task + "/").starts_with(display(task) + "/")) {
       return;
     }
-    row.cells[answer] = given;
-    const bool has_id = row.has("id") && !row.text("id").empty();
-    for (const auto& [key, value] : gold.items()) {
-      if (row.has(key)) {
-        // A sheet may have the column's name in another case.
-        row.cells[key] = Json(row.value(key));
-      } else if (!has_id && key != "id") {
-        row.place.refuse(fmt::format(
-            R"(it has neither "id" nor "{}" to find its example by)", key));
+    AnswerRow own{.number = row.number, .answer = display(given)};
+    if (row.has("id") && !row.text("id").empty()) {
+      own.id = text_in(row.value("id"), R"("id")", row.place);
+      if (!ids.insert(own.id).second) {
+        row.place.refuse(
+            fmt::format("an earlier {} has the id '{}'", answer, own.id));
       }
     }
-    if (!has_id) {
-      rows.others.push_back(std::move(row.cells));
-      return;
+    for (const auto& [column, text] : like.items()) {
+      if (row.has(column)) {
+        own.input[column] = tidied(display(row.value(column)));
+      } else if (own.id.empty()) {
+        row.place.refuse(fmt::format(
+            R"(there is neither "id" nor "{}" to find its example by)",
+            column));
+      }
     }
-    const auto id = text_in(row.value("id"), R"("id")", row.place);
-    row.cells["id"] = id;
-    if (!rows.by_id.emplace(id, std::move(row.cells)).second) {
-      row.place.refuse(
-          fmt::format("an earlier {} has the id '{}'", answer, id));
-    }
+    rows.push_back(std::move(own));
   });
   return rows;
 }
 
-/// Whether `row` has no member of the gold's input with another value.
-bool inputs_agree(const Json& row, const Json& gold) {
-  for (const auto& [key, value] : gold.items()) {
-    if (row.contains(key) && display(row[key]) != display(value)) return false;
+class AnswerMatcher {
+ public:
+  AnswerMatcher(const std::string& file, const std::vector<AnswerRow>& rows,
+                const std::vector<GoldExample>& gold)
+      : file_(file), rows_(rows), gold_(gold) {
+    for (const auto& one : gold) inputs_.push_back(input_of(one));
   }
-  return true;
-}
 
-/// The members of `row` that hold an input like that of `gold`, as text.
-Json input_in(const Json& row, const Json& gold) {
-  auto input = Json::object();
-  for (const auto& [key, value] : gold.items()) {
-    if (key != "id" && row.contains(key)) input[key] = display(row[key]);
+  Pairing run() const {
+    auto pairing = by_id();
+    // One id that proves wrong may be wrong where an input is repeated, too.
+    const auto open = open_by_input(pairing);
+    for (const auto& [input, group] : open) {
+      if (std::ranges::any_of(group.rows,
+                              [](auto* row) { return !row->id.empty(); }))
+        pairing.assign(gold_.size(), nullptr);
+    }
+    for (const auto& [input, group] : open_by_input(pairing)) {
+      check_unambiguous(group);
+      for (size_t i = 0; i < std::min(group.rows.size(), group.gold.size());
+           ++i)
+        pairing[group.gold[i]] = group.rows[i];
+    }
+    return pairing;
   }
-  return input;
-}
+
+ private:
+  struct Group {
+    std::vector<size_t> gold;
+    std::vector<const AnswerRow*> rows;
+  };
+
+  Pairing by_id() const {
+    std::map<std::string_view, const AnswerRow*> rows;
+    for (const auto& row : rows_) rows[row.id] = &row;
+    Pairing pairing(gold_.size());
+    for (size_t i = 0; i < gold_.size(); ++i) {
+      const auto row = rows.find(gold_[i].id);
+      if (row != rows.end() &&
+          std::ranges::includes(inputs_[i], row->second->input))
+        pairing[i] = row->second;
+    }
+    return pairing;
+  }
+
+  /// The examples that have no row yet, with the free rows of their input.
+  std::map<Input, Group> open_by_input(const Pairing& pairing) const {
+    std::map<Input, Group> groups;
+    for (size_t i = 0; i < gold_.size(); ++i) {
+      if (pairing[i] == nullptr) groups[inputs_[i]].gold.push_back(i);
+    }
+    const std::set taken(pairing.begin(), pairing.end());
+    for (const auto& row : rows_) {
+      const auto group = groups.find(row.input);
+      if (group != groups.end() && !taken.contains(&row))
+        group->second.rows.push_back(&row);
+    }
+    return groups;
+  }
+
+  void check_unambiguous(const Group& group) const {
+    const auto& first = gold_[group.gold.front()];
+    const bool differ = std::ranges::any_of(group.rows, [&](auto* row) {
+      return row->answer != group.rows.front()->answer;
+    });
+    const bool few =
+        !group.rows.empty() && group.rows.size() < group.gold.size() &&
+        std::ranges::any_of(
+            group.gold,
+            [&](size_t i) { return gold_[i].truth != first.truth; });
+    if (!differ && !few) return;
+    throw InputError(fmt::format(
+        "{} has {} answers to the input of example '{}', which is repeated; "
+        "give every row the id of its example",
+        file_, differ ? "different" : "too few", first.id));
+  }
+
+  const std::string& file_;
+  const std::vector<AnswerRow>& rows_;
+  const std::vector<GoldExample>& gold_;
+  std::vector<Input> inputs_;
+};
 
 }  // namespace
 
 MatchedAnswers match_answers(const ScoreRequest& request,
                              const std::string& answer,
-                             const std::vector<Json>& gold) {
-  auto [rows, others] = read_answers(
-      request, answer, gold.empty() ? Json::object() : gold.front());
-  MatchedAnswers matched;
-  for (const auto& one : gold) {
-    auto& own = matched.answers.emplace_back();
-    const auto row = rows.find(one.at("id"));
-    if (row == rows.end() || !inputs_agree(row->second, one)) continue;
-    own = display(row->second[answer]);
-    rows.erase(row);
+                             const std::vector<GoldExample>& gold) {
+  const auto rows = read_answers(
+      request, answer, gold.empty() ? Json::object() : gold.front().input);
+  const auto pairing = AnswerMatcher(request.file, rows, gold).run();
+  MatchedAnswers matched{.by_id_alone = true};
+  std::set<std::string_view> unanswered;
+  for (size_t i = 0; const auto* row : pairing) {
+    matched.answers.push_back(row ? std::optional(row->answer) : std::nullopt);
+    if (row == nullptr) unanswered.insert(gold[i].id);
+    ++i;
   }
-  for (auto& [id, row] : rows) others.push_back(std::move(row));
-  matched.unknown = others.size();
-  if (gold.empty()) return matched;
-
-  std::map<Json, std::multiset<std::string>> by_input;
-  for (const auto& row : others)
-    by_input[input_in(row, gold.front())].insert(display(row[answer]));
-  for (size_t i = 0; i < gold.size(); ++i) {
-    auto& given = by_input[input_in(gold[i], gold[i])];
-    if (matched.answers[i] || given.empty()) continue;
-    if (*given.begin() != *given.rbegin()) {
-      throw InputError(fmt::format(
-          "{} has different answers to the input of example '{}', and none of "
-          "them has that id; give each the id of its example",
-          request.file, display(gold[i].at("id"))));
-    }
-    matched.answers[i] = given.extract(given.begin()).value();
-    --matched.unknown;
+  const std::set taken(pairing.begin(), pairing.end());
+  for (const auto& row : rows) {
+    if (!row.input.empty()) matched.by_id_alone = false;
+    if (taken.contains(&row)) continue;
+    matched.unknown.push_back(row.id.empty() ? fmt::format("row {}", row.number)
+                                             : row.id);
+    if (unanswered.contains(row.id)) matched.altered.push_back(row.id);
   }
   return matched;
 }

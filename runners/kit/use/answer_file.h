@@ -8,18 +8,24 @@
 
 namespace ablate {
 
+struct GoldExample {
+  std::string id;
+  Json input;  // Texts, by the names of their columns.
+  Json truth;  // Equal in examples that score any answer alike.
+};
+
 struct MatchedAnswers {
   std::vector<std::optional<std::string>> answers;  // By gold example.
-  size_t unknown = 0;                               // Rows that answer none.
+  std::vector<std::string> unknown;  // Names the rows that answer none.
+  std::vector<std::string> altered;  // Ids of gold that those have.
+  bool by_id_alone = false;          // No row has an input.
 };
 
 /// Reads the request's file, whose rows have text under `answer`, and an `id`,
-/// an input or both. Each of `gold` has an `id`, and its input in other
-/// members. Ids are often row numbers, so a row belongs to the gold with its id
-/// only if their inputs do not differ, and otherwise to one with its input.
-/// Throws InputError.
+/// an input or both. Ids are often row numbers, so they count only where the
+/// inputs bear them out. Throws InputError if a guess would change the score.
 MatchedAnswers match_answers(const ScoreRequest& request,
                              const std::string& answer,
-                             const std::vector<Json>& gold);
+                             const std::vector<GoldExample>& gold);
 
 }  // namespace ablate

@@ -10,7 +10,6 @@
 #include "common/wording.h"
 #include "runners/kit/datasets/tally.h"
 #include "runners/kit/planning/data_settings.h"
-#include "runners/kit/use/answer_file.h"
 #include "runners/kit/use/use.h"
 
 namespace ablate {
@@ -82,9 +81,10 @@ void Gold::add(Target target) {
   throw SettingError(
       target.task.is_named() ? SettingPath{"tasks", target.task.name()}
                              : SettingPath{"train"},
-      fmt::format("the study's cells differ in the {} data of {}; keep one "
-                  "level of that axis with --set",
-                  request_.split, target.task.title()));
+      fmt::format("the study's cells differ in their {} data{}, or in how they "
+                  "read it; keep one level of that axis with --set",
+                  request_.split,
+                  target.task.is_named() ? " of " + target.name : ""));
 }
 
 const Gold::Target& Gold::chosen() const {
@@ -142,13 +142,32 @@ std::string scores_text(const ScoreRequest& request, const Json& rows,
   return to_aligned_text(std::move(table));
 }
 
+void refuse_shifted_ids(const ScoreRequest& request, size_t gold,
+                        const std::vector<std::string>& missing,
+                        const std::vector<std::string>& unknown) {
+  if (missing.size() != 1 || unknown.size() != 1) return;
+  const auto lacking = Json::parse(missing[0], nullptr, false);
+  const auto stray = Json::parse(unknown[0], nullptr, false);
+  if (!lacking.is_number() || !stray.is_number() ||
+      std::abs(lacking.get<double>() - stray.get<double>()) !=
+          static_cast<double>(gold))
+    return;
+  throw InputError(
+      fmt::format("the ids in {} seem off by one: it has {} and lacks {}. "
+                  "Renumber them, or "
+                  "give each prediction its input",
+                  request.file, unknown[0], missing[0]));
+}
+
 std::vector<std::string> unmatched_notes(
     const ScoreRequest& request, size_t gold,
-    const std::vector<std::string>& missing, size_t unknown) {
+    const std::vector<std::string>& missing,
+    const std::vector<std::string>& unknown) {
   if (missing.size() == gold) {
     const bool named = !request.task.empty();
     throw InputError(fmt::format(
-        "no prediction in {} is for a {} example{}; check {}--split",
+        "no prediction in {} is for a {} example{}; check {}--split, and that "
+        "its ids and inputs are as `predict` writes them",
         request.file, request.split, named ? " of " + request.task : "",
         named ? "--task and " : ""));
   }
@@ -158,10 +177,10 @@ std::vector<std::string> unmatched_notes(
         fmt::format("{} with no prediction, scored as answering nothing ({}).",
                     count_of(missing.size(), "example"), first_few(missing)));
   }
-  if (unknown > 0) {
-    notes.push_back(fmt::format("{} left out, for no {} example.",
-                                count_of(unknown, "prediction"),
-                                request.split));
+  if (!unknown.empty()) {
+    notes.push_back(fmt::format("{} left out, for no {} example ({}).",
+                                count_of(unknown.size(), "prediction"),
+                                request.split, first_few(unknown)));
   }
   return notes;
 }
@@ -190,17 +209,25 @@ Json row_of_counts(const Counts& counts) {
 
 ScoredAnswers score_answers(const ScoreRequest& request,
                             const std::string& answer,
-                            const std::vector<Json>& gold,
+                            const std::vector<GoldExample>& gold,
                             const AnswerCounts& counts_of) {
-  const auto [answers, unknown] = match_answers(request, answer, gold);
+  const auto [answers, unknown, altered, by_id_alone] =
+      match_answers(request, answer, gold);
   Counts totals;
   std::vector<std::string> missing;
   for (size_t i = 0; i < gold.size(); ++i) {
     add_counts(counts_of(i, answers[i].value_or("")), totals);
-    if (!answers[i]) missing.push_back(gold[i].at("id"));
+    if (!answers[i]) missing.push_back(gold[i].id);
   }
-  return {scores_from_counts(totals),
-          unmatched_notes(request, gold.size(), missing, unknown)};
+  if (by_id_alone) refuse_shifted_ids(request, gold.size(), missing, unknown);
+  auto notes = unmatched_notes(request, gold.size(), missing, unknown);
+  if (!altered.empty()) {
+    notes.push_back(fmt::format(
+        "Some have an example's id but another input ({}). If the ids are "
+        "right, remove the inputs from the file.",
+        first_few(altered)));
+  }
+  return {scores_from_counts(totals), std::move(notes)};
 }
 
 }  // namespace ablate

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "runners/kit/planning/task.h"
+#include "runners/kit/use/answer_file.h"
 #include "schema/use.h"
 
 namespace ablate {
@@ -52,11 +53,18 @@ std::string scores_text(const ScoreRequest& request, const Json& rows,
 /// The counts, as whole numbers, and the scores that follow from them.
 Json row_of_counts(const Counts& counts);
 
-/// `missing` has the ids of the gold without a prediction, and `unknown` counts
+/// For predictions that have only ids. Throws InputError if they number the
+/// `gold` examples from one less or one more, as pandas does.
+void refuse_shifted_ids(const ScoreRequest& request, size_t gold,
+                        const std::vector<std::string>& missing,
+                        const std::vector<std::string>& unknown);
+
+/// `missing` has the ids of the gold without a prediction, and `unknown` names
 /// the predictions without gold. Throws InputError if all gold is missing.
 std::vector<std::string> unmatched_notes(
     const ScoreRequest& request, size_t gold,
-    const std::vector<std::string>& missing, size_t unknown);
+    const std::vector<std::string>& missing,
+    const std::vector<std::string>& unknown);
 
 struct ScoredAnswers {
   Scores scores;
@@ -74,7 +82,7 @@ using AnswerCounts = std::function<Counts(size_t, const std::string& answer)>;
 /// Scores what match_answers() finds.
 ScoredAnswers score_answers(const ScoreRequest& request,
                             const std::string& answer,
-                            const std::vector<Json>& gold,
+                            const std::vector<GoldExample>& gold,
                             const AnswerCounts& counts_of);
 
 }  // namespace ablate

@@ -127,19 +127,30 @@ class ClassificationRunner final : public Runner {
     const auto negative =
         classification_fields().read(gold.agreed("negative_label")).negative();
     const auto texts = items_of<LabelledText>(gold.examples());
-    std::vector<Json> expected(texts.size());
-    std::ranges::transform(texts, expected.begin(), [](const auto& one) {
-      Json asked{{"id", one.id}, {"text", one.first}};
-      if (one.second) asked["text_pair"] = *one.second;
-      return asked;
-    });
+    std::vector<GoldExample> expected;
+    std::set<std::string> known;
+    for (const auto& one : texts) {
+      expected.push_back({one.id, {{"text", one.first}}, one.label.name});
+      if (one.second) expected.back().input["text_pair"] = *one.second;
+      known.insert(one.label.name);
+    }
+    std::set<std::string> given;
     const auto counts = [&](size_t i, const std::string& answer) {
       const auto label = label_from(answer, classes);
+      if (label) given.insert(label->name);
       return label_counts(texts[i].label.name,
                           label ? std::optional(label->name) : std::nullopt,
                           negative);
     };
-    return score_answers(request, "label", expected, counts).shown(request);
+    const auto scored = score_answers(request, "label", expected, counts);
+    if (!given.empty() &&
+        std::ranges::find_first_of(given, known) == given.end()) {
+      throw InputError(fmt::format(
+          "no label in {} is a class of the {} split: it has '{}', and the "
+          "split has '{}'. Name them alike",
+          request.file, request.split, *given.begin(), *known.begin()));
+    }
+    return scored.shown(request);
   }
 
  private:

@@ -244,10 +244,10 @@ class DialogueRunner final : public Runner {
 
   UseAnswer score(const ScoreRequest& request, Gold& gold) const override {
     const auto dialogues = gold.examples();
-    std::vector<Json> expected;
+    std::vector<GoldExample> expected;
     std::vector<std::vector<Words>> references;
     for (const auto& [id, history, reply] : targets_of(dialogues)) {
-      expected.push_back({{"id", id}, {"history", transcript(history)}});
+      expected.push_back({id, {{"history", transcript(history)}}, reply});
       references.push_back({words_of(reply)});
     }
     const ReplyScorer scorer(std::move(references));

@@ -88,6 +88,9 @@ class RelationScorer {
     const auto [totals, missing, unknown, repeated] =
         score_predictions(predictions, items_of<Document>(examples));
     if (missing.size() == examples.size()) return nullptr;
+    if (std::ranges::all_of(predictions,
+                            [](const auto& one) { return one.text.empty(); }))
+      refuse_shifted_ids(request_, examples.size(), missing, unknown);
     auto data = fmt::format("the {} split of {}", request_.split, target.name);
     if (target.task.limit_of(target.split) == examples.size())
       data += fmt::format(", within its limit of {}", examples.size());

@@ -155,16 +155,21 @@ class InstructionRunner final : public Runner {
 
   UseAnswer score(const ScoreRequest& request, Gold& gold) const override {
     const auto conversations = items_of<Conversation>(gold.examples());
-    std::vector<Json> asked;
+    std::vector<GoldExample> asked;
     asked.reserve(conversations.size());
-    for (const auto& one : conversations)
-      asked.push_back({{"id", one.id},
-                       {"input", history_text(one, last_answer_place(one))}});
+    for (const auto& one : conversations) {
+      asked.push_back({one.id,
+                       {{"input", history_text(one, last_answer_place(one))}},
+                       references_of(one)});
+    }
     const AnswerScorer scorer(instruction_fields()
                                   .read(gold.agreed("answer_pattern"))
                                   .answer_pattern);
     const auto counts = [&](size_t i, const std::string& output) {
-      return scorer.counts(conversations[i], {{"output", output}});
+      const auto& one = conversations[i];
+      return scorer.counts(
+          one, {{"output",
+                 scorer.needs_text(one) ? output : choice_meant(one, output)}});
     };
     return score_answers(request, "output", asked, counts)
         .shown(request, scorer.metrics(conversations[0], /*generates=*/true));

@@ -1,7 +1,11 @@
 #include "runners/tasks/instruction/metrics/answer_counts.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
+#include "common/errors.h"
 #include "common/text.h"
 #include "runners/tasks/instruction/metrics/output_counts.h"
 
@@ -20,6 +24,25 @@ Json choice_record(const Conversation& conversation,
                    std::span<const double> losses) {
   const auto choices = choices_of(conversation);
   return {{"output", likeliest(choices, losses)}, {"choice_losses", losses}};
+}
+
+std::string choice_meant(const Conversation& conversation,
+                         std::string_view output) {
+  const std::string given(trimmed(output));
+  const auto choices = choices_of(conversation);
+  if (given.empty() || std::ranges::count(choices, given) > 0) return given;
+  // Only a letter can do without its punctuation: -2 is not 2.
+  const auto bare = letters_and_digits(given);
+  const bool is_letter = bare.size() == 1 && bare[0] >= 'a' && bare[0] <= 'z';
+  const auto alike = [&](const std::string& choice) {
+    return comparable(choice) == (is_letter ? bare : comparable(given));
+  };
+  if (std::ranges::count_if(choices, alike) == 1)
+    return *std::ranges::find_if(choices, alike);
+  throw InputError(fmt::format(
+      "the output '{}' is none of the choices of example {}: {}. Write one of "
+      "those or nothing, or set answer_pattern to find it in a text",
+      whole_characters(given, 60), conversation.id, fmt::join(choices, ", ")));
 }
 
 AnswerScorer::AnswerScorer(const std::string& pattern) {

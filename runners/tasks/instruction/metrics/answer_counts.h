@@ -13,6 +13,12 @@ namespace ablate {
 Json choice_record(const Conversation& conversation,
                    std::span<const double> losses);
 
+/// The choice that another system's output names, in any case, and a letter
+/// also as in "(b)"; empty for an empty output. Throws InputError if it names
+/// none.
+std::string choice_meant(const Conversation& conversation,
+                         std::string_view output);
+
 class AnswerScorer {
  public:
   /// `pattern` is empty if the study has none. Throws InputError.

@@ -47,12 +47,10 @@ Counts EntityScorer::add(const std::vector<Entity>& gold,
 
 ScoredSentences score_sentences(const std::vector<Sentence>& predictions,
                                 const std::vector<Sentence>& gold) {
-  std::map<std::string, std::deque<std::vector<Entity>>> by_text;
-  for (const auto& prediction : predictions) {
-    auto tight = unspaced(prediction);
-    by_text[tight.text].push_back(std::move(tight.entities));
-  }
-  ScoredSentences scored{.unknown = predictions.size()};
+  std::map<std::string, std::deque<const Sentence*>> by_text;
+  for (const auto& prediction : predictions)
+    by_text[unspaced(prediction).text].push_back(&prediction);
+  ScoredSentences scored;
   for (const auto& sentence : gold) {
     const auto tight = unspaced(sentence);
     auto& waiting = by_text[tight.text];
@@ -61,9 +59,12 @@ ScoredSentences score_sentences(const std::vector<Sentence>& predictions,
       scored.missing.push_back(sentence.id);
       continue;
     }
-    scored.scorer.add(tight.entities, waiting.front());
+    scored.scorer.add(tight.entities, unspaced(*waiting.front()).entities);
     waiting.pop_front();
-    --scored.unknown;
+  }
+  for (const auto& [text, left] : by_text) {
+    for (const auto* prediction : left)
+      scored.unknown.push_back(prediction->id);
   }
   return scored;
 }

@@ -23,7 +23,7 @@ class EntityScorer {
 struct ScoredSentences {
   EntityScorer scorer;
   std::vector<std::string> missing;  // Gold with no prediction: all missed.
-  size_t unknown = 0;                // Predictions with no gold: not scored.
+  std::vector<std::string> unknown;  // Predictions with no gold: not scored.
 };
 
 /// A prediction belongs to the gold with its text, whatever their spacing.
