@@ -147,8 +147,8 @@ class Assistant final : public AnsweringModel {
 
   /// With the turn at `place` as its reference, if that would be scored after
   /// the same prompt. A template, or a lack of room, can make them differ.
-  DecodingPrompt scoring_too(DecodingPrompt prompt, const Conversation& one,
-                             size_t place) const {
+  DecodingPrompt scoring_too(const DecodingPrompt& prompt,
+                             const Conversation& one, size_t place) const {
     bool cut = false;
     auto scored =
         prompter_.for_scoring(one, place, one.messages[place].text, cut)

@@ -28,7 +28,7 @@ Json choice_record(const Conversation& conversation,
 
 std::string choice_meant(const Conversation& conversation,
                          std::string_view output) {
-  const std::string given(trimmed(output));
+  std::string given(trimmed(output));
   const auto choices = choices_of(conversation);
   if (given.empty() || std::ranges::count(choices, given) > 0) return given;
   // Only a letter can do without its punctuation: -2 is not 2.
