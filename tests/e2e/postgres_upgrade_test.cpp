@@ -35,15 +35,16 @@ class OlderPostgres : public ShellStudy {
     environment.erase("ABLATE_DATABASE_URL");
   }
 
-  /// A digest of the rows of each table and view, but for the summaries of
-  /// curves. A crash empties those, and they are made again from the points.
+  /// A digest of the rows of each table and view, but for two that a crash
+  /// empties: the summaries of curves, which are made again from the points,
+  /// and the time of the last recovery.
   Json contents() const {
     return column(R"sql(
         SELECT c.oid::regclass || md5(query_to_xml(format(
           'SELECT t::text FROM %s AS t ORDER BY 1', c.oid::regclass), true, false, '')::text)
         FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
         WHERE relkind IN ('r', 'v') AND nspname ~ '^(ablate|study|public)'
-          AND relname <> 'curve_summary'
+          AND relname NOT IN ('curve_summary', 'recovery')
         ORDER BY 1)sql");
   }
 
