@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "schema/counts.h"
 #include "tests/e2e/shell_study.h"
 
@@ -156,6 +158,33 @@ settings: {model: unused/model, train: train.csv, test: test.csv}
               HasSubstr("off by one: it has 0 and lacks 4"));
   EXPECT_THAT(of_table("id,label\n1,LABEL_0\n2,LABEL_1\n").errors,
               HasSubstr("is a class of the test split"));
+}
+
+TEST_F(Classifying, IdsFromZeroAreRefusedWhateverPartOfTheFileIsScored) {
+  std::string rows = "text,label\n";
+  std::string from_zero = "id,label\n";
+  std::string from_one = from_zero;
+  for (int i = 0; i < 20; ++i) {
+    const auto* label = i % 2 == 0 ? "no" : "yes";
+    rows += fmt::format("case {},{}\n", i, label);
+    from_zero += fmt::format("{},{}\n", i, label);
+    from_one += fmt::format("{},{}\n", i + 1, label);
+  }
+  write("all.csv", rows);
+  write("zero.csv", from_zero);
+  write("part.csv", "id,label\n0,no\n1,yes\n2,no\n");
+  write("one.csv", from_one);
+  for (const auto* data : {"split: {test: 8}", "test: all.csv, limit: {test: 8}", "test: all.csv"}) {
+    SCOPED_TRACE(data);
+    write("s.yaml", fmt::format("runner: classification\nmetric: accuracy\nsettings: "
+                                "{{model: unused/model, train: all.csv, {}}}\n", data));
+    for (const auto* file : {"zero.csv", "part.csv"}) {
+      EXPECT_THAT(ablate({"score", "s.yaml", file}).errors,
+                  HasSubstr("off by one: it has 0 and lacks 20"));
+    }
+    EXPECT_THAT(Json::parse(ablate({"score", "s.yaml", "one.csv", "--format=json"}).output),
+                ::testing::Contains(R"({"metric": "accuracy", "value": 1})"_j));
+  }
 }
 
 TEST_F(Classifying, PlanAndStatusSayThatAGpuIsMissing) {

@@ -156,6 +156,13 @@ Dataset Task::read_source(const Source& source, CorpusSize& read) const {
   return dataset;
 }
 
+Dataset Task::load_corpus(const std::string& split) const {
+  auto source = sources_of(split).front();
+  source.limit = std::numeric_limits<size_t>::max();
+  CorpusSize unused;
+  return read_source(source, unused);
+}
+
 Dataset Task::load(const std::string& split, bool whole) const {
   CorpusSize unused;
   return load(split, whole, unused);

@@ -92,6 +92,9 @@ class Task {
   Dataset load(const std::string& split, bool whole = false) const;
   Dataset load(const std::string& split, bool whole, CorpusSize& read) const;
 
+  /// All of the split's own corpus, with no split or limit applied.
+  Dataset load_corpus(const std::string& split) const;
+
  private:
   bool is_carved(const std::string& split) const;
   Dataset read_source(const Source& source, CorpusSize& read) const;

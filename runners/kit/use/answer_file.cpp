@@ -173,7 +173,7 @@ MatchedAnswers match_answers(const ScoreRequest& request,
   const auto rows = read_answers(
       request, answer, gold.empty() ? Json::object() : gold.front().input);
   const auto pairing = AnswerMatcher(request.file, rows, gold).run();
-  MatchedAnswers matched{.by_id_alone = true};
+  MatchedAnswers matched;
   std::set<std::string_view> unanswered;
   for (size_t i = 0; const auto* row : pairing) {
     matched.answers.push_back(row ? std::optional(row->answer) : std::nullopt);
@@ -181,8 +181,9 @@ MatchedAnswers match_answers(const ScoreRequest& request,
     ++i;
   }
   const std::set taken(pairing.begin(), pairing.end());
+  const bool bare = std::ranges::all_of(rows, [](const auto& row) { return row.input.empty(); });
   for (const auto& row : rows) {
-    if (!row.input.empty()) matched.by_id_alone = false;
+    if (bare) matched.bare_ids.push_back(row.id);
     if (taken.contains(&row)) continue;
     matched.unknown.push_back(row.id.empty() ? fmt::format("row {}", row.number)
                                              : row.id);

@@ -18,7 +18,7 @@ struct MatchedAnswers {
   std::vector<std::optional<std::string>> answers;  // By gold example.
   std::vector<std::string> unknown;  // Names the rows that answer none.
   std::vector<std::string> altered;  // Ids of gold that those have.
-  bool by_id_alone = false;          // No row has an input.
+  std::vector<std::string> bare_ids;  // All ids, if no row has an input.
 };
 
 /// Reads the request's file, whose rows have text under `answer`, and an `id`,

@@ -10,6 +10,7 @@
 #include "common/wording.h"
 #include "runners/kit/datasets/tally.h"
 #include "runners/kit/planning/data_settings.h"
+#include "runners/kit/use/shifted_ids.h"
 #include "runners/kit/use/use.h"
 
 namespace ablate {
@@ -142,23 +143,6 @@ std::string scores_text(const ScoreRequest& request, const Json& rows,
   return to_aligned_text(std::move(table));
 }
 
-void refuse_shifted_ids(const ScoreRequest& request, size_t gold,
-                        const std::vector<std::string>& missing,
-                        const std::vector<std::string>& unknown) {
-  if (missing.size() != 1 || unknown.size() != 1) return;
-  const auto lacking = Json::parse(missing[0], nullptr, false);
-  const auto stray = Json::parse(unknown[0], nullptr, false);
-  if (!lacking.is_number() || !stray.is_number() ||
-      std::abs(lacking.get<double>() - stray.get<double>()) !=
-          static_cast<double>(gold))
-    return;
-  throw InputError(
-      fmt::format("the ids in {} seem off by one: it has {} and lacks {}. "
-                  "Renumber them, or "
-                  "give each prediction its input",
-                  request.file, unknown[0], missing[0]));
-}
-
 std::vector<std::string> unmatched_notes(
     const ScoreRequest& request, size_t gold,
     const std::vector<std::string>& missing,
@@ -207,11 +191,11 @@ Json row_of_counts(const Counts& counts) {
   return row;
 }
 
-ScoredAnswers score_answers(const ScoreRequest& request,
+ScoredAnswers score_answers(const ScoreRequest& request, const Gold::Target& target,
                             const std::string& answer,
                             const std::vector<GoldExample>& gold,
                             const AnswerCounts& counts_of) {
-  const auto [answers, unknown, altered, by_id_alone] =
+  const auto [answers, unknown, altered, bare_ids] =
       match_answers(request, answer, gold);
   Counts totals;
   std::vector<std::string> missing;
@@ -219,7 +203,7 @@ ScoredAnswers score_answers(const ScoreRequest& request,
     add_counts(counts_of(i, answers[i].value_or("")), totals);
     if (!answers[i]) missing.push_back(gold[i].id);
   }
-  if (by_id_alone) refuse_shifted_ids(request, gold.size(), missing, unknown);
+  if (!unknown.empty()) refuse_shifted_ids(request.file, bare_ids, target.task, target.split);
   auto notes = unmatched_notes(request, gold.size(), missing, unknown);
   if (!altered.empty()) {
     notes.push_back(fmt::format(

@@ -53,12 +53,6 @@ std::string scores_text(const ScoreRequest& request, const Json& rows,
 /// The counts, as whole numbers, and the scores that follow from them.
 Json row_of_counts(const Counts& counts);
 
-/// For predictions that have only ids. Throws InputError if they number the
-/// `gold` examples from one less or one more, as pandas does.
-void refuse_shifted_ids(const ScoreRequest& request, size_t gold,
-                        const std::vector<std::string>& missing,
-                        const std::vector<std::string>& unknown);
-
 /// `missing` has the ids of the gold without a prediction, and `unknown` names
 /// the predictions without gold. Throws InputError if all gold is missing.
 std::vector<std::string> unmatched_notes(
@@ -79,8 +73,8 @@ struct ScoredAnswers {
 /// The counts of the answer to one of the gold, which is empty if it has none.
 using AnswerCounts = std::function<Counts(size_t, const std::string& answer)>;
 
-/// Scores what match_answers() finds.
-ScoredAnswers score_answers(const ScoreRequest& request,
+/// Scores what match_answers() finds for `gold`, which is made from `target`.
+ScoredAnswers score_answers(const ScoreRequest& request, const Gold::Target& target,
                             const std::string& answer,
                             const std::vector<GoldExample>& gold,
                             const AnswerCounts& counts_of);

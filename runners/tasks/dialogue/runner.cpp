@@ -253,7 +253,7 @@ class DialogueRunner final : public Runner {
     const ReplyScorer scorer(std::move(references));
     std::vector<Words> outputs;
     auto scored = score_answers(
-        request, "reply", expected, [&](size_t i, const std::string& reply) {
+        request, gold.chosen(), "reply", expected, [&](size_t i, const std::string& reply) {
           return scorer.counts(i, outputs.emplace_back(words_of(reply)));
         });
     scored.scores.merge(diversity_of(outputs));

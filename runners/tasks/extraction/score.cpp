@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "common/wording.h"
+#include "runners/kit/use/shifted_ids.h"
 #include "runners/kit/datasets/tally.h"
 #include "runners/tasks/extraction/metrics/predictions.h"
 #include "runners/tasks/extraction/use.h"
@@ -88,9 +89,12 @@ class RelationScorer {
     const auto [totals, missing, unknown, repeated] =
         score_predictions(predictions, items_of<Document>(examples));
     if (missing.size() == examples.size()) return nullptr;
-    if (std::ranges::all_of(predictions,
-                            [](const auto& one) { return one.text.empty(); }))
-      refuse_shifted_ids(request_, examples.size(), missing, unknown);
+    if (!unknown.empty() && std::ranges::all_of(predictions, [](const auto& one) { return one.text.empty(); })) {
+      std::vector<std::string> ids;
+      ids.reserve(predictions.size());
+      for (const auto& one : predictions) ids.push_back(one.id);
+      refuse_shifted_ids(request_.file, ids, target.task, target.split);
+    }
     auto data = fmt::format("the {} split of {}", request_.split, target.name);
     if (target.task.limit_of(target.split) == examples.size())
       data += fmt::format(", within its limit of {}", examples.size());

@@ -171,7 +171,7 @@ class InstructionRunner final : public Runner {
           one, {{"output",
                  scorer.needs_text(one) ? output : choice_meant(one, output)}});
     };
-    return score_answers(request, "output", asked, counts)
+    return score_answers(request, gold.chosen(), "output", asked, counts)
         .shown(request, scorer.metrics(conversations[0], /*generates=*/true));
   }
 

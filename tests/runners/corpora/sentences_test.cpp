@@ -348,6 +348,23 @@ TEST(EntityScores, ReproduceTheBc5cdrKitsMentionFigures) {
   EXPECT_NEAR(scores_from_counts(counts).at("f1"), 0.728365, 1e-6);
 }
 
+TEST(EntityScores, TwinsAreToldApartByOrderOrById) {
+  const auto sentence = [](const char* id, const char* type) {
+    return Sentence{.id = id, .text = "Paris", .entities = {{0, 5, type}}};
+  };
+  const Sentence other{.id = "1", .text = "No"};
+  const std::vector gold{other, sentence("2", "LOC"), sentence("3", "PER")};
+  const auto right = [&](const std::vector<Sentence>& predictions) {
+    return score_sentences(predictions, gold).scorer.totals().at("tp");
+  };
+  // Without the first sentence, the numbers of the others are one less.
+  EXPECT_EQ(right({sentence("1", "LOC"), sentence("2", "PER")}), 2);
+  EXPECT_EQ(right({gold[2], gold[1], other}), 2);
+  EXPECT_EQ(right({sentence("a", "LOC"), sentence("b", "LOC"), other}), 1);
+  EXPECT_THAT(error_of([&] { right({sentence("a", "PER"), sentence("b", "LOC"), other}); }),
+              HasSubstr("examples '2' and '3' have the same text"));
+}
+
 TEST(EntityScores, ResumeHasItsPublishedCounts) {
   const auto folder = public_data("resume");
   if (!folder) GTEST_SKIP() << "ABLATE_DATA lacks Resume";

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "common/errors.h"
 #include "common/tables/records.h"
@@ -10,6 +11,7 @@
 #include "runners/kit/datasets/overlap.h"
 #include "runners/kit/datasets/pubtator.h"
 #include "runners/kit/datasets/texts.h"
+#include "runners/kit/metrics/twins.h"
 #include "runners/tasks/extraction/metrics/relations.h"
 #include "runners/tasks/extraction/readers/readers.h"
 
@@ -59,11 +61,17 @@ std::vector<Relation> predicted_relations(
 class PredictionMatcher {
  public:
   explicit PredictionMatcher(const std::vector<Document>& gold)
-      : gold_(gold), index_(OverlapIndex::of(gold)), claims_(gold.size()) {
+      : gold_(gold), index_(OverlapIndex::of(gold)), claims_(gold.size()), first_twins_(gold.size()) {
     for (size_t i = gold.size(); i-- > 0;) {
       by_id_[gold[i].id] = i;
-      twins_[index_.find(gold[i].text).value()].push_back(i);
+      first_twins_[i] = index_.find(gold[i].text).value();
+      twins_[first_twins_[i]].push_back(i);
     }
+  }
+
+  /// Equal for documents with the same text.
+  std::string twin_key(size_t document) const {
+    return std::to_string(first_twins_[document]);
   }
 
   /// The prediction that each document has so far.
@@ -94,7 +102,20 @@ class PredictionMatcher {
   std::map<std::string, size_t> by_id_;
   std::map<size_t, std::vector<size_t>> twins_;  // The last comes first.
   std::vector<const Prediction*> claims_;
+  std::vector<size_t> first_twins_;
 };
+
+/// Equal for the same relations in any order.
+std::string relations_key(const std::vector<Relation>& relations) {
+  std::set<std::vector<std::string>> distinct;
+  for (const auto& relation : relations) {
+    std::vector<std::string> values;
+    values.reserve(relation.size());
+    for (const auto& field : relation) values.push_back(comparable(field.value));
+    distinct.insert(std::move(values));
+  }
+  return to_text(Json(distinct));
+}
 
 bool say_the_same(const Prediction& one, const Prediction& other) {
   const auto counts =
@@ -169,12 +190,18 @@ ScoredPredictions score_predictions(const std::vector<Prediction>& predictions,
     }
   }
   const Prediction nothing;
+  std::vector<PairedExample> pairs;
   for (size_t i = 0; i < gold.size(); ++i) {
     const auto* claim = matcher.claims()[i];
     if (claim == nullptr) scored.missing.push_back(gold[i].id);
     const auto& relations = (claim != nullptr ? *claim : nothing).relations;
     add_counts(GoldRelations(gold[i]).score(relations), scored.totals);
+    auto& pair = pairs.emplace_back(gold[i].id, matcher.twin_key(i), relations_key(gold[i].relations), relations_key(relations));
+    if (claim == nullptr) continue;
+    pair.position = static_cast<size_t>(claim - predictions.data());
+    pair.by_id = claim->id == gold[i].id;
   }
+  refuse_guessed_twins(pairs);
   return scored;
 }
 

@@ -39,7 +39,7 @@ struct ScoredPredictions {
 
 /// A prediction belongs to the document with its id, unless their texts differ,
 /// and otherwise to the one with its text. Throws InputError if a document has
-/// two that disagree.
+/// two that disagree, or as refuse_guessed_twins() does.
 ScoredPredictions score_predictions(const std::vector<Prediction>& predictions,
                                     const std::vector<Document>& gold);
 

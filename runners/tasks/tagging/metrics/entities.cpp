@@ -1,10 +1,10 @@
 #include "runners/tasks/tagging/metrics/entities.h"
 
 #include <algorithm>
-#include <deque>
 #include <set>
 
 #include "common/text.h"
+#include "runners/kit/metrics/twins.h"
 #include "schema/marks.h"
 
 namespace ablate {
@@ -25,6 +25,30 @@ Sentence unspaced(const Sentence& sentence) {
   }
   return tight;
 }
+
+/// The gold and the predictions that have one text, by their places.
+struct SameText {
+  std::vector<size_t> gold;
+  std::vector<size_t> predicted;
+
+  /// Moves to the front the prediction with each gold's id, if all have one.
+  /// Ids may be mere sentence numbers, so some agreeing shows nothing.
+  bool align_by_id(const std::vector<Sentence>& predictions, const std::vector<Sentence>& sentences) {
+    std::map<std::string_view, size_t> ranks;
+    for (const size_t i : gold) ranks.emplace(sentences[i].id, ranks.size());
+    const auto rank_of = [&](size_t i) {
+      const auto found = ranks.find(predictions[i].id);
+      return found == ranks.end() ? gold.size() : found->second;
+    };
+    auto aligned = predicted;
+    std::ranges::stable_sort(aligned, {}, rank_of);
+    for (size_t i = 0; i < gold.size(); ++i) {
+      if (i == aligned.size() || rank_of(aligned[i]) != i) return false;
+    }
+    predicted = std::move(aligned);
+    return true;
+  }
+};
 
 }  // namespace
 
@@ -47,25 +71,39 @@ Counts EntityScorer::add(const std::vector<Entity>& gold,
 
 ScoredSentences score_sentences(const std::vector<Sentence>& predictions,
                                 const std::vector<Sentence>& gold) {
-  std::map<std::string, std::deque<const Sentence*>> by_text;
-  for (const auto& prediction : predictions)
-    by_text[unspaced(prediction).text].push_back(&prediction);
+  std::map<std::string, SameText> by_text;
+  for (size_t i = 0; i < gold.size(); ++i)
+    by_text[unspaced(gold[i]).text].gold.push_back(i);
+  for (size_t i = 0; i < predictions.size(); ++i)
+    by_text[unspaced(predictions[i]).text].predicted.push_back(i);
   ScoredSentences scored;
-  for (const auto& sentence : gold) {
-    const auto tight = unspaced(sentence);
-    auto& waiting = by_text[tight.text];
-    if (waiting.empty()) {
-      scored.scorer.add(tight.entities, {});
-      scored.missing.push_back(sentence.id);
-      continue;
+  std::vector<PairedExample> pairs(gold.size());
+  for (auto& [text, same] : by_text) {
+    const bool by_id = same.align_by_id(predictions, gold);
+    for (size_t i = 0; i < same.predicted.size(); ++i) {
+      if (i < same.gold.size()) {
+        pairs[same.gold[i]] = {.position = same.predicted[i], .by_id = by_id};
+      } else {
+        scored.unknown.push_back(predictions[same.predicted[i]].id);
+      }
     }
-    scored.scorer.add(tight.entities, unspaced(*waiting.front()).entities);
-    waiting.pop_front();
   }
-  for (const auto& [text, left] : by_text) {
-    for (const auto* prediction : left)
-      scored.unknown.push_back(prediction->id);
+  for (size_t i = 0; i < gold.size(); ++i) {
+    auto& pair = pairs[i];
+    const auto tight = unspaced(gold[i]);
+    std::vector<Entity> found;
+    if (pair.position) {
+      found = unspaced(predictions[*pair.position]).entities;
+    } else {
+      scored.missing.push_back(gold[i].id);
+    }
+    scored.scorer.add(tight.entities, found);
+    pair.id = gold[i].id;
+    pair.text = tight.text;
+    pair.truth = marked_text(tight.text, tight.entities);
+    pair.answer = marked_text(tight.text, found);
   }
+  refuse_guessed_twins(pairs);
   return scored;
 }
 

@@ -27,7 +27,8 @@ struct ScoredSentences {
 };
 
 /// A prediction belongs to the gold with its text, whatever their spacing.
-/// Equal texts pair up in order.
+/// Equal texts pair up by id, or else in order. Throws InputError as
+/// refuse_guessed_twins() does.
 ScoredSentences score_sentences(const std::vector<Sentence>& predictions,
                                 const std::vector<Sentence>& gold);
 
