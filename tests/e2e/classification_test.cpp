@@ -174,16 +174,22 @@ TEST_F(Classifying, IdsFromZeroAreRefusedWhateverPartOfTheFileIsScored) {
   write("zero.csv", from_zero);
   write("part.csv", "id,label\n0,no\n1,yes\n2,no\n");
   write("one.csv", from_one);
-  for (const auto* data : {"split: {test: 8}", "test: all.csv, limit: {test: 8}", "test: all.csv"}) {
+  for (const auto* data :
+       {"split: {test: 8}", "test: all.csv, limit: {test: 8}",
+        "test: all.csv"}) {
     SCOPED_TRACE(data);
-    write("s.yaml", fmt::format("runner: classification\nmetric: accuracy\nsettings: "
-                                "{{model: unused/model, train: all.csv, {}}}\n", data));
+    write("s.yaml",
+          fmt::format("runner: classification\nmetric: accuracy\nsettings: "
+                      "{{model: unused/model, train: all.csv, {}}}\n",
+                      data));
     for (const auto* file : {"zero.csv", "part.csv"}) {
       EXPECT_THAT(ablate({"score", "s.yaml", file}).errors,
                   HasSubstr("off by one: it has 0 and lacks 20"));
     }
-    EXPECT_THAT(Json::parse(ablate({"score", "s.yaml", "one.csv", "--format=json"}).output),
-                ::testing::Contains(R"({"metric": "accuracy", "value": 1})"_j));
+    EXPECT_THAT(
+        Json::parse(
+            ablate({"score", "s.yaml", "one.csv", "--format=json"}).output),
+        ::testing::Contains(R"({"metric": "accuracy", "value": 1})"_j));
   }
 }
 

@@ -181,7 +181,8 @@ MatchedAnswers match_answers(const ScoreRequest& request,
     ++i;
   }
   const std::set taken(pairing.begin(), pairing.end());
-  const bool bare = std::ranges::all_of(rows, [](const auto& row) { return row.input.empty(); });
+  const bool bare = std::ranges::all_of(
+      rows, [](const auto& row) { return row.input.empty(); });
   for (const auto& row : rows) {
     if (bare) matched.bare_ids.push_back(row.id);
     if (taken.contains(&row)) continue;

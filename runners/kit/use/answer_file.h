@@ -16,8 +16,8 @@ struct GoldExample {
 
 struct MatchedAnswers {
   std::vector<std::optional<std::string>> answers;  // By gold example.
-  std::vector<std::string> unknown;  // Names the rows that answer none.
-  std::vector<std::string> altered;  // Ids of gold that those have.
+  std::vector<std::string> unknown;   // Names the rows that answer none.
+  std::vector<std::string> altered;   // Ids of gold that those have.
   std::vector<std::string> bare_ids;  // All ids, if no row has an input.
 };
 

@@ -191,7 +191,8 @@ Json row_of_counts(const Counts& counts) {
   return row;
 }
 
-ScoredAnswers score_answers(const ScoreRequest& request, const Gold::Target& target,
+ScoredAnswers score_answers(const ScoreRequest& request,
+                            const Gold::Target& target,
                             const std::string& answer,
                             const std::vector<GoldExample>& gold,
                             const AnswerCounts& counts_of) {
@@ -203,7 +204,8 @@ ScoredAnswers score_answers(const ScoreRequest& request, const Gold::Target& tar
     add_counts(counts_of(i, answers[i].value_or("")), totals);
     if (!answers[i]) missing.push_back(gold[i].id);
   }
-  if (!unknown.empty()) refuse_shifted_ids(request.file, bare_ids, target.task, target.split);
+  if (!unknown.empty())
+    refuse_shifted_ids(request.file, bare_ids, target.task, target.split);
   auto notes = unmatched_notes(request, gold.size(), missing, unknown);
   if (!altered.empty()) {
     notes.push_back(fmt::format(

@@ -74,7 +74,8 @@ struct ScoredAnswers {
 using AnswerCounts = std::function<Counts(size_t, const std::string& answer)>;
 
 /// Scores what match_answers() finds for `gold`, which is made from `target`.
-ScoredAnswers score_answers(const ScoreRequest& request, const Gold::Target& target,
+ScoredAnswers score_answers(const ScoreRequest& request,
+                            const Gold::Target& target,
                             const std::string& answer,
                             const std::vector<GoldExample>& gold,
                             const AnswerCounts& counts_of);

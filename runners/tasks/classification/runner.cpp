@@ -142,7 +142,8 @@ class ClassificationRunner final : public Runner {
                           label ? std::optional(label->name) : std::nullopt,
                           negative);
     };
-    const auto scored = score_answers(request, target, "label", expected, counts);
+    const auto scored =
+        score_answers(request, target, "label", expected, counts);
     if (!given.empty() &&
         std::ranges::find_first_of(given, known) == given.end()) {
       throw InputError(fmt::format(

@@ -252,10 +252,11 @@ class DialogueRunner final : public Runner {
     }
     const ReplyScorer scorer(std::move(references));
     std::vector<Words> outputs;
-    auto scored = score_answers(
-        request, gold.chosen(), "reply", expected, [&](size_t i, const std::string& reply) {
-          return scorer.counts(i, outputs.emplace_back(words_of(reply)));
-        });
+    auto scored = score_answers(request, gold.chosen(), "reply", expected,
+                                [&](size_t i, const std::string& reply) {
+                                  return scorer.counts(
+                                      i, outputs.emplace_back(words_of(reply)));
+                                });
     scored.scores.merge(diversity_of(outputs));
     return scored.shown(request, reply_metric_names());
   }

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "common/wording.h"
-#include "runners/kit/use/shifted_ids.h"
 #include "runners/kit/datasets/tally.h"
+#include "runners/kit/use/shifted_ids.h"
 #include "runners/tasks/extraction/metrics/predictions.h"
 #include "runners/tasks/extraction/use.h"
 
@@ -89,7 +89,9 @@ class RelationScorer {
     const auto [totals, missing, unknown, repeated] =
         score_predictions(predictions, items_of<Document>(examples));
     if (missing.size() == examples.size()) return nullptr;
-    if (!unknown.empty() && std::ranges::all_of(predictions, [](const auto& one) { return one.text.empty(); })) {
+    if (!unknown.empty() &&
+        std::ranges::all_of(predictions,
+                            [](const auto& one) { return one.text.empty(); })) {
       std::vector<std::string> ids;
       ids.reserve(predictions.size());
       for (const auto& one : predictions) ids.push_back(one.id);

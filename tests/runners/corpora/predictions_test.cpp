@@ -73,7 +73,8 @@ TEST_F(Predictions, ARepeatCountsOnceAndMustAgree) {
 
 TEST_F(Predictions, TwinsAreToldApartByOrderOrById) {
   gold.push_back({.id = "3", .text = gold[1].text});
-  const auto line = [](const std::string& id, const std::string& text, const Json& relations) {
+  const auto line = [](const std::string& id, const std::string& text,
+                       const Json& relations) {
     Json record{{"text", text}, {"relations", relations}};
     if (!id.empty()) record["id"] = id;
     return record.dump() + "\n";
@@ -82,11 +83,15 @@ TEST_F(Predictions, TwinsAreToldApartByOrderOrById) {
   const auto pain = Json::parse(R"([["Dor", "pain"]])");
   const auto vel = line("", gold[0].text, none);
   const auto& dor = gold[1].text;
-  EXPECT_EQ(score(vel + line("", dor, pain) + line("", dor, none)).totals, totals(1, 0, 1));
-  EXPECT_EQ(score(line("3", dor, none) + line("2", dor, pain) + vel).totals, totals(1, 0, 1));
-  EXPECT_EQ(score(line("", dor, pain) + line("", dor, pain) + vel).totals, totals(1, 1, 1));
-  EXPECT_THAT(error_of([&] { score(line("", dor, none) + line("", dor, pain) + vel); }),
-              HasSubstr("examples '2' and '3' have the same text"));
+  EXPECT_EQ(score(vel + line("", dor, pain) + line("", dor, none)).totals,
+            totals(1, 0, 1));
+  EXPECT_EQ(score(line("3", dor, none) + line("2", dor, pain) + vel).totals,
+            totals(1, 0, 1));
+  EXPECT_EQ(score(line("", dor, pain) + line("", dor, pain) + vel).totals,
+            totals(1, 1, 1));
+  EXPECT_THAT(
+      error_of([&] { score(line("", dor, none) + line("", dor, pain) + vel); }),
+      HasSubstr("examples '2' and '3' have the same text"));
 }
 
 TEST_F(Predictions, FaultsNameTheirLine) {

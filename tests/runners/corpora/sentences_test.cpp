@@ -361,7 +361,9 @@ TEST(EntityScores, TwinsAreToldApartByOrderOrById) {
   EXPECT_EQ(right({sentence("1", "LOC"), sentence("2", "PER")}), 2);
   EXPECT_EQ(right({gold[2], gold[1], other}), 2);
   EXPECT_EQ(right({sentence("a", "LOC"), sentence("b", "LOC"), other}), 1);
-  EXPECT_THAT(error_of([&] { right({sentence("a", "PER"), sentence("b", "LOC"), other}); }),
+  EXPECT_THAT(error_of([&] {
+                right({sentence("a", "PER"), sentence("b", "LOC"), other});
+              }),
               HasSubstr("examples '2' and '3' have the same text"));
 }
 

@@ -61,7 +61,10 @@ std::vector<Relation> predicted_relations(
 class PredictionMatcher {
  public:
   explicit PredictionMatcher(const std::vector<Document>& gold)
-      : gold_(gold), index_(OverlapIndex::of(gold)), claims_(gold.size()), first_twins_(gold.size()) {
+      : gold_(gold),
+        index_(OverlapIndex::of(gold)),
+        claims_(gold.size()),
+        first_twins_(gold.size()) {
     for (size_t i = gold.size(); i-- > 0;) {
       by_id_[gold[i].id] = i;
       first_twins_[i] = index_.find(gold[i].text).value();
@@ -111,7 +114,8 @@ std::string relations_key(const std::vector<Relation>& relations) {
   for (const auto& relation : relations) {
     std::vector<std::string> values;
     values.reserve(relation.size());
-    for (const auto& field : relation) values.push_back(comparable(field.value));
+    for (const auto& field : relation)
+      values.push_back(comparable(field.value));
     distinct.insert(std::move(values));
   }
   return to_text(Json(distinct));
@@ -196,7 +200,9 @@ ScoredPredictions score_predictions(const std::vector<Prediction>& predictions,
     if (claim == nullptr) scored.missing.push_back(gold[i].id);
     const auto& relations = (claim != nullptr ? *claim : nothing).relations;
     add_counts(GoldRelations(gold[i]).score(relations), scored.totals);
-    auto& pair = pairs.emplace_back(gold[i].id, matcher.twin_key(i), relations_key(gold[i].relations), relations_key(relations));
+    auto& pair = pairs.emplace_back(gold[i].id, matcher.twin_key(i),
+                                    relations_key(gold[i].relations),
+                                    relations_key(relations));
     if (claim == nullptr) continue;
     pair.position = static_cast<size_t>(claim - predictions.data());
     pair.by_id = claim->id == gold[i].id;

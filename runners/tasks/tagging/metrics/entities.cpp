@@ -33,7 +33,8 @@ struct SameText {
 
   /// Moves to the front the prediction with each gold's id, if all have one.
   /// Ids may be mere sentence numbers, so some agreeing shows nothing.
-  bool align_by_id(const std::vector<Sentence>& predictions, const std::vector<Sentence>& sentences) {
+  bool align_by_id(const std::vector<Sentence>& predictions,
+                   const std::vector<Sentence>& sentences) {
     std::map<std::string_view, size_t> ranks;
     for (const size_t i : gold) ranks.emplace(sentences[i].id, ranks.size());
     const auto rank_of = [&](size_t i) {
