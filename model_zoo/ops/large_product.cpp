@@ -5,6 +5,7 @@
 #ifdef ABLATE_ONEDNN
 #include <algorithm>
 #include <dnnl.hpp>
+#include <string_view>
 #endif
 
 namespace ablate {
@@ -35,14 +36,17 @@ dnnl::memory::dims strides_of(const at::Tensor& matrix) {
                                 : matrix.strides().vec();
 }
 
-dnnl::memory view_of(const at::Tensor& matrix) {
+dnnl::memory::desc layout_of(const at::Tensor& matrix) {
   using Type = dnnl::memory::data_type;
   const auto narrow =
       matrix.scalar_type() == at::kHalf ? Type::f16 : Type::bf16;
-  return {{matrix.sizes().vec(),
-           matrix.scalar_type() == at::kFloat ? Type::f32 : narrow,
-           strides_of(matrix)},
-          cpu_engine(),
+  return {matrix.sizes().vec(),
+          matrix.scalar_type() == at::kFloat ? Type::f32 : narrow,
+          strides_of(matrix)};
+}
+
+dnnl::memory view_of(const at::Tensor& matrix) {
+  return {layout_of(matrix), cpu_engine(),
           const_cast<void*>(matrix.const_data_ptr())};
 }
 
@@ -50,6 +54,19 @@ at::Tensor dense_one_way(const at::Tensor& matrix) {
   const bool by_rows =
       matrix.stride(1) == 1 && matrix.stride(0) >= matrix.size(1);
   return by_rows || matrix.t().is_contiguous() ? matrix : matrix.contiguous();
+}
+
+/// Without a kernel, oneDNN silently takes a scalar loop. In AVX2 it has none
+/// for such widths as a vocabulary of 50,257.
+bool has_widening_kernel(std::int64_t rows, const at::Tensor& right) {
+  const auto wide = [&](std::int64_t columns) {
+    return dnnl::memory::desc({rows, columns}, dnnl::memory::data_type::f32,
+                              dnnl::memory::format_tag::ab);
+  };
+  const dnnl::matmul::primitive_desc chosen(cpu_engine(), wide(right.size(0)),
+                                            layout_of(dense_one_way(right)),
+                                            wide(right.size(1)));
+  return !std::string_view(chosen.impl_info_str()).starts_with("ref");
 }
 
 /// Faster than the primitive below, and twice as fast at some widths in AVX2.
@@ -99,9 +116,11 @@ bool has_bf16_products() { return false; }
 
 bool cpu_has_bf16_products() { return has_bf16_products(); }
 
-bool widens_in_product([[maybe_unused]] const at::Tensor& left) {
+bool widens_in_product([[maybe_unused]] const at::Tensor& left,
+                       [[maybe_unused]] const at::Tensor& right) {
 #ifdef ABLATE_ONEDNN
-  return is_vectorised(left);
+  return is_vectorised(left) && (left.numel() == 0 || right.numel() == 0 ||
+                                 has_widening_kernel(left.size(0), right));
 #else
   return false;
 #endif

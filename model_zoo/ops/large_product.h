@@ -11,7 +11,7 @@ bool cpu_has_bf16_products();
 
 /// Whether large_product() widens a 16-bit `right` for an fp32 `left` as it
 /// reads it, and so makes no copy.
-bool widens_in_product(const at::Tensor& left);
+bool widens_in_product(const at::Tensor& left, const at::Tensor& right);
 
 /// result = left·right, or result += left·right, unseen by autograd. `result`
 /// is fp32, and the others are of one type that the CPU multiplies in, or as

@@ -127,7 +127,8 @@ at::Tensor wide_product(const at::Tensor& left, const at::Tensor& right) {
       std::min(left.size(0), right.size(1)) <= thin) {
     return thin_product(left.to(at::kFloat).contiguous(), right);
   }
-  if (!alike && right.scalar_type() != at::kFloat && !widens_in_product(left)) {
+  if (!alike && right.scalar_type() != at::kFloat &&
+      !widens_in_product(left, right)) {
     return widened_product(left.to(at::kFloat), right);
   }
   auto result = left.new_empty({left.size(0), right.size(1)}, at::kFloat);

@@ -25,7 +25,7 @@ TEST(Products, AreExactAtEveryShapeTypeAndLayout) {
     at::set_num_threads(threads);
     for (const std::int64_t rows : {1, 2, 7, 13, 70}) {
       for (const auto& [in, out] :
-           {std::pair(5, 1), {1, 90}, {67, 101}, {1030, 1100}}) {
+           {std::pair(5, 1), {1, 90}, {67, 96}, {67, 101}, {1030, 1100}}) {
         const auto x = whole_numbers({rows, in});
         const auto matrix = whole_numbers({in, out});
         const auto expected = x.mm(matrix);
